@@ -1,0 +1,1 @@
+"""The one door through which every card enters the store."""

@@ -1,0 +1,1 @@
+"""What a card is: its fields, file format, scope and merging."""

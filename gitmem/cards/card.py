@@ -1,0 +1,65 @@
+"""A card: one lesson, where it applies, and the evidence for it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from gitmem.cards.anchor import AnchorSet
+
+FORMAT = 1
+KINDS = (
+    "decision",
+    "constraint",
+    "gotcha",
+    "convention",
+    "procedure",
+    "coupling",
+    "overview",
+    "reference",
+)
+MINED_ORIGINS = ("trailer", "message", "revert", "comment", "coupling", "diff")
+ORIGINS = ("person", "agent", *MINED_ORIGINS, "model", "import")
+ID_LENGTH = 12
+
+
+class Card(NamedTuple):
+    """docs/cards.md describes each field. `id` is the file's name, empty until admitted."""
+
+    text: str
+    kind: str = "gotcha"
+    why: str = ""
+    when: str = ""
+    example: str = ""
+    paths: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    importance: int = 3
+    supersedes: tuple[str, ...] = ()
+    retired: str = ""  # The reason.
+    origin: str = "person"
+    author: str = ""
+    created: str = ""  # YYYY-MM-DD
+    commits: tuple[str, ...] = ()
+    source: str = ""  # The file an imported card came from.
+    quote: str = ""  # The words that a model's card rests on.
+    names: tuple[str, ...] = ()  # Names in the text that the code had when it was written.
+    anchors: tuple[AnchorSet, ...] = ()
+    conflicts: Mapping[str, list[Any]] = {}  # Rival values of a field, as the file spells them.
+    base: Mapping[str, Any] = {}  # The card that this draft edits, as the file spells it.
+    extra: Mapping[str, Any] = {}  # Keys that this version does not know.
+    id: str = ""
+
+    @property
+    def anchored_paths(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(anchor.path for group in self.anchors for anchor in group))
+
+
+def birth_id(text: str, paths: Iterable[str]) -> str:
+    """The id of a new card, the same in every clone. For coupling, `text` is empty."""
+    import hashlib
+    import unicodedata
+
+    words = unicodedata.normalize("NFKC", text).casefold().split()
+    parts = [" ".join(words).rstrip(".。"), *sorted({path.strip("/") for path in paths})]
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:ID_LENGTH]

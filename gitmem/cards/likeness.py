@@ -1,0 +1,52 @@
+"""Tell when two texts state the same lesson."""
+
+from __future__ import annotations
+
+import re
+
+CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+SAME_LESSON = 0.75
+_FILLER = frozenset(
+    "a an and are as at be because by for from in is it its of on or since so that the this to "
+    "we when which will with".split()
+)
+_NEGATION = r"\b(?:never|not|no|cannot|avoid|without)\b|n['’]t\b|不|别|別|禁止|勿"
+
+
+def words_of(text: str) -> frozenset[str]:
+    """The words that carry meaning, roughly stemmed; pairs of characters for CJK."""
+    text = text.casefold()
+    spaced = text if text.isascii() else re.sub(f"[{CJK}]+", _pairs, text)
+    words = (word for word in re.findall(r"\w+", spaced) if word not in _FILLER)
+    return frozenset(word.removesuffix("s") if len(word) > 3 else word for word in words)
+
+
+def _pairs(run: re.Match[str]) -> str:
+    return " " + " ".join(run[0][i : i + 2] for i in range(max(len(run[0]) - 1, 1))) + " "
+
+
+def overlap(one: frozenset[str], other: frozenset[str]) -> float:
+    """The Dice coefficient: 1 for the same words, 0 for none in common."""
+    return 2 * len(one & other) / (len(one) + len(other)) if one and other else 0.0
+
+
+def is_negated(text: str) -> bool:
+    return re.search(_NEGATION, text.casefold()) is not None
+
+
+def same_lesson(one: str, other: str) -> bool:
+    """Nearly the same words, and no difference in a negation, a number or a name from code."""
+    return (
+        overlap(words_of(one), words_of(other)) >= SAME_LESSON
+        and is_negated(one) == is_negated(other)
+        and not _rivals(_specifics(one), _specifics(other))
+    )
+
+
+def _specifics(text: str) -> set[str]:
+    names = re.findall(r"`([^`]+)`|(\w*(?:\d|_|[a-z][A-Z]|\w[./]\w)[\w./]*\w|\d)", text, re.ASCII)
+    return {quoted.removesuffix("()") or bare for quoted, bare in names}
+
+
+def _rivals(one: set[str], other: set[str]) -> bool:
+    return bool(one - other and other - one)

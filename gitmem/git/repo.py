@@ -1,0 +1,181 @@
+"""Run git in one repository, the same way under any locale, config or calling hook."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from functools import cached_property
+
+from gitmem.errors import GitError, GitmemError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from gitmem.git.objects import Objects
+
+# A hook inherits these from the git command that runs it; they would misdirect ours.
+_LOCATION_VARIABLES = (
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_WORK_TREE",
+)
+_PATHSPEC_VARIABLES = ("GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_NOGLOB_PATHSPECS")
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_STEADY_CONFIG = (
+    "color.ui=false",
+    "color.grep=false",
+    "color.diff=false",
+    "core.quotePath=false",
+    "diff.relative=false",
+    "grep.column=false",
+    "grep.lineNumber=false",
+    "i18n.commitEncoding=UTF-8",
+    "i18n.logOutputEncoding=UTF-8",
+    "log.follow=false",
+    "log.showRoot=true",
+    "log.showSignature=false",
+    "submodule.recurse=false",
+)
+
+
+def decode(data: bytes) -> str:
+    """Text from git or a source file; a byte that is not UTF-8 becomes U+FFFD."""
+    return data.decode("utf-8-sig", "replace")
+
+
+def complaint(stderr: bytes) -> str:
+    """The line of git's error output that names the cause."""
+    lines = [line.strip() for line in decode(stderr).splitlines() if line.strip()]
+    errors = [line.partition(": ")[2] for line in lines if line.startswith(("fatal: ", "error: "))]
+    return (errors or lines or ["no reason given"])[0].rstrip(".")
+
+
+class Repo:
+    """A work tree and its git directories. Paths are absolute; `root` is empty when bare."""
+
+    def __init__(self, root: str, git_dir: str, common_dir: str, object_format: str) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        self.object_format = object_format
+
+    @classmethod
+    def discover(cls, start: str = ".") -> Repo:
+        """The repository around the folder `start`."""
+        asked = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
+        try:
+            done = subprocess.run(
+                ["git", "-C", start, "rev-parse", "--path-format=absolute", *asked],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                env={**os.environ, "LC_ALL": "C"},
+            )
+        except FileNotFoundError:
+            raise GitmemError("git is not on PATH", "Install git 2.39 or later.") from None
+        if done.returncode:
+            raise GitmemError(complaint(done.stderr), "Run gitmem inside a git work tree.")
+        return cls(*os.fsdecode(done.stdout).removesuffix("\n").split("\n"))
+
+    def spawn(
+        self, *args: str, env: Mapping[str, str] | None = None, network: bool = False
+    ) -> subprocess.Popen[bytes]:
+        """Start git with pipes. Without `network` it reaches no remote, even for a missing blob."""
+        dropped = _LOCATION_VARIABLES + _PATHSPEC_VARIABLES
+        variables = {name: value for name, value in os.environ.items() if name not in dropped}
+        variables |= {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
+        variables |= {**({} if network else _OFFLINE), **(env or {})}
+        place = [f"--git-dir={self.git_dir}", *([f"--work-tree={self.root}"] if self.root else [])]
+        config = [word for setting in _STEADY_CONFIG for word in ("-c", setting)]
+        return subprocess.Popen(
+            ["git", *place, *config, *args],
+            cwd=self.root or self.git_dir,
+            env=variables,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+
+    def attempt(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        network: bool = False,
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Run git and leave its exit status to the caller."""
+        with self.spawn(*args, env=env, network=network) as process:
+            stdout, stderr = process.communicate(stdin)
+        return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        network: bool = False,
+    ) -> bytes:
+        done = self.attempt(*args, stdin=stdin, env=env, network=network)
+        if done.returncode:
+            raise GitError(f"git {args[0]} failed: {complaint(done.stderr)}")
+        return done.stdout
+
+    def text(self, *args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
+        return decode(self.run(*args, stdin=stdin.encode(), env=env)).rstrip("\n")
+
+    def fields(self, *args: str, env: Mapping[str, str] | None = None) -> list[str]:
+        """The NUL-terminated fields of a `-z` command, decoded as file names."""
+        return os.fsdecode(self.run(*args, env=env)).split("\0")[:-1]
+
+    def resolve(self, revision: str) -> str | None:
+        """The commit that a revision names, if any."""
+        name = f"{revision}^{{commit}}"
+        done = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", name)
+        return None if done.returncode else done.stdout.decode().strip()
+
+    def commit(self, revision: str) -> str:
+        """The commit that a revision given by the user names."""
+        if found := self.resolve(revision):
+            return found
+        raise GitmemError(f"{revision!r} names no commit in this repository")
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        done = self.attempt("merge-base", one, other)
+        return None if done.returncode else done.stdout.decode().strip()
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.attempt("merge-base", "--is-ancestor", older, newer).returncode == 0
+
+    @cached_property
+    def config(self) -> dict[str, str]:
+        """Every git setting, with section and key in lower case; the last value wins."""
+        entries = (entry.partition("\n") for entry in self.fields("config", "--list", "-z"))
+        return {key: value if has_value else "true" for key, has_value, value in entries}
+
+    def flag(self, key: str, default: bool = False) -> bool:
+        """A boolean git setting."""
+        value = self.config.get(key.lower())
+        return default if value is None else value.lower() in ("true", "yes", "on", "1")
+
+    def set_config(self, key: str, value: str | None) -> None:
+        """Set a repository-local git setting, or remove it."""
+        if value is None:
+            self.attempt("config", "--local", "--unset-all", key)
+        else:
+            self.run("config", "--local", "--", key, value)
+        self.__dict__.pop("config", None)
+
+    @cached_property
+    def objects(self) -> Objects:
+        from gitmem.git.objects import Objects
+
+        return Objects(self)
+
+    def state_path(self, name: str, *, shared: bool = False) -> str:
+        """A place in gitmem's own folder: this worktree's, or the one all worktrees share."""
+        folder = os.path.join(self.common_dir if shared else self.git_dir, "gitmem")
+        os.makedirs(folder, exist_ok=True)
+        return os.path.join(folder, name)

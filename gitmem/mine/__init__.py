@@ -1,0 +1,1 @@
+"""Find lessons in commit messages and diffs, one module per signal."""

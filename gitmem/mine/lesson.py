@@ -1,0 +1,15 @@
+"""What a signal finds in a commit, before it is placed in the code as a card."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Lesson(NamedTuple):
+    text: str
+    kind: str
+    origin: str
+    why: str = ""
+    when: str = ""
+    importance: int = 3
+    requires: tuple[str, ...] = ()

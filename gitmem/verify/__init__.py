@@ -1,0 +1,1 @@
+"""Judge whether a card still holds in a checkout."""

@@ -1,0 +1,27 @@
+"""What checking one card against one checkout found."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+HOLDING = ("holds", "unanchored")
+
+
+class Place(NamedTuple):
+    """Where an anchor's code, or what replaced it, stands now."""
+
+    path: str
+    first: int
+    last: int
+
+
+class Finding(NamedTuple):
+    verdict: str  # holds, unanchored, doubtful or gone.
+    reason: str
+    paths: tuple[str, ...]  # The card's scope, after following moves.
+    places: tuple[Place, ...] = ()
+    landed: bool = True  # False while the code is as it was before the source commit.
+    # The finding stands until one of these changes:
+    files: tuple[str, ...] = ()  # a file here is edited, added or deleted,
+    words: tuple[str, ...] = ()  # any edited or added file contains one of these,
+    listing: bool = False  # or any file at all is added or deleted.

@@ -1,0 +1,44 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.sandbox import Clone
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+GIT_CONFIG = """\
+[user]
+name = Tester
+email = tester@example.invalid
+[init]
+defaultBranch = main
+[gc]
+auto = 0
+[maintenance]
+auto = false
+"""
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """A fresh home that shuts out the developer's own git, Claude and API settings."""
+    path = tmp_path_factory.mktemp("home")
+    (path / ".gitconfig").write_text(GIT_CONFIG)
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "XDG_", "CLAUDE", "ANTHROPIC_", "GH_", "GITHUB_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(path))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(path / ".claude"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    return path
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """An empty repository with no remote."""
+    return Clone.create(tmp_path / "repo")
