@@ -1,0 +1,66 @@
+"""Version ranges as Python, npm, Cargo and Go write them, reduced to intervals."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+# Release numbers, padded. A pre-release counts as its release: 2.0rc1 has reached 2.
+Version = tuple[float, ...]
+_PLACES = 5
+_CLAUSE = (
+    r"[\s,]*(===?|!=|<=|>=|~=|~>|[<>=^~]|)\s*v?(\d+(?:\.\d+)*)(\.[*xX](?:\.[*xX])?)?"
+    r"(?:[-+.]?[A-Za-z][\w.+-]*|[-+][\w.+-]+)?(?=[\s,<>]|$)"
+)
+
+
+class Interval(NamedTuple):
+    """From `low` up to, but not including, `high`."""
+
+    low: Version = ()
+    high: Version = (float("inf"),)
+
+
+def intervals(spec: str, *, loose: bool = False) -> list[Interval] | None:
+    """The versions that a range allows; None if it is not a range, such as a URL.
+
+    With `loose`, `==3.11` and `<=3.11` take in 3.11.4, as people mean them.
+    """
+    allowed: list[Interval] = []
+    for choice in re.sub(r"(\S+) - (\S+)", r">=\1 <=\2", spec).split("||"):
+        rest, spans = choice.strip(" ()"), [Interval()]
+        while rest.strip(" ,") not in ("", "*", "x"):
+            if not (clause := re.match(_CLAUSE, rest)):
+                return None
+            numbers = [int(part) for part in clause[2].split(".")][: _PLACES - 1]
+            spans = common(spans, _clause(clause[1], numbers, loose or bool(clause[3])))
+            rest = rest[clause.end() :]
+        allowed += spans
+    return allowed
+
+
+def common(ones: list[Interval], others: list[Interval]) -> list[Interval]:
+    both = (Interval(max(a.low, b.low), min(a.high, b.high)) for a in ones for b in others)
+    return [span for span in both if span.low < span.high]
+
+
+def _clause(operator: str, numbers: list[int], prefix: bool) -> list[Interval]:
+    def past(places: int) -> Version:
+        """The first version after all that share so many leading numbers."""
+        kept = [*numbers, *[0] * _PLACES][:places]
+        return (*kept[:-1], kept[-1] + 1, *[0] * (_PLACES - places))
+
+    start = (*numbers, *[0] * (_PLACES - len(numbers)))
+    end = past(len(numbers) if prefix else _PLACES)
+    leading = next((place for place, number in enumerate(numbers, 1) if number), len(numbers))
+    return {
+        "<": [Interval(high=start)],
+        "<=": [Interval(high=end)],
+        ">": [Interval(past(_PLACES))],
+        ">=": [Interval(start)],
+        "!=": [Interval(high=start), Interval(end)],
+        "^": [Interval(start, past(leading))],
+        "~": [Interval(start, past(min(len(numbers), 2)))],
+        "~=": [Interval(start, past(max(len(numbers) - 1, 1)))],
+        "~>": [Interval(start, past(max(len(numbers) - 1, 1)))],
+    }.get(operator, [Interval(start, end)])
