@@ -28,7 +28,7 @@ class Commit(NamedTuple):
     email: str
     date: str  # YYYY-MM-DD
     message: str
-    changes: tuple[Change, ...]  # Empty for a merge.
+    changes: tuple[Change, ...]  # Empty for a merge, unless asked for.
 
 
 class Hunk(NamedTuple):
@@ -45,11 +45,45 @@ class FileDiff(NamedTuple):
     hunks: tuple[Hunk, ...]
 
 
-def read_commits(repo: Repo, ids: Sequence[str]) -> Iterator[Commit]:
-    """These commits, in this order. Only exact renames are paired, so no blob is read."""
+def walk(repo: Repo, stops: Sequence[str] = (), limit: int = -1) -> dict[str, list[str]]:
+    """HEAD's commits that no stop can reach, newest first, each with its parents.
+
+    A stop that no longer exists is passed over, and an unborn HEAD has no commits.
+    """
+    revisions = ["HEAD", *(f"^{stop}" for stop in stops)]
+    rows = _rev_list(repo, revisions, "--parents", f"--max-count={limit}")
+    return {commit: parents for commit, *parents in map(str.split, rows)}
+
+
+def existing(repo: Repo, ids: Sequence[str]) -> list[str]:
+    """Those of these commits that have not been garbage-collected, newest first."""
+    return _rev_list(repo, ids, "--no-walk=sorted") if ids else []
+
+
+def _rev_list(repo: Repo, revisions: Sequence[str], *options: str) -> list[str]:
+    # `--missing` keeps a partial clone from asking its remote for an absent commit.
+    lenient = ("--ignore-missing", "--missing=allow-any", "--stdin")
+    return repo.text("rev-list", *options, *lenient, stdin="\n".join(revisions) + "\n").splitlines()
+
+
+def shallow_boundary(repo: Repo) -> set[str]:
+    """The commits whose parents a shallow clone lacks. git shows each as adding every file."""
+    try:
+        with open(os.path.join(repo.common_dir, "shallow"), encoding="ascii") as file:
+            return set(file.read().split())
+    except FileNotFoundError:
+        return set()
+
+
+def read_commits(repo: Repo, ids: Sequence[str], *, merges: bool = False) -> Iterator[Commit]:
+    """These commits, in this order. Only exact renames are paired, so no blob is read.
+
+    With `merges`, a merge has its changes against its first parent.
+    """
     if not ids:
         return
-    options = ("--raw", "--no-abbrev", "-M100%", "--no-notes", "--no-ext-diff", "-z")
+    options = ["--raw", "--no-abbrev", "-M100%", "--no-notes", "--no-ext-diff", "-z"]
+    options.append(f"--diff-merges={'first-parent' if merges else 'off'}")
     command = ("log", "--stdin", "--no-walk=unsorted", f"--format={_FORMAT}", *options)
     with repo.spawn(*command) as process:
         with cast("IO[bytes]", process.stdin) as requests:

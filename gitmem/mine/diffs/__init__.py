@@ -1,0 +1,1 @@
+"""What diffs show even when the message is terse, one module per signal."""
