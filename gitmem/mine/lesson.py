@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+BACKGROUND = 1  # The importance of a card that is searched but not rendered.
+
 
 class Lesson(NamedTuple):
     text: str

@@ -1,30 +1,142 @@
-"""Turn a lesson into a card: choose the files and the lines that it is about."""
+"""Turn a lesson into a card: choose the files that it is about, and anchor it in one of them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import posixpath
+import re
+from collections.abc import Callable, Sequence
 
+from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import Card
+from gitmem.cards.scope import common_folder
 from gitmem.git.history import Change, Commit, FileDiff
-from gitmem.mine.lesson import Lesson
+from gitmem.mine.lesson import BACKGROUND, Lesson
+from gitmem.mine.messages.evidence import Evidence, find_evidence, only_restates
+from gitmem.mine.messages.topic import Topic, is_prose, topic_of
 from gitmem.verify.capture import capture
+
+MAX_DIFFS = 12
+MAX_FILES = 3
+SWEEPING = 25  # Files. Past this, a file is chosen only if the lesson names it or its code.
 
 
 def place(
-    lesson: Lesson, commit: Commit, diff_of: Callable[[Change], FileDiff | None]
+    lesson: Lesson,
+    commit: Commit,
+    diff_of: Callable[[Change], FileDiff | None],
+    tree: Callable[[], Sequence[str]] = tuple,
 ) -> Card | None:
-    for change in commit.changes[:5]:
-        diff = diff_of(change)
-        for hunk in diff.hunks if diff else ():
-            if diff and hunk.added:
-                last = hunk.new_start + min(len(hunk.added), 5) - 1
-                anchor = capture(diff.path, diff.new_text, hunk.new_start, last, diff.old_text)
-                return Card(
-                    **lesson._asdict(),
-                    paths=(diff.path,),
-                    anchors=((anchor,),),
-                    author=commit.author,
-                    created=commit.date,
-                    commits=(commit.id,),
-                )
-    return None
+    """`tree` lists the commit's files, for a labelled lesson whose commit offers none to use."""
+    topic = topic_of(lesson, commit.message.partition("\n")[0])
+    changes = _likeliest([change for change in commit.changes if change.new_blob], topic)
+    diffs = [diff for change in changes[:MAX_DIFFS] if (diff := diff_of(change))]
+    found = [find_evidence(diff, topic) for diff in diffs]
+    found.sort(key=lambda evidence: -evidence.weight - topic.fit(evidence.diff.path))
+    labelled = lesson.origin == "trailer"
+    if len(changes) > SWEEPING:
+        found = [one for one in found if one.named or topic.names_file(one.diff.path)]
+
+    anchors: tuple[Anchor, ...] = ()
+    if found:
+        paths, anchors = _files(found, topic, labelled), (_anchor(found[0], lesson),)
+        if lesson.origin == "message" and not _worth_showing(lesson, found):
+            lesson = lesson._replace(importance=BACKGROUND)
+    elif labelled or lesson.origin == "revert":
+        paths = _scope_without_lines(commit, changes, topic, tree)
+    else:
+        paths = _folders([change.path for change in changes])
+        lesson = lesson._replace(importance=BACKGROUND)
+    if labelled:
+        paths = tuple(dict.fromkeys((*paths, *_named_files(topic, commit, tree))))
+    if not paths:
+        return None
+    return Card(
+        **lesson._asdict(),
+        paths=paths,
+        anchors=(anchors,) if anchors else (),
+        author=commit.author,
+        created=commit.date,
+        commits=(commit.id,),
+    )
+
+
+def _likeliest(changes: Sequence[Change], topic: Topic) -> list[Change]:
+    """Best first. Docs and changelogs count only if named, or if nothing else changed."""
+    code = [one for one in changes if not is_prose(one.path) or topic.concerns(one.path)]
+    return sorted(code or changes, key=lambda change: -topic.fit(change.path))
+
+
+def _files(found: Sequence[Evidence], topic: Topic, labelled: bool) -> tuple[str, ...]:
+    """The best file, and those with nearly as good a claim."""
+    best = found[0]
+    rivals = [one for one in found if topic.rank(one.diff.path) >= topic.rank(best.diff.path)]
+    if best.named or topic.names_file(best.diff.path):
+        rivals = [one for one in rivals if one.named or topic.names_file(one.diff.path)]
+    elif labelled and not best.weight and not topic.fit(best.diff.path) and len(rivals) > MAX_FILES:
+        return _folders([one.diff.path for one in rivals])
+    paths = (one.diff.path for one in rivals if 2 * one.weight >= best.weight)
+    return tuple(paths)[:MAX_FILES]
+
+
+def _anchor(evidence: Evidence, lesson: Lesson) -> Anchor:
+    """A lesson about a deletion is anchored beside it, unless its author vouched for it."""
+    diff = evidence.diff
+    if not evidence.first or (not evidence.added and lesson.origin != "message"):
+        return Anchor(diff.path)
+    return capture(diff.path, diff.new_text, evidence.first, evidence.last, diff.old_text)
+
+
+def _worth_showing(lesson: Lesson, found: Sequence[Evidence]) -> bool:
+    """Not if it can never go stale, describes the code that went, or repeats a new comment."""
+    best = found[0]
+    describes_old_code = lesson.kind == "gotcha" and any(one.quotes_removed_code for one in found)
+    return bool(best.first) and not describes_old_code and not only_restates(best.diff, lesson.text)
+
+
+def _scope_without_lines(
+    commit: Commit, changes: Sequence[Change], topic: Topic, tree: Callable[[], Sequence[str]]
+) -> tuple[str, ...]:
+    """For a commit that is sweeping or empty, or that leaves no text file behind."""
+    if named := _named_files(topic, commit, tree):
+        return named
+    if changes:
+        return _folders(
+            [one.path for one in changes if topic.rank(one.path) == topic.rank(changes[0].path)]
+        )
+    files = tree()
+    for folder in _folders([change.path for change in commit.changes]):
+        while folder := posixpath.dirname(folder.rstrip("/") + "/" * folder.endswith("/")):
+            if any(file.startswith(folder + "/") for file in files):
+                return (folder + "/",)
+    best = max(map(topic.fit, files), default=0)
+    return _folders([file for file in files if topic.fit(file) == best])
+
+
+def _named_files(
+    topic: Topic, commit: Commit, tree: Callable[[], Sequence[str]]
+) -> tuple[str, ...]:
+    """The files and folders that the lesson spells out, whether or not the commit touched them."""
+    spelled = [name.removeprefix("./") for name in topic.paths]
+    files = [*(one.path for one in commit.changes if one.new_blob), *(tree() if spelled else ())]
+    named: list[str] = []
+    for name in spelled:
+        folder = name.rstrip("/") + "/"
+        same = {file for file in files if re.search(rf"(?:^|/){re.escape(name)}$", file)}
+        if name in same or len(same) == 1:
+            named.append(name if name in same else same.pop())
+        elif "/" in name and any(file.startswith(folder) for file in files):
+            named.append(folder)
+    return tuple(dict.fromkeys(named))[:MAX_FILES]
+
+
+def _folders(files: Sequence[str]) -> tuple[str, ...]:
+    """A few files themselves; else their folder; else the top-level places that hold most."""
+    if len(files) <= MAX_FILES:
+        return tuple(files)
+    if folder := common_folder(files):
+        return (folder,)
+    groups: dict[str, list[str]] = {}
+    for file in files:
+        groups.setdefault(file.partition("/")[0], []).append(file)
+    largest = sorted(groups.values(), key=lambda group: -len(group))[:MAX_FILES]
+    return tuple(common_folder(group) or group[0] for group in largest)

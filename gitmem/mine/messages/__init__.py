@@ -1,13 +1,72 @@
-"""Find the lessons in a commit message. Pure text: nothing here runs git."""
+"""Find the lessons in a commit message. Pure text: nothing here runs git.
+
+Each signal is imported only when a message has one of its cue words, so that a terse message
+costs a post-commit hook no pattern compilation.
+"""
 
 from __future__ import annotations
-
-import re
 
 from gitmem.git.history import Commit
 from gitmem.mine.lesson import Lesson
 
+_LABELS = (
+    *("decision", "decided", "rejected", "breaking", "constraint", "directive", "invariant"),
+    *("gotcha", "pitfall", "remember", "learned", "lesson", "convention"),
+    *"记記决決约約坑教",
+)
+_UNDOING = ("revert", "back out", "backed out", "backout", "roll", *"回撤还還")
+_CHINESE_CUES = "因由否不必务務要勿禁别別只免防致造引切"
+_SUBJECT_CUES = (
+    " because ",
+    " since ",
+    " so ",
+    " as ",
+    "otherwise",
+    " to avoid ",
+    " to prevent ",
+    " due to ",
+    " must ",
+)
+_SHORTEST_BODY = 25
+
 
 def lessons_in(commit: Commit) -> list[Lesson]:
-    found = re.findall(r"^(Decision|Gotcha|Constraint): (.+)", commit.message, re.MULTILINE)
-    return [Lesson(text, kind.lower(), "trailer") for kind, text in found]
+    """What the author labelled; failing that, a revert's reason or the rules in the prose."""
+    lowered = commit.message.lower()
+    subject, _, body = lowered.partition("\n")
+    labelled = any(label in lowered for label in _LABELS)
+    undoes = any(word in subject for word in _UNDOING)
+    chinese = not lowered.isascii() and any(cue in lowered for cue in _CHINESE_CUES)
+    english = len(body) > _SHORTEST_BODY or any(cue in subject for cue in _SUBJECT_CUES)
+    if not (labelled or undoes or chinese or english):
+        return []
+
+    from gitmem.mine.messages.layout import blocks_of
+
+    blocks = blocks_of(commit.message)
+    lessons: list[Lesson] | None = None
+    if not blocks:
+        return []
+    if labelled:
+        from gitmem.mine.messages.explicit import explicit_lessons
+
+        lessons = explicit_lessons(blocks) or None
+    if undoes and lessons is None:
+        from gitmem.mine.messages.reverts import revert_lessons, reverted_by
+
+        reverted = reverted_by(commit.message)
+        lessons = revert_lessons(blocks, reverted) if reverted else None
+    if chinese and lessons is None:
+        from gitmem.mine.messages.chinese import chinese_lessons
+
+        lessons = chinese_lessons(blocks) or None
+    if lessons is None and (len(blocks) > 1 or any(cue in subject for cue in _SUBJECT_CUES)):
+        from gitmem.mine.messages.reasons import english_lessons
+
+        lessons = english_lessons(blocks)
+    if not lessons:
+        return []
+
+    from gitmem.mine.messages.conditions import with_conditions
+
+    return [with_conditions(lesson, blocks[0].text) for lesson in lessons]

@@ -1,0 +1,83 @@
+"""Lessons that the author labelled: trailers, Lore trailers and contextual commits' lines."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from gitmem.mine.lesson import Lesson
+from gitmem.mine.messages.layout import Block
+from gitmem.mine.messages.wording import has_chinese, plain_subject, without_links
+
+_KINDS = {
+    "decision": "decision|decided|rejected|breaking[ -]change|决定|決定|决策|決策",
+    "constraint": "constraint|directive|invariant|约束|約束",
+    "gotcha": "gotcha|pitfall|remember|learned|lesson(?:s? learned)?|记住|記住|切记|切記|踩坑|教训|教訓",
+    "convention": "convention|约定|約定",
+}
+_KEY = "|".join(f"(?P<{kind}>{keys})" for kind, keys in _KINDS.items())
+_TYPED = (
+    rf"(?i)[*_]*(?:{_KEY})s?(?:\((?P<scope>[^()]*)\))?[*_]* ?(?::(?!:)|：|$)(?:\*\*|__(?= ))?\s*"
+)
+# A label may also follow a sentence on the same line, as `git commit -m` invites.
+_MID_LINE = (
+    r"(?<=[.;!]) (?=(?:Decision|Gotcha|Constraint|Rejected|Remember|Directive|BREAKING CHANGE): )"
+    r"|(?<=[，。；, ])(?=(?:记住|記住|切记|切記)[:：])"
+)
+_DETAIL = r"(?i)(?:(?P<why>why|reason|because|rationale|原因)|when|条件|條件)[:：]\s*"
+_EMPTY = r"(?i)\W*(?:none|n/?a|no|nothing|nil|tbd|todo|yes|无|無|没有|沒有)(?: \w+)?\W*|\W*|<[^<>]*>|\[[^\[\]]*\]"
+_AREA_CHANGE = r"(?:add|bump|fix|move|refactor|remove|rename|update|implement|improve|support)\b"
+MAX_TEXT = 600
+
+
+def explicit_lessons(blocks: Sequence[Block]) -> list[Lesson]:
+    lessons: list[Lesson] = []
+    subject = plain_subject(blocks[0].text)
+    list_label, listed, follows_lesson = None, False, False
+    for block in _split_at_labels(blocks):
+        label = re.match(_TYPED, block.text)
+        value = block.text[label.end() if label else 0 :]
+        if label and not value:
+            list_label, listed = label, False
+            continue
+        if follows_lesson and not block.opens_paragraph and (detail := re.match(_DETAIL, value)):
+            said, last = without_links(value[detail.end() :]), lessons[-1]
+            lessons[-1] = last._replace(why=said) if detail["why"] else last._replace(when=said)
+            continue
+        is_item = block.form == "bullet" and not (listed and block.opens_paragraph)
+        if label or not (is_item or (block.form == "prose" and not listed)):
+            list_label = None
+        label, listed = label or list_label, True
+        lesson = _lesson(label, value, subject) if label else None
+        follows_lesson = lesson is not None
+        lessons += [lesson] if lesson else []
+    return list({lesson.text.casefold().rstrip("."): lesson for lesson in lessons}.values())
+
+
+def _split_at_labels(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        first, *rest = re.split(_MID_LINE, block.text)
+        yield block._replace(text=first.rstrip("，；, "))
+        yield from (Block(text, "prose", False) for text in rest)
+
+
+def _lesson(label: re.Match[str], value: str, subject: str) -> Lesson | None:
+    kind = next(kind for kind in _KINDS if label[kind])
+    key, scope, text, why = label[kind], label["scope"], without_links(value), ""
+    # `constraint: fix the solver` is a subject, in a project with a module of that name.
+    if re.fullmatch(_EMPTY, text) or (key.islower() and not scope and re.match(_AREA_CHANGE, text)):
+        return None
+    if len(text) > MAX_TEXT:
+        text = text[: text.rfind(". ", 0, MAX_TEXT) + 1] or text[:MAX_TEXT] + "…"
+    breaking = key.lower().startswith("breaking")
+    if key.lower() == "rejected":
+        text, *reason = re.split(r" (?:\||—|–|--) ", text, maxsplit=1)
+        text, why = f"Rejected{f' for {scope}' if scope else ''}: {text}", "".join(reason)
+    elif breaking:
+        text = f"Breaking change: {text.rstrip(':')}"
+    elif scope and scope.casefold() not in text.casefold():
+        text = f"{scope}: {text}"
+    elif re.match(r"(?i)(?:(?:this|it) (?:is|was|can|must|will|only|does|\w+s)\b|这|這|它)", text):
+        colon = "：" if has_chinese(subject) else ": "
+        text = text if text in subject else f"{subject.rstrip('.。')}{colon}{text}"
+    return Lesson(text, kind, "trailer", why, importance=2 if breaking else 4)
