@@ -87,10 +87,13 @@ def _anchor(evidence: Evidence, lesson: Lesson) -> Anchor:
 
 
 def _worth_showing(lesson: Lesson, found: Sequence[Evidence]) -> bool:
-    """Not if it can never go stale, describes the code that went, or repeats a new comment."""
+    """Not if it is about code that went or a page's wording, or repeats a new comment."""
     best = found[0]
     describes_old_code = lesson.kind == "gotcha" and any(one.quotes_removed_code for one in found)
-    return bool(best.first) and not describes_old_code and not only_restates(best.diff, lesson.text)
+    edits_prose = is_prose(best.diff.path) and lesson.kind != "constraint"
+    if describes_old_code or edits_prose or not best.first:
+        return False
+    return not only_restates(best.diff, lesson.text)
 
 
 def _scope_without_lines(

@@ -95,14 +95,14 @@ def revert_lessons(blocks: Sequence[Block], reverted: Reverted) -> list[Lesson] 
 
 def _english_reason(told: Sequence[str]) -> tuple[str, bool]:
     """The reason, and whether it says more than `it broke the tests`."""
-    from gitmem.mine.messages.english import read
+    from gitmem.mine.messages.english import Sentence
 
     texts = [text for block in told for text in sentences_of(without_links(block))]
     said: list[str] = []
     telling = False
     for text in texts[:_SENTENCES_READ]:
         text = re.sub(_LEAD_IN, "", text)
-        one = read(re.sub(_THE_CHANGE, "It", text))
+        one = Sentence(re.sub(_THE_CHANGE, "It", text))
         explains = one.hazard or one.limit or one.norm or one.fault or re.search(_VERDICT, text)
         if one.broken or one.order or one.trivial or re.search(_CHATTER, text) or not explains:
             continue
