@@ -11,9 +11,14 @@ class Anchor(NamedTuple):
     path: str
     line: int = 0  # Where `code` began when the card was written.
     code: str = ""  # Empty when only the file is cited.
-    before: str = ""
+    before: str = ""  # The nearest lines of code, without comments.
     after: str = ""
     was: str = ""  # What the source commit replaced with `code`.
+    added: int = 0  # How many lines of `code` the source commit wrote.
+    inside: str = ""  # The definitions around it, as `Class.method`.
+    twins: int = 0  # Other copies of `code` that the file had.
+    opens: str = ""  # The bracket, string or comment that is open where `code` begins.
+    compare: str = ""  # `words` when the evidence is a comment or an annotation.
 
 
 # Anchors that must hold together. A card holds if any one of its sets does.

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from gitmem.git.objects import MAX_BLOB_BYTES
 from gitmem.git.repo import Repo, decode
 
 RULES_PREFIX = ".claude/rules/gitmem"
+# git matches each path or word in turn, so past these counts one full pass is quicker.
+_FEW_PATHS = 100
+_FEW_WORDS = 24
+_WORD_BYTES = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else 32 for b in range(256))
 
 
 def as_text(data: bytes | None) -> str | None:
@@ -22,34 +26,91 @@ class Checkout:
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
+        self.env: dict[str, str] = {}
+        self._expected: dict[str, dict[str, str]] = {}
 
     @cached_property
     def _blobs(self) -> dict[str, str]:
         """Each file's blob id; empty for a link, a submodule or a file to read from disk."""
-        return {path: oid for path, oid in self._list() if not path.startswith(RULES_PREFIX)}
+        return {path: oid for path, oid in self._list(()) if not path.startswith(RULES_PREFIX)}
+
+    def expect(self, paths: Iterable[str]) -> None:
+        """List just these files and folders, so that asking about them needs no full listing."""
+        asked = {path.rstrip("/") for path in paths} - self._expected.keys()
+        if "_blobs" in self.__dict__ or len(asked) > _FEW_PATHS:
+            return
+        self._expected |= {path: {} for path in asked}
+        inside = [p for p in asked if "\0" not in p and not {"", ".", ".."} & set(p.split("/"))]
+        for file, oid in self._list(inside) if inside else ():
+            path = "" if file.startswith(RULES_PREFIX) else file
+            while path:
+                if path in asked:
+                    self._expected[path][file] = oid
+                path = path.rpartition("/")[0]
+
+    def _entry(self, path: str) -> str | None:
+        return (self._expected[path] if path in self._expected else self._blobs).get(path)
 
     @property
     def files(self) -> Collection[str]:
         return self._blobs.keys()
 
     @cached_property
-    def folders(self) -> set[str]:
-        found: set[str] = set()
-        for path in self.files:
+    def _witnesses(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for file in self.files:
+            path = file
             while (path := path.rpartition("/")[0]) and path not in found:
-                found.add(path)
+                found[path] = file
         return found
+
+    @cached_property
+    def folders(self) -> set[str]:
+        return set(self._witnesses)
 
     def has(self, path: str) -> bool:
         """Whether a file or folder has exactly this name."""
-        return path in self.files or path.rstrip("/") in self.folders
+        return self.witness(path) is not None
+
+    def witness(self, path: str) -> str | None:
+        """The file of this name, or one file in the folder of this name."""
+        name = path.rstrip("/")
+        if name in self._expected:
+            file = next(iter(self._expected[name]), None)
+        else:
+            file = name if name in self._blobs else self._witnesses.get(name)
+        return None if file == name != path else file
 
     def read(self, path: str) -> str | None:
         """A file's text; None if it is absent, ignored, binary, a link or too large."""
-        oid = self._blobs.get(path)
+        oid = self._entry(path)
         return as_text(self.repo.objects.read(oid)) if oid else None
 
-    def _list(self) -> list[tuple[str, str]]:
+    def search(self, words: Collection[str]) -> dict[str, list[str]]:
+        """For each identifier, the files that have it as a whole word."""
+        found: dict[str, list[str]] = {word: [] for word in words}
+        wanted = {word.encode() for word in words}
+        likely = self._grep(words) if 0 < len(words) <= _FEW_WORDS else None
+        if likely is not None:
+            self.expect(likely)
+        for path in sorted(self.files if likely is None else likely) if words else ():
+            text = self.read(path) or ""
+            for word in wanted.intersection(text.encode().translate(_WORD_BYTES).split()):
+                found[word.decode()].append(path)
+        return found
+
+    def _grep(self, words: Iterable[str]) -> set[str] | None:
+        """The files that have any of the words; None if git cannot tell."""
+        patterns = [part for word in words for part in ("-e", word)]
+        done = self.repo.attempt("grep", "-lzFw", *patterns, *self._grep_scope(), env=self.env)
+        if done.returncode > 1:
+            return None
+        return set(os.fsdecode(done.stdout).split("\0")[:-1])
+
+    def _grep_scope(self) -> tuple[str, ...]:
+        raise NotImplementedError
+
+    def _list(self, paths: Sequence[str]) -> list[tuple[str, str]]:
         raise NotImplementedError
 
 
@@ -58,8 +119,16 @@ class Revision(Checkout):
         super().__init__(repo)
         self.commit = commit
 
-    def _list(self) -> list[tuple[str, str]]:
-        rows = (row.partition("\t") for row in self.repo.fields("ls-tree", "-rz", self.commit))
+    def _grep(self, words: Iterable[str]) -> set[str] | None:
+        found = super()._grep(words)
+        return found and {path.removeprefix(f"{self.commit}:") for path in found}
+
+    def _grep_scope(self) -> tuple[str, ...]:
+        return (self.commit, "--")
+
+    def _list(self, paths: Sequence[str]) -> list[tuple[str, str]]:
+        listed = self.repo.fields("ls-tree", "-rz", self.commit, "--", *paths)
+        rows = (row.partition("\t") for row in listed)
         return [(path, meta.split()[2] if meta.startswith("100") else "") for meta, _, path in rows]
 
 
@@ -71,17 +140,32 @@ class Staged(Checkout):
         index = os.environ.get("GIT_INDEX_FILE")
         self.env = {"GIT_INDEX_FILE": os.path.join(repo.root, index)} if index else {}
 
-    def _list(self) -> list[tuple[str, str]]:
-        rows = (row.partition("\t") for row in self.repo.fields("ls-files", "-sz", env=self.env))
+    def _grep_scope(self) -> tuple[str, ...]:
+        return ("--cached",)
+
+    def _list(self, paths: Sequence[str]) -> list[tuple[str, str]]:
+        listed = self.repo.fields("ls-files", "-sz", "--", *paths, env=self.env)
+        rows = (row.partition("\t") for row in listed)
         return [(path, meta.split()[1] if meta.startswith("100") else "") for meta, _, path in rows]
 
 
 class WorkTree(Checkout):
     """Files on disk that git does not ignore; those outside a sparse cone come from the index."""
 
-    def _list(self) -> list[tuple[str, str]]:
+    def _grep(self, words: Iterable[str]) -> set[str] | None:
+        # No one `git grep` sees tracked, untracked and sparse files alike.
+        tracked = super()._grep(words)
+        others = self.repo.fields("ls-files", "-zo", "--exclude-standard")
+        if self.repo.flag("core.sparseCheckout"):
+            others += [path for path, oid in self._blobs.items() if oid]
+        return None if tracked is None else tracked.union(others)
+
+    def _grep_scope(self) -> tuple[str, ...]:
+        return ()
+
+    def _list(self, paths: Sequence[str]) -> list[tuple[str, str]]:
         listed, deleted = {}, set()
-        for row in self.repo.fields("ls-files", "-ztsdo", "--exclude-standard"):
+        for row in self.repo.fields("ls-files", "-ztsdo", "--exclude-standard", "--", *paths):
             if row[0] == "?":
                 listed[row[2:].rstrip("/")] = ""
                 continue
@@ -96,7 +180,7 @@ class WorkTree(Checkout):
         return os.path.realpath(self.repo.root)
 
     def read(self, path: str) -> str | None:
-        if self._blobs.get(path) != "":
+        if self._entry(path) != "":
             return super().read(path)
         full = os.path.normpath(os.path.join(self._real_root, path))
         if os.path.realpath(full) != full or not os.path.isfile(full):

@@ -2,18 +2,134 @@
 
 from __future__ import annotations
 
-from gitmem.cards.anchor import Anchor
+from functools import lru_cache
 
-CONTEXT_LINES = 3
+from gitmem.cards.anchor import Anchor
+from gitmem.verify.outline import inside
+from gitmem.verify.source import Source
+from gitmem.verify.syntax import PROSE, syntax_of
+from gitmem.verify.verbatim import copies
+
+CONTEXT_LINES = 2
+_MOST_CONTEXT_LINES = 8
+_LONGEST_CONTEXT_LINE = 400
+
+# Anchors come file by file.
+_source = lru_cache(maxsize=8)(Source)
 
 
 def capture(path: str, text: str, first: int, last: int, old_text: str = "") -> Anchor:
     """Anchor lines `first` to `last` of `text`; `old_text` is the file before the source commit."""
-    lines = text.split("\n")
+    syntax, lines = syntax_of(path), text.split("\n")
+    source = _source(text, syntax)
+    filled = [row for row in range(first - 1, min(last, len(lines))) if source.written[row]]
+    if not filled:
+        return Anchor(path)
+    top, bottom = filled[0], filled[-1]
+    code = _dedent(lines[top : bottom + 1])
+    was, added = _replaced(old_text, text, top, bottom) if old_text else ("", 0)
+    as_words = not source.between(top, bottom)
+    if not as_words and (was or added):
+        as_words = _same_code(was, code, source, top)
+    if as_words:
+        source = _source(text, PROSE)
+    chain = inside(source, source.between(top, bottom)[0])
+    others = [(source, rows) for rows in copies(code, source) if rows != (top, bottom)]
+    earlier = []
+    if added and not was:
+        old_source = _source(old_text, source.syntax)
+        earlier = [(old_source, rows) for rows in copies(code, old_source)]
+    rivals = [
+        (file, rows)
+        for file, rows in (others + earlier)[:50]
+        if inside(file, file.between(*rows)[0]) == chain
+    ]
+    for count in range(CONTEXT_LINES, _MOST_CONTEXT_LINES + 1):
+        context = _context(source, top, bottom, count)
+        if all(_context(file, *rows, count) != context for file, rows in rivals):
+            break
+    opens = source.open_at(top)
     return Anchor(
         path,
-        first,
-        code="\n".join(lines[first - 1 : last]),
-        before="\n".join(lines[max(first - 1 - CONTEXT_LINES, 0) : first - 1]),
-        after="\n".join(lines[last : last + CONTEXT_LINES]),
+        top + 1,
+        code,
+        *context,
+        was=was,
+        added=added,
+        inside=chain,
+        twins=max(len(others), len(earlier)),
+        # A bracket only matters to how a colon is read.
+        opens=opens if ":" in code + context[1] or '""' in code else opens.lstrip("([{"),
+        compare="words" if as_words and syntax != PROSE else "",
     )
+
+
+def _context(source: Source, top: int, bottom: int, count: int) -> tuple[str, str]:
+    sides = [
+        source.stripped(source.above(top, count)),
+        source.stripped(source.below(bottom, count)),
+    ]
+    if any(len(line) > _LONGEST_CONTEXT_LINE for side in sides for line in side):
+        return "", ""
+    return "\n".join(sides[0]), "\n".join(sides[1])
+
+
+def _dedent(lines: list[str]) -> str:
+    margin = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
+    return "\n".join(line[margin:].rstrip() for line in lines).strip("\n")
+
+
+@lru_cache(maxsize=8)
+def _hunks(old_text: str, text: str) -> list[tuple[range, range]]:
+    """The old and new rows of each change."""
+    from gitmem.git.history import diff_lines
+
+    def rows(start: int, count: int) -> range:
+        # An empty side is numbered by the line before it.
+        return range(start - bool(count), start - bool(count) + count)
+
+    return [
+        (rows(hunk.old_start, len(hunk.removed)), rows(hunk.new_start, len(hunk.added)))
+        for hunk in diff_lines(old_text, text)
+    ]
+
+
+def _replaced(old_text: str, text: str, top: int, bottom: int) -> tuple[str, int]:
+    """What stood in place of these rows, and how many of them are new."""
+    old_lines, lines = old_text.split("\n"), text.split("\n")
+    was = {row: [lines[row]] for row in range(top, bottom + 1)}
+    added, touched = 0, False
+    for old, new in _hunks(old_text, text):
+        shared = range(max(new.start, top), min(new.stop, bottom + 1))
+        removed = old_lines[old.start : old.stop]
+        if shared:
+            was |= {row: [] for row in shared}
+            was[shared[0]] = _counterpart(removed, lines[shared.start : shared.stop])
+        elif not new and top <= new.start <= bottom:
+            was[new.start] = removed + was[new.start]
+        elif not new and new.start == bottom + 1:
+            was[bottom] = was[bottom] + removed
+        else:
+            continue
+        added, touched = added + len(shared), True
+    return (_dedent([line for group in was.values() for line in group]) if touched else ""), added
+
+
+def _counterpart(removed: list[str], written: list[str]) -> list[str]:
+    """Of a long removal, the stretch most like what was written, to keep the card small."""
+    size = len(written) + _MOST_CONTEXT_LINES
+    words = set(" ".join(written).split())
+    shared = [len(words.intersection(line.split())) for line in removed]
+    start = max(range(max(len(removed) - size, 0) + 1), key=lambda at: sum(shared[at : at + size]))
+    return removed[start : start + size]
+
+
+def _same_code(was: str, code: str, source: Source, top: int) -> bool:
+    """Whether a commit changed only comments or annotations, which are then the evidence."""
+    from gitmem.verify.locate import fragment
+
+    opens = source.open_at(top)
+    old, new = (
+        [t.text for t in fragment(text, "", source.syntax, opens)[0]] for text in (was, code)
+    )
+    return old == new and was.split() != code.split()

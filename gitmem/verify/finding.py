@@ -25,3 +25,15 @@ class Finding(NamedTuple):
     files: tuple[str, ...] = ()  # a file here is edited, added or deleted,
     words: tuple[str, ...] = ()  # any edited or added file contains one of these,
     listing: bool = False  # or any file at all is added or deleted.
+
+
+class Sighting(NamedTuple):
+    """A finding for one anchor."""
+
+    verdict: str
+    reason: str
+    path: str  # The file that it is in now.
+    place: Place | None = None
+    landed: bool = True
+    files: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()

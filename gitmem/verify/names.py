@@ -1,0 +1,162 @@
+"""The backticked names in a card's text: which the code has, and where."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from gitmem.cards.anchor import Anchor
+from gitmem.cards.card import MINED_ORIGINS, Card
+from gitmem.git.checkout import Checkout
+from gitmem.verify.files import Files
+from gitmem.verify.reach import FUTURE, Witnesses
+from gitmem.verify.source import Source, occurrences
+from gitmem.verify.syntax import PROSE, syntax_of
+
+_SYMBOL = r"[@$&*.]?((?:[A-Za-z_]\w*(?:\.|::|->|#))*[A-Za-z_]\w*)!?(?:\(.*\)|\s*=.*|<.*>)?"
+_FLAG = r"(--?[A-Za-z][\w-]+)(?:[= ].*)?"
+_LONGEST_DEFINITION = 12  # Lines.
+_SUGGESTIONS = 5
+
+
+class Presence(NamedTuple):
+    """A name, and a file that has it or is it; empty if there is none."""
+
+    name: str
+    file: str
+
+
+def cited_names(card: Card) -> list[str]:
+    """Paths, flags and identifiers. Of `Class.method`, both parts count."""
+    names = []
+    for span in re.findall(r"`+([^`\n]+)`+", card.text) if "`" in card.text else ():
+        span = span.strip().removeprefix("./")
+        if is_path(span):
+            names.append(span)
+        if found := re.fullmatch(_SYMBOL, span, re.ASCII):
+            names += [word for word in re.findall(r"\w+", found[1]) if len(word) > 2]
+        elif found := re.fullmatch(_FLAG, span, re.ASCII):
+            names.append(found[1])
+    return list(dict.fromkeys(names))
+
+
+def is_path(name: str) -> bool:
+    return ("/" in name or "." in name) and not re.search(r"[\s()*:=]|^-", name)
+
+
+def probe(name: str) -> str:
+    """A word that any file with this name in it has."""
+    return str(max(re.findall(r"\w+", name) or [name], key=len))
+
+
+def present_names(card: Card, checkout: Checkout) -> tuple[str, ...]:
+    return present_names_of([card], checkout)[0]
+
+
+def present_names_of(cards: Sequence[Card], checkout: Checkout) -> list[tuple[str, ...]]:
+    """What `Card.names` records at birth: the names and dependencies that exist, and paths to come.
+
+    A mined card's names are left out: its prose may name what its commit removed.
+    """
+    checkout.expect(path.strip("/") for card in cards for path in card.paths + card.anchored_paths)
+    cited = [[] if card.origin in MINED_ORIGINS else cited_names(card) for card in cards]
+    homes = [card.anchored_paths + card.paths for card in cards]
+    presences = find_names(list(zip(cited, homes, strict=True)), Files(checkout))
+    witness, listed = Witnesses(checkout), _listed_dependencies(checkout)
+    recorded = []
+    for card, found in zip(cards, presences, strict=True):
+        names = [one.name for one in found if one.file]
+        # `config.py` names a file, and not a `config` that has a `py`.
+        parts = {word for name in names if is_path(name) for word in re.findall(r"\w+", name)}
+        names = [name for name in names if name not in parts]
+        if card.origin not in MINED_ORIGINS:
+            names += [FUTURE + path for path in card.paths if path[:1] != "!" and not witness(path)]
+        recorded.append((*names, *(listed(card) if card.requires else ())))
+    return recorded
+
+
+def _listed_dependencies(checkout: Checkout) -> Callable[[Card], list[str]]:
+    from gitmem.verify.conditions import DEPENDENCY, Conditions
+    from gitmem.verify.requires import parse
+
+    conditions = Conditions(checkout)
+    return lambda card: [
+        DEPENDENCY + wanted.subject
+        for wanted in map(parse, card.requires)
+        if wanted.kind == "version"
+        and conditions.listed(wanted.subject, card.paths or card.anchored_paths)
+    ]
+
+
+def find_names(
+    asked: Sequence[tuple[Sequence[str], Sequence[str]]], files: Files
+) -> list[list[Presence]]:
+    """For each list of names, with the paths to try first, where each name is."""
+
+    def holder(name: str, paths: Iterable[str]) -> str:
+        sources = ((path, files.source(path)) for path in paths)
+        return next((path for path, source in sources if source and source.has_word(name)), "")
+
+    def nearby(name: str, homes: Sequence[str]) -> str:
+        if not is_path(name):
+            return holder(name, (home.strip("/") for home in homes))
+        ends = (file for file in files.checkout.files if f"/{name.strip('/')}/" in f"/{file}/")
+        return files.checkout.witness(name.lstrip("/")) or next(ends, "")
+
+    near = [[Presence(name, nearby(name, homes)) for name in names] for names, homes in asked]
+    missing = {name for found in near for name, file in found if not file and not is_path(name)}
+    holders = files.checkout.search({probe(name) for name in missing})
+    # A changelog keeps a name long after the code has dropped it.
+    far = {
+        name: holder(name, (path for path in holders[probe(name)] if syntax_of(path) != PROSE))
+        for name in missing
+    }
+    return [[Presence(name, file or far.get(name, "")) for name, file in found] for found in near]
+
+
+def find_anchors(card: Card, checkout: Checkout) -> list[Anchor]:
+    """Candidate anchors for the names in a card's text, best first.
+
+    Definitions come alone if there are any, since a use is weaker evidence.
+    """
+    from gitmem.cards.scope import scope_of
+    from gitmem.verify.capture import capture
+
+    cited = cited_names(card)
+    named_files = [name for name in cited if is_path(name) and checkout.has(name)]
+    names = [
+        name for name in cited if not is_path(name) and not any(name in f for f in named_files)
+    ]
+    if not names:
+        return []
+    files, covers = Files(checkout), scope_of(card.paths or named_files, checkout.has).covers
+    holders = checkout.search({probe(name) for name in names})
+    ranked: dict[tuple[str, int, int], tuple[bool, int, int]] = {}
+    for name in names:
+        paths = [path for path in holders[probe(name)] if covers(path)]
+        paths = [path for path in paths if card.paths or syntax_of(path) != PROSE]
+        for path in paths[:200]:
+            source = files.source(path)
+            for at in occurrences(name, source.packed, 50) if source else ():
+                assert source
+                row = source.row_at(at)
+                last = _definition_end(source, row, name)
+                text = "\n".join(source.lines[row : (last or row) + 1])
+                together = sum(other in text for other in names)
+                ranked[path, row, last or row] = (last is None, -together, len(paths))
+    best = sorted(ranked, key=lambda place: (ranked[place], place))
+    best = [place for place in best if ranked[place][0] == ranked[best[0]][0]][:_SUGGESTIONS]
+    return [capture(path, checkout.read(path) or "", top + 1, end + 1) for path, top, end in best]
+
+
+def _definition_end(source: Source, row: int, name: str) -> int | None:
+    """The last row to anchor if this row defines the name."""
+    from gitmem.verify import outline
+
+    line = source.lines[row]
+    declares = r"(?:# *define|(?:\w+(?:\(\w+\))? +)*(?:const|static|var|let|final))(?: +\w+)*? +"
+    assigns = rf"\s*(?:{declares}{name}\b|(?=\S)(?<!\s{{5}}){name}\s*(?::[^=]*)?=(?!=)|{name}:)"
+    if name not in outline.defined(source, row)[-1:] and not re.match(assigns, line):
+        return None
+    return source.between(row, outline.end_of(source, row))[:_LONGEST_DEFINITION][-1]

@@ -1,0 +1,162 @@
+"""What git's history adds when this clone has it: renamed paths, and which code is a copy."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from functools import cached_property
+
+from gitmem.cards.anchor import Anchor
+from gitmem.cards.card import Card
+from gitmem.git.checkout import Checkout, Revision, Staged, as_text
+from gitmem.verify.source import Source, nonblank
+from gitmem.verify.syntax import PROSE, syntax_of
+
+_COMMITS = 20_000  # How far back a deletion is looked for.
+_VERSIONS = 12  # How many versions of a file are searched for an anchor.
+_RENAMES = 6  # How often one path may have moved.
+_SAME_FILE = 0.6
+
+
+class Past:
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self.repo = checkout.repo
+        self.head = checkout.commit if isinstance(checkout, Revision) else "HEAD"
+        self._versions: dict[str, list[str]] = {}
+
+    def stood_beside(
+        self, card: Card, anchor: Anchor, path: str, lines: list[str], chain: str
+    ) -> bool | None:
+        """Whether these lines of `path` existed along with the anchor; None if git cannot say."""
+        from gitmem.verify.outline import inside
+
+        commit = self._commit_with(card, anchor)
+        if commit is None:
+            return None
+        text = self._read(commit, path) or ""
+        source = Source(text, PROSE if anchor.compare else syntax_of(path))
+        at = source.packed.find(block := "\n".join(["", *lines, ""]))
+        while at >= 0:
+            if inside(source, source.row_at(at + 1)) == chain:
+                return (
+                    path != anchor.path or chain != anchor.inside or lines != nonblank(anchor.code)
+                )
+            at = source.packed.find(block, at + 1)
+        return False
+
+    def _commit_with(self, card: Card, anchor: Anchor) -> str | None:
+        wanted = "\n".join(nonblank(anchor.code))
+
+        def has_it(commit: str) -> bool:
+            return wanted in "\n".join(nonblank(self._read(commit, anchor.path) or ""))
+
+        if card.commits:
+            return next(filter(has_it, card.commits[:_VERSIONS]), None)
+        if has_it(self.head):
+            return self.head
+        if anchor.path not in self._versions:
+            asked = ("rev-list", f"-{_VERSIONS}", self.head, "--", anchor.path)
+            self._versions[anchor.path] = self.repo.attempt(*asked).stdout.decode().split()
+        return next(filter(has_it, (f"{c}^" for c in self._versions[anchor.path])), None)
+
+    def _read(self, commit: str, path: str) -> str | None:
+        return as_text(self.repo.objects.read(f"{commit}:{path}"))
+
+    def moved(self, paths: Collection[str]) -> dict[str, str]:
+        """The present name of each absent file or folder that was renamed."""
+        trail = {path: path for path in paths}
+        for _ in range(_RENAMES):
+            lost = {path for path in trail.values() if not self.checkout.has(path)}
+            steps = {path: new for path in lost if (new := _renamed(path, self._uncommitted))}
+            if earlier := lost - steps.keys():
+                steps |= self._committed(earlier)
+            trail = {
+                old: steps.get(now, now)
+                for old, now in trail.items()
+                if now in steps or now not in lost
+            }
+            if not steps:
+                break
+        return {old: now for old, now in trail.items() if self.checkout.has(now)}
+
+    @cached_property
+    def _uncommitted(self) -> dict[str, str]:
+        """Each file deleted since the last commit, with its new name or an empty one."""
+        if isinstance(self.checkout, Revision):
+            return {}
+        staged = ["--cached"] if isinstance(self.checkout, Staged) else []
+        asked = (
+            "diff-index",
+            *staged,
+            "-M",
+            "-z",
+            "--name-status",
+            "--diff-filter=DR",
+            "HEAD",
+            "--",
+        )
+        done = self.repo.attempt(*asked, env=self.checkout.env)
+        renames = _name_status(done.stdout).get("", {})
+        deleted = [old for old, new in renames.items() if not new]
+        if deleted and not staged:
+            # After a plain `mv`, git has yet to hear of the new name.
+            others = self.repo.fields("ls-files", "-zo", "--exclude-standard")
+            renames |= {old: self._most_alike(old, others) for old in deleted}
+        return renames
+
+    def _most_alike(self, old: str, others: list[str]) -> str:
+        lines = set(nonblank(self._read("HEAD", old) or ""))
+        namesakes = [path for path in others if os.path.basename(path) == os.path.basename(old)]
+        for path in (namesakes or others)[:50]:
+            theirs = set(nonblank(self.checkout.read(path) or ""))
+            if len(lines & theirs) > _SAME_FILE * max(len(lines), len(theirs)):
+                return path
+        return ""
+
+    def _committed(self, paths: set[str]) -> dict[str, str]:
+        """One step for each path, from the last commit that deleted anything at it."""
+        commits = self.repo.attempt(
+            "rev-list", "--no-merges", f"-{_COMMITS}", self.head, "--"
+        ).stdout
+        listing = ("diff-tree", "--stdin", "-r", "-z", "--name-status")
+        deletions = self.repo.attempt(*listing, "--diff-filter=D", "--", *paths, stdin=commits)
+        last: dict[str, str] = {}
+        for commit, files in _name_status(deletions.stdout).items():
+            for file in files:
+                while file:
+                    last.setdefault(file, commit)
+                    file = file.rpartition("/")[0]
+        asked = "".join({f"{last[path]}\n" for path in paths if path in last}).encode()
+        done = self.repo.attempt(*listing, "-M", "--diff-filter=DR", stdin=asked)
+        renames = _name_status(done.stdout)
+        steps = {path: _renamed(path, renames.get(last.get(path, ""), {})) for path in paths}
+        return {path: new for path, new in steps.items() if new}
+
+
+def _name_status(output: bytes) -> dict[str, dict[str, str]]:
+    """By commit, each deleted file's new name, which is empty if it has none."""
+    commits: dict[str, dict[str, str]] = {}
+    fields, commit = iter(os.fsdecode(output).split("\0")[:-1]), ""
+    for field in fields:
+        if field[0] in "DR":
+            old = next(fields)
+            commits.setdefault(commit, {})[old] = next(fields) if field[0] == "R" else ""
+        else:
+            commit = field
+    return commits
+
+
+def _renamed(path: str, renames: dict[str, str]) -> str:
+    """Where a file went, or the folder that took at least half of a folder's files."""
+    if path in renames:
+        return renames[path]
+    homes = [
+        new.removesuffix(old[len(path) :])
+        if new.endswith(old[len(path) :])
+        else new.rpartition("/")[0]
+        for old, new in renames.items()
+        if old.startswith(path + "/")
+    ]
+    best = max(sorted(set(homes) - {""}), key=homes.count, default="")
+    return best if homes.count(best) * 2 >= len(homes) else ""
