@@ -1,9 +1,82 @@
-"""The team's settings."""
+"""The team's settings, from `.claude/gitmem.yaml`. They come with a clone, so they are untrusted."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from gitmem.errors import GitmemError
+from gitmem.files import as_utf8
+
+SETTINGS_FILE = ".claude/gitmem.yaml"
+TEMPLATES_FOLDER = ".claude/gitmem/templates"
+MAX_SETTINGS_BYTES = 100_000
+_SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 class Settings(NamedTuple):
     ignore: tuple[str, ...] = ()
+    commit_rules: bool = False
+    path_tokens: int = 1_500
+    always_tokens: int = 2_000
+    always_lines: int = 200
+    rule_files: int = 300
+    # These three are read from the default branch, so that no other branch can change them.
+    require_review: bool | None = None
+    store: str = "branch"
+    branch: str = "gitmem/memory"
+
+
+def parse_settings(data: bytes | None, name: str = SETTINGS_FILE) -> Settings:
+    if not data:
+        return Settings()
+    from gitmem import plain_yaml
+
+    document = plain_yaml.load(as_utf8(data, name), name)
+    values = {}
+    for key, value in document.values.items():
+        field = key.strip().lower().replace("-", "_").replace(" ", "_")
+        try:
+            if field not in Settings._fields:
+                raise GitmemError("not a setting", f"Use one of {', '.join(Settings._fields)}.")
+            if value != "":
+                values[field] = _read(field, value)
+        except GitmemError as error:
+            line = document.lines[key].start + 1
+            raise GitmemError(f"{name}:{line}: {key}: {error.cause}", error.hint) from None
+    return Settings(**values)
+
+
+def _read(field: str, value: Any) -> Any:
+    if field == "ignore":
+        from gitmem.cards.fields import read_paths
+
+        return read_paths(value)
+    word = str(value).strip()
+    if field in ("commit_rules", "require_review"):
+        if word.lower() not in _SWITCH:
+            raise GitmemError("expected true or false")
+        return _SWITCH[word.lower()]
+    if field == "store":
+        if word.lower() not in ("branch", "notes"):
+            raise GitmemError("expected branch or notes")
+        return word.lower()
+    if field == "branch":
+        return _branch_name(word.removeprefix("refs/heads/"))
+    return _positive(word)
+
+
+def _branch_name(name: str) -> str:
+    import re
+
+    part = r"\w+(?:[.-]\w+)*"
+    if not re.fullmatch(rf"{part}(?:/{part})*(?<!\.lock)", name) or name == "HEAD":
+        raise GitmemError("not a branch name")
+    return name
+
+
+def _positive(word: str) -> int:
+    import re
+
+    if not re.fullmatch(r"[1-9][0-9]{0,6}|[1-9][0-9]{0,2}[,_ ][0-9]{3}", word):
+        raise GitmemError("expected a whole number above 0")
+    return int(re.sub("[,_ ]", "", word))

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from gitmem.errors import GitmemError
 
 MAX_ALTERNATIVES = 256
+MAX_WILDCARDS = 10  # Each one multiplies the time that a failing match can take.
 _INNERMOST_BRACES = r"\{([^{}]*)\}"
 
 # A regular expression, and whether a match includes the path or excludes it again.

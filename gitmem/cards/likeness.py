@@ -50,3 +50,26 @@ def _specifics(text: str) -> set[str]:
 
 def _rivals(one: set[str], other: set[str]) -> bool:
     return bool(one - other and other - one)
+
+
+class Lookalikes:
+    """Find texts that share most of their words with another, without comparing every pair."""
+
+    def __init__(self) -> None:
+        self._words: dict[str, frozenset[str]] = {}
+        self._holders: dict[str, list[str]] = {}
+
+    def add(self, key: str, text: str) -> None:
+        self._words[key] = words_of(text)
+        for word in self._words[key]:
+            self._holders.setdefault(word, []).append(key)
+
+    def similar(self, text: str, least: float = SAME_LESSON) -> list[str]:
+        """The keys whose overlap with `text` is at least `least`, closest first."""
+        words = words_of(text)
+        # A close enough text lacks few of the words, so it has one of the rarest.
+        may_lack = int(len(words) * (1 - least / (2 - least)))
+        rarest = sorted(words, key=lambda word: len(self._holders.get(word, ())))[: may_lack + 1]
+        keys = {key for word in rarest for key in self._holders.get(word, ())}
+        scored = sorted((-overlap(words, self._words[key]), key) for key in keys)
+        return [key for score, key in scored if -score >= least]

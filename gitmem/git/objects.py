@@ -40,7 +40,8 @@ class Objects:
 
     def read_many(self, oids: Iterable[str]) -> dict[str, bytes]:
         """Blobs by id, whatever their size. Absent ones are left out."""
-        wanted, found = list(oids), {}
+        wanted = list(oids)
+        found: dict[str, bytes] = {}
         for start in range(0, len(wanted), _BATCH):
             batch = wanted[start : start + _BATCH]
             answers = self._ask([f"contents {oid}" for oid in batch])

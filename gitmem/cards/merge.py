@@ -1,0 +1,93 @@
+"""Merge two versions of a card field by field. The result does not depend on their order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from gitmem.cards.card import Card, birth_id
+from gitmem.cards.fields import from_fields
+from gitmem.cards.scope import default_paths
+
+_SETS = ("commits", "anchors", "names", "tags", "supersedes")
+# Where both sides changed one of these, either value serves and nobody need be asked.
+_SETTLED: dict[str, Callable[[Any, Any], Any]] = {
+    "author": min,
+    "created": min,
+    "importance": max,
+    "kind": min,
+    "origin": min,
+    "quote": min,
+    "retired": max,
+    "source": min,
+}
+_CONTESTED = ("text", "why", "when", "example", "paths", "requires")
+
+
+def id_of(card: Card) -> str:
+    """The id that this card would be born with."""
+    return birth_id(
+        "" if card.origin == "coupling" else card.text, card.paths or default_paths(card)
+    )
+
+
+def base_of(draft: Card) -> Card | None:
+    return from_fields(draft.base, draft.id) if draft.base else None
+
+
+def merge(base: Card | None, ours: Card, theirs: Card) -> Card:
+    """`base` is None for copies born apart. Rival edits of one field are kept in `conflicts`."""
+    base = base or _common_start(ours, theirs)
+    values: dict[str, Any] = {}
+    for name in _SETS:
+        values[name] = _unite(*(getattr(card, name) for card in (base, ours, theirs)))
+    for name, settle in _SETTLED.items():
+        old, mine, other = (getattr(card, name) for card in (base, ours, theirs))
+        values[name] = _pick(old, mine, other, settle)
+    conflicts = {}
+    for name in _CONTESTED:
+        old, mine, other = (_rivals(card, name) for card in (base, ours, theirs))
+        rivals = _pick(old, mine, other, lambda one, two: sorted({*one, *two}))
+        values[name] = rivals[0]
+        if len(rivals) > 1:
+            conflicts[name] = [
+                list(rival) if isinstance(rival, tuple) else rival for rival in rivals
+            ]
+    extra = {}
+    for key in sorted({*ours.extra, *theirs.extra}):
+        old, mine, other = (card.extra.get(key) for card in (base, ours, theirs))
+        if (value := _pick(old, mine, other, _either)) is not None:
+            extra[key] = value
+    return Card(**values, conflicts=conflicts, extra=extra, id=ours.id)
+
+
+def _common_start(ours: Card, theirs: Card) -> Card:
+    """A wording that still hashes to the id is the original, so the other one is an edit."""
+    originals = [card for card in (ours, theirs) if id_of(card) == card.id]
+    if not originals:
+        return Card("")
+    first = max(originals, key=lambda card: (card.text, card.paths))
+    return Card(first.text, paths=first.paths)
+
+
+def _pick(old: Any, mine: Any, other: Any, both_changed: Callable[[Any, Any], Any]) -> Any:
+    if mine == other or other == old:
+        return mine
+    return other if mine == old else both_changed(mine, other)
+
+
+def _either(one: Any, other: Any) -> Any:
+    return max((value for value in (one, other) if value is not None), key=repr)
+
+
+def _unite(old: Sequence[Any], mine: Sequence[Any], other: Sequence[Any]) -> Any:
+    def both_changed(*_: Any) -> tuple[Any, ...]:
+        kept = [item for item in old if item in mine and item in other]
+        return (*kept, *sorted({*mine, *other} - {*old}))
+
+    return _pick(old, mine, other, both_changed)
+
+
+def _rivals(card: Card, name: str) -> list[Any]:
+    rivals = card.conflicts.get(name) or [getattr(card, name)]
+    return [tuple(rival) if isinstance(rival, list) else rival for rival in rivals]

@@ -1,0 +1,67 @@
+"""Read and write inside a work tree that may be hostile."""
+
+from __future__ import annotations
+
+import os
+
+from gitmem.errors import GitmemError
+
+
+def inside(root: str, relative: str) -> str:
+    """The full path of `relative`, refused if a link or `..` leads anywhere else."""
+    path = os.path.join(os.path.realpath(root), *relative.split("/"))
+    if os.path.realpath(path) != path:
+        raise GitmemError(
+            f"{relative} is reached through a symbolic link",
+            "gitmem follows no link in a repository: put a real file or folder there.",
+        )
+    return path
+
+
+def read_inside(root: str, relative: str, limit: int) -> bytes | None:
+    """A file's bytes, or None if there is no such file."""
+    if not os.path.isfile(os.path.join(root, relative)):
+        return None
+    with open(inside(root, relative), "rb") as file:
+        data = file.read(limit + 1)
+    if len(data) > limit:
+        raise GitmemError(f"{relative} is larger than the limit of {limit:,} bytes")
+    return data
+
+
+def as_utf8(data: bytes, name: str) -> str:
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise GitmemError(f"{name}:{line}: not UTF-8 text", "Save the file as UTF-8.") from None
+
+
+def write_atomically(path: str, data: bytes, mode: int = 0o666) -> None:
+    """Readers see the old file or the new one, never a part. Equal content is left alone."""
+    if os.path.isfile(path) and not os.path.islink(path):
+        with open(path, "rb") as file:
+            if file.read(len(data) + 1) == data:
+                return
+    temporary = f"{path}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+        os.replace(temporary, path)
+    finally:
+        if os.path.lexists(temporary):
+            os.unlink(temporary)
+
+
+def signature(path: str) -> str:
+    """Text that changes whenever the file does; empty if it is absent."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return ""
+    return f"{status.st_mtime_ns}.{status.st_ctime_ns}.{status.st_size}.{status.st_ino}"
+
+
+def folder_signature(folder: str) -> dict[str, str]:
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    return {name: signature(os.path.join(folder, name)) for name in names}

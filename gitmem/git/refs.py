@@ -1,0 +1,97 @@
+"""Read refs, move them by compare-and-swap, and find the remote and default branch."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from gitmem.errors import GitError
+from gitmem.git.repo import Repo, complaint
+
+STALE_LOCK_SECONDS = 5  # git holds a ref's lock for milliseconds.
+
+
+def read_refs(repo: Repo, patterns: Iterable[str]) -> dict[str, str]:
+    """The object of each ref that is named, or lies under a name, in `patterns`."""
+    rows = repo.text("for-each-ref", "--format=%(refname) %(objectname)", *patterns)
+    return dict(row.split(" ") for row in rows.split("\n") if row)
+
+
+def swap_ref(repo: Repo, ref: str, old: str | None, new: str | None) -> bool:
+    """Move one of gitmem's refs from `old` to `new`; False if another writer got there first."""
+    change = (ref, new) if new else ("-d", ref)
+    # A user's reference-transaction hook has no say in gitmem's own refs, and could call it again.
+    unhooked = ("-c", f"core.hooksPath={os.devnull}")
+    done = repo.attempt(*unhooked, "update-ref", "-m", "gitmem", *change, old or "")
+    if done.returncode == 0:
+        return True
+    locks = [
+        os.path.join(repo.common_dir, name) for name in (f"{ref}.lock", "reftable/tables.list.lock")
+    ]
+    if _clear_if_stale(locks[0]) or repo.resolve(ref) != old:
+        return False
+    if b"File exists" in done.stderr or b"cannot lock references" in done.stderr:
+        if not _is_stale(locks[1]):
+            return False
+        raise GitError(f"{locks[1]} was left by a git process that died", "Delete it.")
+    raise GitError(f"cannot update {ref}: {complaint(done.stderr)}")
+
+
+def _is_stale(lock: str) -> bool:
+    try:
+        return time.time() - os.path.getmtime(lock) > STALE_LOCK_SECONDS
+    except FileNotFoundError:
+        return False
+
+
+def _clear_if_stale(lock: str) -> bool:
+    from pathlib import Path
+
+    if stale := _is_stale(lock):
+        Path(lock).unlink(missing_ok=True)
+    return stale
+
+
+def checked_out_at(repo: Repo, ref: str) -> str | None:
+    """The worktree that has this branch checked out, if any."""
+    folder = None
+    for field in repo.fields("worktree", "list", "--porcelain", "-z"):
+        if field.startswith("worktree "):
+            folder = field.removeprefix("worktree ")
+        elif field == f"branch {ref}":
+            return folder
+    return None
+
+
+def team_remote(repo: Repo) -> str | None:
+    """The remote that memory is read from: `gitmem.remote`, `upstream`, `origin`, or the first."""
+    keys = (key for key in repo.config if key.startswith("remote.") and key.endswith(".url"))
+    remotes = [key.removeprefix("remote.").removesuffix(".url") for key in keys]
+    preferred = (repo.config.get("gitmem.remote"), "upstream", "origin", *remotes)
+    return next((name for name in preferred if name in remotes), None)
+
+
+class DefaultBranch(NamedTuple):
+    name: str  # Empty if there is none.
+    tips: tuple[str, ...]  # The remote's copy first, then the local one, as far as they exist.
+    depends_on: tuple[str, ...]  # The refs that were consulted.
+
+
+def default_branch(repo: Repo, remote: str | None) -> DefaultBranch:
+    """The first of `gitmem.defaultBranch`, the remote's HEAD, `main` and `master`."""
+    folders = [*([f"refs/remotes/{remote}/"] if remote else []), "refs/heads/"]
+    chosen = [name] if (name := repo.config.get("gitmem.defaultbranch")) else []
+    asked = [folder + name for name in (*chosen, "HEAD", "main", "master") for folder in folders]
+    rows = repo.text("for-each-ref", "--format=%(refname) %(objectname) %(symref)", *asked)
+    listed = [row.split(" ") for row in rows.split("\n") if row]
+    tips = {ref: oid for ref, oid, _ in listed}
+    pointed = [target.removeprefix(folders[0]) for _, _, target in listed if target]
+    if unasked := [f + name for name in pointed for f in folders if f + name not in asked]:
+        asked += unasked
+        tips |= read_refs(repo, unasked)
+    for name in (*chosen, *pointed, "main", "master"):
+        if found := [tips[folder + name] for folder in folders if folder + name in tips]:
+            return DefaultBranch(name, tuple(dict.fromkeys(found)), tuple(asked))
+    return DefaultBranch("", (), tuple(asked))

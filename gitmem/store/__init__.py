@@ -1,0 +1,1 @@
+"""Keep cards as files in the trees of git refs."""

@@ -1,0 +1,100 @@
+"""The accepted cards: the memory ref and its fetched copy, read as one without committing."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, MutableMapping
+from functools import cached_property
+from typing import Any
+
+from gitmem.cards.card import Card
+from gitmem.errors import GitmemError
+from gitmem.git.repo import Repo
+from gitmem.store.shelf import CARDS_FOLDER, CardFile, Shelf, Snapshot, card_id_of
+
+DELETED = "its file was deleted from the shared memory"
+
+
+class Accepted:
+    def __init__(
+        self, shelf: Shelf, local: str | None, fetched: str | None, memo: MutableMapping[str, Any]
+    ) -> None:
+        self._repo = shelf.repo
+        self._memo = memo
+        self._tips = sorted({tip for tip in (local, fetched) if tip})
+        base = (
+            self._repo.merge_base(local, fetched)
+            if local and fetched and local != fetched
+            else None
+        )
+        if fetched in (None, local, base):
+            base = fetched = local
+        elif local in (None, base):
+            base = local = fetched
+        self.base, self.ours, self.theirs = (shelf.at(tip) for tip in (base, local, fetched))
+
+    @property
+    def diverged(self) -> bool:
+        return self.ours is not self.theirs
+
+    @cached_property
+    def deleted(self) -> Snapshot:
+        """The last version of each file that a person deleted."""
+        seen, files = self._memo.get("deleted", ([], {}))
+        if seen != self._tips:
+            files = files | _deletions(self._repo, self._tips, seen) if self._tips else {}
+            self._memo["deleted"] = (self._tips, files)
+        return Snapshot(self._repo, None, {key: CardFile(*file) for key, file in files.items()})
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """For each id, text that changes whenever its card does."""
+        found = {key: f"deleted {file.blob}" for key, file in self.deleted.files.items()}
+        if not self.diverged:
+            return found | {key: file.blob for key, file in self.ours.files.items()}
+        sides = (self.base, self.ours, self.theirs)
+        ids = self.ours.files.keys() | self.theirs.files.keys()
+        return found | {key: " ".join(side.blob(key) for side in sides) for key in ids}
+
+    def preload(self, ids: Collection[str]) -> None:
+        for side in {self.ours, self.theirs}:
+            side.preload(ids)
+
+    def layout(self, card_id: str) -> bytes | None:
+        return self.ours.data(card_id) or self.theirs.data(card_id)
+
+    def card(self, card_id: str) -> Card | None:
+        """None if the id was never accepted. A deleted card comes back retired."""
+        base, ours, theirs = (side.blob(card_id) for side in (self.base, self.ours, self.theirs))
+        if theirs in (ours, base):
+            return self.ours.card(card_id) or self._grave(card_id)
+        if ours == base:
+            return self.theirs.card(card_id) or self._grave(card_id)
+        from gitmem.cards.merge import merge
+
+        old = _readable(self.base, card_id)
+        mine, other = self.ours.card(card_id), self.theirs.card(card_id)
+        if mine and other:
+            return merge(old, mine, other)
+        edited = mine or other
+        return edited._replace(retired=DELETED) if edited else None
+
+    def _grave(self, card_id: str) -> Card | None:
+        if card_id not in self.deleted.files:
+            return None
+        card = _readable(self.deleted, card_id) or Card("(unreadable)", id=card_id)
+        return card._replace(retired=DELETED)
+
+
+def _readable(snapshot: Snapshot, card_id: str) -> Card | None:
+    try:
+        return snapshot.card(card_id)
+    except GitmemError:
+        return None
+
+
+def _deletions(repo: Repo, tips: list[str], seen: list[str]) -> dict[str, CardFile]:
+    options = ("--raw", "--no-abbrev", "--no-renames", "--diff-filter=D", "--diff-merges=separate")
+    walk = ("--full-history", "--reverse", "--ignore-missing", *tips, "--not", *seen)
+    fields = repo.fields("log", "-z", "--format=", *options, *walk, "--", CARDS_FOLDER)
+    rows = zip(fields[::2], fields[1::2], strict=True)
+    return {key: CardFile(path, raw.split()[2]) for raw, path in rows if (key := card_id_of(path))}

@@ -1,0 +1,136 @@
+"""Every shelf of one project, and what each card is once drafts are laid over accepted cards."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, MutableMapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from gitmem.cards.card import Card
+from gitmem.errors import GitmemError
+from gitmem.git.refs import read_refs
+from gitmem.git.repo import Repo
+from gitmem.store.accepted import Accepted
+from gitmem.store.private import PrivateShelf, personal_shelf, user_shelf
+from gitmem.store.shelf import Shelf, Snapshot
+
+DRAFTS_REF = "refs/gitmem/drafts"
+NOTES_REF = "refs/notes/gitmem"
+PROPOSALS = "gitmem/proposals/"
+TIERS = ("project", "personal", "user")
+
+
+class Location(NamedTuple):
+    """Where accepted cards are kept."""
+
+    ref: str
+    remote: str | None
+
+    @property
+    def fetched_ref(self) -> str | None:
+        """Where `git fetch` leaves the remote's copy."""
+        if self.remote is None:
+            return None
+        if self.ref == NOTES_REF:
+            return f"refs/gitmem/remotes/{self.remote}/notes/gitmem"
+        return f"refs/remotes/{self.remote}/{self.ref.removeprefix('refs/heads/')}"
+
+    @property
+    def watched_refs(self) -> list[str]:
+        return [ref for ref in (self.ref, self.fetched_ref, DRAFTS_REF) if ref]
+
+
+class Stored(NamedTuple):
+    card: Card
+    tier: str
+    review: str  # draft, accepted or retired.
+    pending: bool = False  # Whether the project's drafts hold something that is not yet accepted.
+
+
+class Memory:
+    """`memo` keeps what is costly to work out again. It may be lost at any time."""
+
+    def __init__(self, repo: Repo, location: Location, memo: MutableMapping[str, Any]) -> None:
+        self.repo = repo
+        self.location = location
+        self.memo = memo
+        self.accepted = Shelf(repo, location.ref, publishable=True)
+        self.drafts = Shelf(repo, DRAFTS_REF)
+
+    @cached_property
+    def private(self) -> dict[str, PrivateShelf]:
+        return {"personal": personal_shelf(self.repo), "user": user_shelf()}
+
+    def shelf_for(self, tier: str) -> Shelf:
+        """Where a new or changed card of this tier is written."""
+        return self.drafts if tier == "project" else self.private[tier]
+
+    def read(self) -> Holdings:
+        tips = read_refs(self.repo, self.location.watched_refs)
+        local, fetched = tips.get(self.location.ref), tips.get(self.location.fetched_ref or "")
+        return Holdings(
+            Accepted(self.accepted, local, fetched, self.memo),
+            self.drafts.at(tips.get(DRAFTS_REF)),
+            {tier: shelf.snapshot() for tier, shelf in self.private.items()},
+        )
+
+
+class Holdings:
+    """All cards at one moment."""
+
+    def __init__(self, accepted: Accepted, drafts: Snapshot, private: dict[str, Snapshot]) -> None:
+        self.accepted = accepted
+        self.drafts = drafts
+        self.private = private
+
+    def versions(self) -> dict[str, str]:
+        """For each id, text that changes whenever its card does."""
+        found = dict(self.accepted.versions)
+        for name, snapshot in {"draft": self.drafts, **self.private}.items():
+            for card_id, file in snapshot.files.items():
+                found[card_id] = f"{found.get(card_id, '')} {name} {file.blob}"
+        return found
+
+    def load(self, ids: Collection[str]) -> dict[str, Stored | GitmemError]:
+        """Each card, or why its file cannot be read. One bad file harms no other card."""
+        self.accepted.preload(ids)
+        self.drafts.preload(ids)
+        loaded: dict[str, Stored | GitmemError] = {}
+        for card_id in ids:
+            try:
+                if stored := self.get(card_id):
+                    loaded[card_id] = stored
+            except GitmemError as error:
+                loaded[card_id] = error
+        return loaded
+
+    def get(self, card_id: str) -> Stored | None:
+        """Of the tiers that have this id, the most widely shared one that has not retired it."""
+        found = [stored] if (stored := self.in_project(card_id)) else []
+        for tier, snapshot in self.private.items():
+            if card := snapshot.card(card_id):
+                found.append(Stored(card, tier, "retired" if card.retired else "accepted"))
+        return min(found, key=lambda stored: stored.review == "retired", default=None)
+
+    def in_project(self, card_id: str) -> Stored | None:
+        accepted, draft = self.accepted.card(card_id), self.drafts.card(card_id)
+        accepted = accepted._replace(base={}) if accepted else None
+        card = overlay(accepted, draft) if draft else accepted
+        if card is None:
+            return None
+        pending = card is not accepted
+        review = "retired" if card.retired else "draft" if pending else "accepted"
+        return Stored(card, "project", review, pending)
+
+
+def overlay(accepted: Card | None, draft: Card) -> Card:
+    """What a draft makes of the accepted card; that very object if it changes nothing."""
+    if accepted is None:
+        return draft
+    from gitmem.cards.fields import to_fields
+    from gitmem.cards.merge import base_of, merge
+
+    if (base := base_of(draft)) is None:
+        return accepted  # An unedited copy gives way to the reviewed one.
+    merged = merge(base, draft, accepted)
+    return accepted if merged == accepted else merged._replace(base=to_fields(accepted))

@@ -1,0 +1,58 @@
+"""The tiers that never leave this machine. Each is a bare repository of its own."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Sequence
+
+from gitmem.git.repo import Repo
+from gitmem.git.trees import Changes
+from gitmem.store.shelf import Shelf
+
+_REF = "refs/heads/memory"
+
+
+class PrivateShelf(Shelf):
+    def __init__(self, folder: str) -> None:
+        super().__init__(Repo("", folder, folder, "sha1"), _REF)
+        self.ref_file = os.path.join(folder, _REF)
+
+    def commit(self, parents: Sequence[str], changes: Changes, message: str) -> str:
+        if not os.path.isdir(self.repo.git_dir):
+            _create(self.repo.git_dir)
+        return super().commit(parents, changes, message)
+
+
+def personal_shelf(repo: Repo) -> PrivateShelf:
+    return PrivateShelf(os.path.join(repo.common_dir, "gitmem-personal.git"))
+
+
+def user_shelf() -> PrivateShelf:
+    return PrivateShelf(os.path.join(user_data_folder(), "user.git"))
+
+
+def user_data_folder() -> str:
+    from platformdirs import user_data_dir
+
+    return user_data_dir("gitmem", appauthor=False)
+
+
+def _create(folder: str) -> None:
+    """Build it aside and rename it, so that no writer meets half a repository."""
+    import shutil
+    import tempfile
+
+    os.makedirs(os.path.dirname(folder), exist_ok=True)
+    draft = tempfile.mkdtemp(dir=os.path.dirname(folder), prefix="gitmem-", suffix=".tmp")
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    options = ("--bare", "--template=", "--object-format=sha1", "--initial-branch=memory")
+    try:
+        command = ["git", "init", "-q", *options, draft]
+        subprocess.run(command, env=env | {"GIT_DEFAULT_REF_FORMAT": "files"}, check=True)
+        os.rename(draft, folder)
+    except OSError:
+        if not os.path.isdir(folder):
+            raise
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
