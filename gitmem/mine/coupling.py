@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
+from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import Card
 from gitmem.git.history import Commit
 from gitmem.mine.lead import Batch, credited
@@ -15,6 +16,7 @@ MIN_TOGETHER = 8
 MIN_SHARE = 0.9
 ONE_WAY = "one-way"  # A tag: the first of the card's paths needs the second, but not the reverse.
 _MAX_FILES = 30  # A larger commit is a sweep, and says nothing about any two of its files.
+_FOCUSED_FILES = 10  # Only commits this small count towards `MIN_TOGETHER`.
 _MAX_PARTNERS = 3  # A file with more is one of a family, such as translations.
 _BOOKKEEPING = (
     r"(?i)(?:^|/)(?:(?:change-?log|changes|history|news|release[-_]?notes|releases|authors|thanks"
@@ -74,8 +76,12 @@ def _edits_by_file(batch: Batch) -> _Edits:
 
 def _partners(path: str, changes: _Edits) -> list[str]:
     together = Counter(other for _, files in changes[path] for other in files if other != path)
-    enough = max(MIN_TOGETHER, MIN_SHARE * len(changes[path]))
-    return sorted(other for other, count in together.items() if count >= enough)
+    enough = MIN_SHARE * len(changes[path])
+    focused = [files for _, files in changes[path] if len(files) <= _FOCUSED_FILES]
+    usual = (other for other, count in together.items() if count >= enough)
+    return sorted(
+        other for other in usual if sum(other in files for files in focused) >= MIN_TOGETHER
+    )
 
 
 def _counts(path: str, batch: Batch) -> bool:
@@ -94,7 +100,7 @@ def _card(path: str, other: str, mutual: bool) -> Card:
         kind="coupling",
         origin="coupling",
         paths=(path, other),
-        requires=tuple(f"path:{one}" for one in (path, other) if ":" not in one),
+        anchors=((Anchor(path), Anchor(other)),),
         tags=() if mutual else (ONE_WAY,),
         importance=1 if _is_own_test_or_header(path, other) else 3,
     )

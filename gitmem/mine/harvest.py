@@ -9,12 +9,13 @@ from gitmem.git.checkout import Checkout
 from gitmem.git.history import Commit, read_commits, shallow_boundary, walk
 from gitmem.git.partial import obtain
 from gitmem.mine import coupling, stated
+from gitmem.mine.diffs import comments, generated, held_back, moves, replaced, tools
 from gitmem.mine.lead import Batch, Lead
 from gitmem.mine.plan import CAP
 from gitmem.mine.record import Frontier, Record
 from gitmem.mine.skip import Skipped, is_bot
 
-_SIGNALS = (stated.leads,)
+_SIGNALS = (stated, tools, replaced, held_back, moves, generated, comments)
 _BATCH_SIZE = 10_000  # Commits held in memory at once.
 _RECOUNT_SHARE = 40  # A hook recounts couplings once one commit in this many is new.
 
@@ -58,7 +59,7 @@ class Harvest:
 
     def _leads(self, commits: Sequence[Commit]) -> list[Lead]:
         batch = self._batch(commits)
-        return [lead for signal in _SIGNALS for lead in signal(batch)]
+        return [lead for signal in _SIGNALS for lead in signal.leads(batch)]
 
     def _ready(self, leads: list[Lead]) -> list[Lead]:
         """The leads whose files are at hand. The commits behind the others wait."""

@@ -39,6 +39,11 @@ class Batch:
                 found.setdefault(change.path, []).append((commit, change))
         return found
 
+    @cached_property
+    def today(self) -> str:
+        """HEAD's date stands in for the clock, so that one history always gives the same cards."""
+        return self.repo.text("log", "-1", "--format=%cs", "HEAD", "--")
+
     def text(self, blob: str) -> str:
         """A blob's text; empty if there is none, or it is binary, too large or absent."""
         return (as_text(self.repo.objects.read(blob)) or "") if blob else ""

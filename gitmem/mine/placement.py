@@ -11,12 +11,13 @@ from gitmem.cards.card import Card
 from gitmem.cards.scope import common_folder
 from gitmem.git.history import Change, Commit, FileDiff
 from gitmem.mine.lesson import BACKGROUND, Lesson
-from gitmem.mine.messages.evidence import Evidence, find_evidence, only_restates
+from gitmem.mine.messages.evidence import Evidence, find_evidence, has_name
 from gitmem.mine.messages.topic import Topic, is_prose, topic_of
 from gitmem.verify.capture import capture
 
 MAX_DIFFS = 12
 MAX_FILES = 3
+MAX_NAMED_FILES = 5
 SWEEPING = 25  # Files. Past this, a file is chosen only if the lesson names it or its code.
 
 
@@ -27,7 +28,7 @@ def place(
     tree: Callable[[], Sequence[str]] = tuple,
 ) -> Card | None:
     """`tree` lists the commit's files, for a labelled lesson whose commit offers none to use."""
-    topic = topic_of(lesson, commit.message.partition("\n")[0])
+    topic = topic_of(lesson, commit.message)
     changes = _likeliest([change for change in commit.changes if change.new_blob], topic)
     diffs = [diff for change in changes[:MAX_DIFFS] if (diff := diff_of(change))]
     found = [find_evidence(diff, topic) for diff in diffs]
@@ -39,7 +40,7 @@ def place(
     anchors: tuple[Anchor, ...] = ()
     if found:
         paths, anchors = _files(found, topic, labelled), (_anchor(found[0], lesson),)
-        if lesson.origin == "message" and not _worth_showing(lesson, found):
+        if lesson.origin == "message" and not _worth_showing(lesson, topic, found):
             lesson = lesson._replace(importance=BACKGROUND)
     elif labelled or lesson.origin == "revert":
         paths = _scope_without_lines(commit, changes, topic, tree)
@@ -75,7 +76,7 @@ def _files(found: Sequence[Evidence], topic: Topic, labelled: bool) -> tuple[str
     elif labelled and not best.weight and not topic.fit(best.diff.path) and len(rivals) > MAX_FILES:
         return _folders([one.diff.path for one in rivals])
     paths = (one.diff.path for one in rivals if 2 * one.weight >= best.weight)
-    return tuple(paths)[:MAX_FILES]
+    return tuple(paths)[: MAX_NAMED_FILES if best.named else MAX_FILES]
 
 
 def _anchor(evidence: Evidence, lesson: Lesson) -> Anchor:
@@ -86,14 +87,16 @@ def _anchor(evidence: Evidence, lesson: Lesson) -> Anchor:
     return capture(diff.path, diff.new_text, evidence.first, evidence.last, diff.old_text)
 
 
-def _worth_showing(lesson: Lesson, found: Sequence[Evidence]) -> bool:
+def _worth_showing(lesson: Lesson, topic: Topic, found: Sequence[Evidence]) -> bool:
     """Not if it is about code that went or a page's wording, or repeats a new comment."""
     best = found[0]
     describes_old_code = lesson.kind == "gotcha" and any(one.quotes_removed_code for one in found)
     edits_prose = is_prose(best.diff.path) and lesson.kind != "constraint"
-    if describes_old_code or edits_prose or not best.first:
-        return False
-    return not only_restates(best.diff, lesson.text)
+    # A squash can carry the message of a change that was dropped before the merge.
+    names = [name for name in topic.names if "_" in name]
+    texts = [text for one in found for text in (one.diff.old_text, one.diff.new_text)]
+    astray = bool(names) and not any(has_name(name, text) for name in names for text in texts)
+    return bool(best.first) and not (describes_old_code or edits_prose or astray or best.restates)
 
 
 def _scope_without_lines(

@@ -42,7 +42,7 @@ CHANGING_VERBS = Vocabulary(
 )
 MUST = Vocabulary(
     """must mustn't should+never should+always may+only important+that essential+that crucial+that
-    important+to on+purpose intentionally deliberately is+intentional are+intentional by+design"""
+    on+purpose intentionally deliberately is+intentional are+intentional by+design"""
 )
 NEED = Vocabulary(
     """need+to needs+to has+to have+to should+not shouldn't should+only is+not+allowed
@@ -58,7 +58,9 @@ LIMIT = Vocabulary(
     may+return may+change may+contain can+be can+return can+contain rather+than need needs require
     requires have+to"""
 )
-SURPRISE = Vocabulary("rather+than instead+of silently does+not doesn't cannot can't")
+SURPRISE = Vocabulary(
+    "rather+than instead+of silently does+not doesn't cannot can't only+guaranteed not+guaranteed"
+)
 REASON = Vocabulary(
     """because since otherwise or+else so therefore thus hence due+to to+avoid to+prevent to+ensure
     to+preserve to+guarantee ,+as as+it as+they as+this as+that as+there which+means which+breaks
@@ -88,7 +90,7 @@ FAULT = Vocabulary(
     not+released not+processed not+reset not+cleared actually correctly"""
 )
 NARRATION = Vocabulary(
-    """now nowadays no+longer anymore any+more currently at+the+moment today already still yet again
+    """now nowadays no+longer anymore any+more currently the+current at+the+moment today already still yet again
     this+commit this+patch this+change this+pr this+series this+branch that+commit the+commit+that
     the+patch the+change these+changes next+commit previous+commit the+bug the+issue the+problem
     the+regression fix fixes fixed fixing i i'm i'd i've my me let's we'll we've we'd todo follow-up
@@ -97,7 +99,7 @@ NARRATION = Vocabulary(
     regression+tests hopefully probably maybe perhaps seem seems apparently appears+to presumably
     unclear temporary temporarily soon the+future turns+out turned+out tested verified reported
     noticed spotted found+by thanks while+at while+here while+there as+well typo typos you your afaik
-    afaict atm imo imho unfortunate looks+like review reviewer reviewers feedback as+of too+.
+    afaict atm imo imho unfortunate looks+like theoretically to+note would+have review reviewer reviewers feedback as+of too+.
     either+. earlier+. and+add and+update and+remove and+drop and+rename and+adjust latest no+change all+this these+two"""
 )
 TRIVIAL = Vocabulary(

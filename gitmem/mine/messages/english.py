@@ -28,25 +28,25 @@ _NOUN_FIRST = (
 )
 # The world outside the repository, which a commit cannot have changed.
 _OUTSIDE = (
-    r"\b(?:Windows|Win32|macOS|Darwin|Linux|\w+BSD|Solaris|AIX|Android|iOS|Cygwin|MSYS2?|POSIX|"
+    r"\b(?:Windows|Win32|macOS|Darwin|Linux|Unix|\w+BSD|Solaris|AIX|Android|iOS|Cygwin|MSYS2?|POSIX|"
     r"RFC ?\d+|C89|C99|MSVC|PyPy|CPython|Safari|Chrome|Firefox|GitHub|Docker|Apple|"
     r"(?i:mingw|clang|gcc|glibc|musl|compilers|browsers|kernel|linker|upstream|third-party|"
     r"\d\d-bit|big-endian|the (?:spec|specification|standard)|(?:older|newer) \w+|"
     r"some (?:platforms|systems|servers|clients|versions|implementations)))\b"
-    r"|\b[A-Za-z][\w.-]+ (?:[<>]=? ?)?v?\d+\.\d+"
+    r"|\b[A-Za-z][\w-]+ (?:[<>]=? ?)?v?\d+\.\d+"
 )
 _ACTIVE = r"(?<!\bis )(?<!\bare )(?<!\bbe )(?<!\bnot )(?<!\bbeing )\b"
 _PAST = (
     r"\b(?:was|were|had|did|could)(?:n't)?\b|\b(?:has|have) (?:\w+ )?(?:been|\w+[^e]ed)\b|"
     rf"{_ACTIVE}(?:became|broke|came|fell|gave|got|grew|hid|led|meant|ran|saw|spun|took|went|wrote|"
     r"threw|began|caused|failed to|resulted|happened|worked|crashed|tried|stayed|won(?!')|"
-    r"used (?=[-\dN])|(?:only|never|silently|always) \w{2,}[^e\W]ed(?= (?:for|over|on|when|if)\b)|"
+    r"used (?:-?\d+|NAME)|(?:only|never|silently|always) \w{2,}[^e\W]ed(?= (?:for|over|on|when|if)\b)|"
     r"(?:\w{2,}[^e\W]ed|made|left|kept|built|lost|sent|held|found) "
     r"(?:the|an?|it|its|them|their|every|each|all|any|no|that|this|only|both|NAME))\b|"
     r"\b(?:we|it|they|which|this|that|NAME) (?:never |then |also |always |\w+ly )?\w{2,}[^e\W]ed\b"
 )
 _POINTS_BACK = (
-    r"^(?:that|it|its|it's|they|their|both|either|neither|each|all|one|which|so|then|instead|and|or|"
+    r"^(?:that|such|it|its|it's|they|their|both|either|neither|each|all|one|which|so|then|instead|and|or|"
     r"otherwise|thus|hence|therefore|though|plus|besides|meaning|similarly|likewise|additionally|"
     r"furthermore|moreover|further|finally|first(?:ly)?|second(?:ly)?|third|next|rather|same|even|"
     r"especially|specifically|namely|e\.g|i\.e|for (?:example|instance)|in (?:addition|other|turn|"
@@ -55,7 +55,8 @@ _POINTS_BACK = (
     r"error|logic|condition|flag|field|variable|macro|call|job|script|file|warning|message|solution|"
     r"workaround|helper|filter|guard)|\w+ the (?:error|warning|check|test|result|value))\b(?! NAME)"
     r"|\b(?:this|these|those|here|above|below|former|latter|such(?! as)|said|the same \w+ to|"
-    r"(?:in|for|of|with|from|at|on|to|do|does|doing) that)\b|^(?:\S+ ){1,2}(?:it|them|they|its|their)\b"
+    r"(?:in|for|of|with|from|at|on|to|do|does|doing) that)\b|^(?:\S+ ){1,3}(?:it|them|they|its|their)\b"
+    r"|\binstead\b(?! of)|^(?:in|on|starting|under|with) [^,]+, (?:it|they)\b|^\w+ both\b(?!.* and )|\bis then\b"
 )
 _DUMMY_IT = r"\bit(?: is|'s)(?: not)? (\w+) (that|to)\b"
 _VERB = (
@@ -66,12 +67,18 @@ _FRAGMENT = (
     r"(?:since|because|as|for|by|in|on|with|without|when|if|while|where|after|before|due|like|from|"
     r"via|unless|until|not)\b[^,]*$|[\w./-]+: |\w+s (?:the|an?|it|us|for|to|use|sure)\b|"
     r"\w+ed (?:the|an?|by|to|in|on|with|for|from)\b|"
-    r"(?:to|so|except|similar|bumps|guards|returns|avoids|prevents|makes|allows|adds|removes|requires|"
+    r"(?:to|so|important|except|similar|bumps|guards|returns|avoids|prevents|makes|allows|adds|removes|requires|"
     r"needs|uses|keeps|ensures|causes|saves|reduces|improves|triggers|helps|works|happens|can|cannot|"
     r"must|need|should|will|would|may|does|doesn't|is|was|seen|made|found|added|removed|changed|"
     r"(?:replac|revert|add|remov|dropp|fix|mak|allow|keep|sav|avoid)ing(?!.* (?:is|can|will|would) ))\b"
 )
-_CUT_OFF = r"(?:[:?,]|\.\.\.|\b(?:the|an?|to|for|of|and|or|like|as|with|in|e\.g\.))$|^\(|^\S+$"
+_FLEETING = (
+    r"(?i)\btests?[_ ]?\d|\b\d{3,4},? \d{3,4}\b|\bflak[ey]|\bsporadic|\bslated\b|\bupcoming\b|"
+    r"^skip .*\b(?:due to|as it)\b|\bjobs? (?:sometimes|fails?)\b|\bfailing (?:tests?|jobs?)\b"
+)
+_CUT_OFF = (
+    r"(?:[:?,]|\.\.\.|\b(?:the|an?|to|for|of|and|or|like|as|with|in|requires|e\.g\.))$|^\(|^\S+$"
+)
 
 
 class Sentence:
@@ -115,6 +122,11 @@ class Sentence:
     @cached_property
     def fault(self) -> bool:
         return cues.FAULT.used_in(*self._words)
+
+    @cached_property
+    def fleeting(self) -> bool:
+        """Is about one test or job, and its troubles of the day."""
+        return re.search(_FLEETING, self.text) is not None
 
     @cached_property
     def trivial(self) -> bool:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from gitmem.cards.likeness import overlap, words_of
@@ -17,7 +17,11 @@ from gitmem.mine.messages.wording import as_sentence, is_balanced
 
 _SHORTEST = 30
 _STORY_FOLLOWS = r", so |, but |; |: | -- | — |, which |, and "
-_CHORE_FOLLOWS = r"(?:,? and|;) (?:also )?(?:add|drop|remove|update|adjust|rename|delete) .*"
+_CHORE_FOLLOWS = (
+    r"(?:,? and|[;,]|,? so) (?:also )?(?:add|drop|remove|update|adjust|rename|delete|convert|change|"
+    r"switch|replace|test in) .*"
+)
+_GOES_ON = r"(?:And|Instead|For example|Before,|Just|Fall back|(?:This|It) (?:also|means|is the))\b"
 
 
 class Passage(NamedTuple):
@@ -39,8 +43,8 @@ def passages_in(subject: Sentence, paragraphs: Sequence[Sequence[Sentence]]) -> 
             yield from _alone(sentence, tells_in_past)
         for first, second in pairwise(rules):
             yield from _pair(first, second)
-        for sentence, after in pairwise([*rules, None]):
-            yield from _fact_behind_story(sentence, after) if sentence else ()
+        for sentence, after in zip_longest(rules, rules[1:]):
+            yield from _fact_behind_story(sentence, after)
 
 
 def _passage(bonus: int, kind: str, *sentences: Sentence) -> Passage:
@@ -55,40 +59,43 @@ def _passage(bonus: int, kind: str, *sentences: Sentence) -> Passage:
         + any(one.outside for one in sentences)
         + any(one.named for one in sentences)
         - 3 * any(one.fault and not one.norm for one in sentences)
+        - 3 * any(one.fleeting for one in sentences)
+        - (not any(one.named or one.outside or one.firm or one.must for one in sentences))
     )
     return Passage(weight + bonus, kind, " ".join(as_sentence(one.text) for one in sentences))
 
 
 def _without_chores(sentence: Sentence) -> Sentence:
     """`..., and add a test` is no part of a rule, and neither is `now`."""
-    text = sentence.text
-    if sentence.order or sentence.norm:
-        text = re.sub(_CHORE_FOLLOWS, "", text)
-    if sentence.must:
-        text = re.sub(r" now\b(?!-)", "", text)
+    if not (sentence.has_cue or sentence.order):
+        return sentence
+    text = re.sub(_CHORE_FOLLOWS, "", sentence.text)
+    text = re.sub(r" now\b(?!-)", "", text) if sentence.must else text
     return sentence if text == sentence.text else Sentence(text)
 
 
 def _alone(one: Sentence, present_lasts: bool) -> Iterator[Passage]:
     if not (one.has_cue and len(one.text) >= _SHORTEST and one.stands_alone):
         return
-    if one.norm:
-        yield _passage(one.must + (one.named or one.reason), "constraint", one)
+    if one.must:
+        yield _passage(one.reason + (len(one.text) > 2 * _SHORTEST), "constraint", one)
+    elif one.norm:
+        yield _passage(one.hazard + one.outside + one.firm, "constraint", one)
     elif one.order and one.reason:
         yield _passage(one.hazard + (one.limit or one.firm), "decision", one)
     elif not one.order and (one.limit or one.hazard):
         # In the present tense, only a fact about the outside world is surely not the old bug.
-        lasts = (one.outside and one.named and one.limit) or (
-            present_lasts and one.reason and one.hazard
-        )
-        yield _passage(2 * lasts, "gotcha", one)
+        foreign = one.outside and one.surprising
+        lasts = foreign or (present_lasts and one.reason and one.hazard)
+        yield _passage(2 * lasts + (foreign and one.named), "gotcha", one)
 
 
 def _pair(first: Sentence, second: Sentence) -> Iterator[Passage]:
     rule, reason = (second, first) if second.order else (first, second)
-    if (rule.order or rule.norm) and _is_reason(reason):
-        if first.stands_alone and second.timeless and not second.fragment:
-            yield _passage(1, "constraint" if rule.norm else "decision", first, second)
+    if not ((rule.order or rule.norm) and _is_reason(reason) and first.stands_alone):
+        return
+    if second.timeless and not second.fragment:
+        yield _passage(1, "constraint" if rule.norm else "decision", first, second)
 
 
 def _fact_behind_story(sentence: Sentence, after: Sentence | None) -> Iterator[Passage]:
@@ -117,7 +124,9 @@ def _subject_with_reason(subject: Sentence, body: Sequence[Sentence]) -> Iterato
             continue
         shared = overlap(words_of(subject.text), words_of(sentence.text))
         if place == 0:
-            follows = not sentence.fragment or re.match(r"(?:To|Because|Since|As) ", sentence.text)
+            follows = not sentence.fragment or sentence.text.startswith(
+                ("To ", "Because ", "Since ")
+            )
         else:
             follows = sentence.stands_alone and shared > 0.1
         if follows and shared < 0.5:
@@ -125,4 +134,6 @@ def _subject_with_reason(subject: Sentence, body: Sequence[Sentence]) -> Iterato
 
 
 def _is_reason(one: Sentence) -> bool:
-    return (one.limit or one.hazard or one.norm) and not (one.order or one.fault)
+    """`Only` and `needs` are too common to mark a reason unless it is about something definite."""
+    tells = one.hazard or one.norm or one.surprising or (one.limit and (one.named or one.outside))
+    return tells and not (one.order or one.fault or re.match(_GOES_ON, one.text))

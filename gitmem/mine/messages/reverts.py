@@ -33,11 +33,11 @@ _REASON_IN_SUBJECT = (
 )
 # `Revert to X` names what stays, and `revert the last commit` names nothing.
 _NOT_WHAT_WAS_TRIED = r"(?i)\b(?:to|back|previous|last|recent|my|patch|commit|changes?|and)\b|\d{3}|[.;] |^[到为為成至]|代[码碼]$"
-_LEAD_IN = r"(?i)^(?:(?:this is |it was )?(?:being )?revert\w* (?:this |it )?(?=because|since|as ))?(?:because(?! of)|since|as(?= it| the)|reason(?: for revert)?:|unfortunately,?|clearly|(?:it )?turn(?:s|ed) out(?: that)?) "
+_LEAD_IN = r"(?i)^(?:(?:this is |it was )?(?:being )?revert\w* (?:this |it )?(?=because|since|as ))?(?:because(?! of)|since|as(?= it| the)|reason(?: for revert)?:|unfortunately,?|clearly|however,?|apparently|(?:it )?turn(?:s|ed) out(?: that)?) "
 _THE_CHANGE = r"(?i)^(?:th(?:is|at|e) (?:commit|change|patch|fix|PR)\b|th(?:is|at)(?= (?:\w+(?:ed|s)|broke|made|did\S*)\b))"
-_VERDICT = r"(?i)regress|\bcaus(?:e[sd]|ing)\b|\bdid(?:n't| not)\b|due to|too \w+"
+_VERDICT = r"(?i)regress(?!ion test)|\bcaus(?:e[sd]|ing)\b|\bdid(?:n't| not)\b|due to|too \w+|\brequires\b|\bnever\b"
 _CHATTER = (
-    r"(?i)\b(?:i|my|let'?s|revert\w*|undo|sorry|discussed|fixes|we (?:need to|should|will)|"
+    r"(?i)\b(?:i|my|let'?s|revert\w*|undo|sorry|discussed|fixes|commit message|we (?:need to|should|will)|"
     r"(?:prior to|before) this|now)\b"
 )
 _NO_DETAIL = (
@@ -103,13 +103,16 @@ def _english_reason(told: Sequence[str]) -> tuple[str, bool]:
     for text in texts[:_SENTENCES_READ]:
         text = re.sub(_LEAD_IN, "", text)
         one = Sentence(re.sub(_THE_CHANGE, "It", text))
-        explains = one.hazard or one.limit or one.norm or one.fault or re.search(_VERDICT, text)
+        explains = (
+            one.hazard or one.surprising or one.must or one.fault or re.search(_VERDICT, text)
+        )
         if one.broken or one.order or one.trivial or re.search(_CHATTER, text) or not explains:
             continue
         if len(said) < 2 and sum(map(len, said)) + len(text) <= MAX_REASON:
             said.append(as_sentence(one.text))
             gist = re.sub(_NO_DETAIL, "", text)
-            telling |= one.named or one.outside or len(re.findall(r"[A-Za-z]{4,}", gist)) >= 3
+            detailed = one.named or len(re.findall(r"[A-Za-z]{4,}", gist)) >= 4
+            telling |= detailed and not one.fleeting
     return " ".join(said), telling
 
 

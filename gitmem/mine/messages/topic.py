@@ -15,6 +15,7 @@ _LOG = r"(?i)(?:^|/)(?:\.?change(?:log|s|set)|release[-_]?notes|news|history|aut
 _DOC = r"(?i)\.(?:mdx?|rst|adoc|[13])$|(?:^|/)docs?/.*\.txt$|(?:^|/)readme[^/]*$"
 _ABOUT_TESTS = r"(?i)\btest(?:s|ing)?\b|\bflak|[测測][试試]"
 _ABOUT_DOCS = r"(?i)\bdoc(?:s|umentation)\b|\breadme\b|文[档檔]"
+_HINTS_FROM = 2000  # Characters.
 _COMMON = frozenset(
     "not only must never always use using do does don can cannot but if else all any has have no "
     "would should need may instead than before after otherwise avoid tried reverted rejected "
@@ -23,9 +24,11 @@ _COMMON = frozenset(
 
 
 class Topic(NamedTuple):
+    text: str
     names: tuple[str, ...]  # Spelled like code, in the lesson.
-    hints: tuple[str, ...]  # The same, in the commit's subject.
+    hints: tuple[str, ...]  # The same, in the rest of the message.
     words: frozenset[str]
+    hint_words: frozenset[str]  # Those of the subject.
     paths: tuple[str, ...]  # Spelled like a file or a folder.
     areas: frozenset[str]  # From a subject such as `parser: ...` or `fix(parser): ...`.
     about_tests: bool
@@ -52,19 +55,22 @@ class Topic(NamedTuple):
 
     def fit(self, path: str) -> int:
         """How well the path alone suits the lesson, on the scale of a line's weight."""
-        shared = self.words & parts_of(posixpath.splitext(path)[0])
-        return 12 * self.rank(path) + 6 * self.names_file(path) + min(len(shared), 2)
+        shared = (self.words | self.hint_words) & parts_of(posixpath.splitext(path)[0])
+        return 16 * self.rank(path) + 8 * self.names_file(path) + min(len(shared), 2)
 
 
-def topic_of(lesson: Lesson, subject: str) -> Topic:
+def topic_of(lesson: Lesson, message: str) -> Topic:
+    subject = message.partition("\n")[0]
     text = f"{lesson.text} {lesson.why} {lesson.when}"
     prefix = re.match(r"\w+\(([^()]+)\)!?:|([^\s:]+):", subject)
     area = (prefix[1] or prefix[2]).lower() if prefix else ""
     names = [part for name in names_in(text) for part in (name, *_identifiers(name))]
     return Topic(
+        text=lesson.text,
         names=tuple(dict.fromkeys(names)),
-        hints=tuple(name for name in names_in(subject) if name not in names),
-        words=parts_of(f"{text} {subject}") - _COMMON,
+        hints=tuple(name for name in names_in(message[:_HINTS_FROM]) if name not in names),
+        words=parts_of(text) - _COMMON,
+        hint_words=parts_of(subject) - _COMMON,
         paths=tuple(
             re.findall(r"(?<![\w/:.-])[\w.-]*[\w-][./][\w./-]*[\w/]|[\w-]+/(?!\w)", text, re.ASCII)
         ),
