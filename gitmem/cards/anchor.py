@@ -16,7 +16,9 @@ class Anchor(NamedTuple):
     was: str = ""  # What the source commit replaced with `code`.
     added: int = 0  # How many lines of `code` the source commit wrote.
     inside: str = ""  # The definitions around it, as `Class.method`.
-    twins: int = 0  # Other copies of `code` that the file had.
+    twins: int = 0  # Other copies of `code` that the file had,
+    rivals: int = 0  # and how many of those were in the same definition.
+    alike: int = 0  # Other places in the file that resembled it.
     opens: str = ""  # The bracket, string or comment that is open where `code` begins.
     compare: str = ""  # `words` when the evidence is a comment or an annotation.
 

@@ -1,8 +1,9 @@
-"""Drop optional type annotations from Python, TypeScript and Rust's `let`."""
+"""Drop optional type annotations from Python, TypeScript and Rust."""
 
 from __future__ import annotations
 
 import keyword
+import re
 
 from gitmem.verify.syntax import PYTHON, RUST, SCRIPT, Syntax
 
@@ -10,6 +11,13 @@ _OPENERS = ("(", "[", "{")
 _CLOSERS = (")", "]", "}")
 _DECLARERS = ("let", "const", "var", "mut")
 _PARAMETER_STARTS = ("(", ",", "*", "**", "...", "private", "public", "protected", "readonly")
+_ANGLES = {"<": 1, ">": -1, ">>": -2}
+_TYPE_STARTS = frozenset(
+    "' & ( [ { _ dyn impl str bool char usize isize string number boolean any unknown void never "
+    "object typeof keyof const".split()
+)
+_NEVER_IN_TYPES = frozenset("&& || == === != !== <= >= / - return if let".split())
+_LONGEST_TYPE = 60  # Pieces.
 _UNFINISHED = (":", "->", "|", "&", "=>", "as", "satisfies")
 
 
@@ -17,6 +25,8 @@ def without_annotations(pieces: list[str], syntax: Syntax) -> list[str]:
     """`pieces` are words, strings, symbols and line ends; every line end is kept."""
     if syntax not in (PYTHON, SCRIPT, RUST):
         return pieces
+    if syntax != PYTHON:
+        pieces = _without_generics(pieces, syntax)
     kept: list[str] = []
     brackets: list[str] = []
     index, questions = 0, 0
@@ -43,6 +53,40 @@ def without_annotations(pieces: list[str], syntax: Syntax) -> list[str]:
         kept.append(piece)
         index += 1
     return kept
+
+
+def _without_generics(pieces: list[str], syntax: Syntax) -> list[str]:
+    """Rust keeps the types in angle brackets, which matter there, and loses its lifetimes."""
+    dropped: set[int] = set()
+    for index, piece in enumerate(pieces):
+        if piece == "'" and syntax == RUST:
+            dropped |= {index, index + 1}
+        elif piece == "#" and syntax == SCRIPT:
+            dropped.add(index)  # A private field.
+        elif piece == "<" and index not in dropped and (end := _closing_angle(pieces, index)):
+            inner = range(index, end + 1)
+            dropped.update(at for at in inner if syntax == SCRIPT or pieces[at] in _ANGLES)
+    return [piece for at, piece in enumerate(pieces) if at not in dropped or piece == "\n"]
+
+
+def _closing_angle(pieces: list[str], start: int) -> int:
+    """Where a list of type arguments ends; 0 if this is a comparison or a JSX tag."""
+    inner = pieces[start : start + _LONGEST_TYPE]
+    first = next((piece for piece in inner[1:] if piece != "\n"), "0")
+    if not (first[0].isupper() or first in _TYPE_STARTS or re.fullmatch(r"[iuf]\d+", first)):
+        return 0
+    depth, brackets = 0, 0
+    for at, piece in enumerate(inner, start):
+        depth += _ANGLES.get(piece, 0)
+        brackets += (piece in _OPENERS) - (piece in _CLOSERS)
+        if piece in _NEVER_IN_TYPES or brackets < 0 or (piece == ";" and not brackets):
+            return 0
+        if depth <= 0:
+            tag = pieces[start - 1] in ("(", "\n", "return", ">") and pieces[at + 1 : at + 2] != [
+                "("
+            ]
+            return 0 if brackets or tag else at
+    return 0
 
 
 def _begins(piece: str, kept: list[str], bracket: str, syntax: Syntax, questions: int) -> bool:
@@ -73,7 +117,7 @@ def _begins(piece: str, kept: list[str], bracket: str, syntax: Syntax, questions
 def _end(pieces: list[str], start: int, syntax: Syntax, bracket: str, returns: bool) -> int:
     depth, previous = 0, pieces[start]
     cast = previous in ("as", "satisfies")
-    angles = {} if syntax == PYTHON else {"<": 1, ">": -1, ">>": -2}
+    angles = {} if syntax == PYTHON else _ANGLES
     for index in range(start + 1, len(pieces)):
         piece = pieces[index]
         if not depth and previous not in _UNFINISHED:

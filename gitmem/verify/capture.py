@@ -9,6 +9,7 @@ from gitmem.verify.outline import inside
 from gitmem.verify.source import Source
 from gitmem.verify.syntax import PROSE, syntax_of
 from gitmem.verify.verbatim import copies
+from gitmem.verify.votes import look_alikes
 
 CONTEXT_LINES = 2
 _MOST_CONTEXT_LINES = 8
@@ -57,6 +58,8 @@ def capture(path: str, text: str, first: int, last: int, old_text: str = "") -> 
         was=was,
         added=added,
         inside=chain,
+        rivals=len(rivals),
+        alike=look_alikes(source, top, bottom),
         twins=max(len(others), len(earlier)),
         # A bracket only matters to how a colon is read.
         opens=opens if ":" in code + context[1] or '""' in code else opens.lstrip("([{"),

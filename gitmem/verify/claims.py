@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from gitmem.cards.card import Card
-from gitmem.verify.tokens import LITERAL, WORD, bare, number
+from gitmem.verify.tokens import LITERAL, WORD, Token, bare, number
 
 _ASCII_WORD = r"[A-Za-z0-9_]+"
 _PARTS = r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*"
@@ -31,7 +31,6 @@ PLAIN = frozenset(
 
 class Claim(NamedTuple):
     cited: frozenset[str]  # Written as in code: backticked, a number, or no English word.
-    words: frozenset[str]  # Every word, exactly.
     stems: frozenset[str]
     text: str
     exclusive: bool  # It says that something is all there is, or does not happen.
@@ -43,6 +42,17 @@ class Claim(NamedTuple):
             whole = rf"(?<![A-Za-z0-9_]){re.escape(text)}(?![A-Za-z0-9_])"
             return len(text) > 1 and text in self.text and re.search(whole, self.text) is not None
         return text in self.cited and not (token[0] == WORD and text.isalpha() and text.islower())
+
+    def quotes(self, statement: list[str], lost: list[str]) -> bool:
+        """Whether the card repeats three words in a row of a message, one of which it lost."""
+        words = [bare(text) for text in statement if text[0] == WORD]
+        runs = (words[at : at + 3] for at in range(len(words) - 2))
+        return any(" ".join(run) in self.text and {*map(bare, lost)} & {*run} for run in runs)
+
+    def concerns(self, tokens: list[Token]) -> bool:
+        """Whether the card cites or echoes any of this code."""
+        found = [token.text for token in tokens if token.text[0] != WORD]
+        return any(map(self.cites, found)) or bool(self.echoes(found))
 
     def echoes(self, tokens: Iterable[str]) -> set[str]:
         """The card's words that these tokens spell, whole or in part."""
@@ -66,7 +76,7 @@ def claim_of(card: Card) -> Claim:
     }
     stems = {stem(part) for word in words for part in parts(word)}
     exclusive, ordered = (bool(re.search(p, text.lower())) for p in (_EXCLUSIVE, _ORDERING))
-    return Claim(frozenset(cited), frozenset(words), frozenset(stems), text, exclusive, ordered)
+    return Claim(frozenset(cited), frozenset(stems), text, exclusive, ordered)
 
 
 def parts(token: str) -> list[str]:

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from gitmem.cards.anchor import Anchor
 from gitmem.verify import outline
-from gitmem.verify.source import Source, nonblank, occurrences
+from gitmem.verify.source import Source, nonblank
 from gitmem.verify.syntax import Syntax
-from gitmem.verify.tokens import WORD, Token, bracket_or_string, tokens_in, tokens_of
+from gitmem.verify.tokens import WORD, Token, bracket_or_string, texts, tokens_in, tokens_of
+from gitmem.verify.votes import likely_places, voters_of
 
-_VOTERS = 24  # The longest words of an anchor, which vote for where it is.
-_COMMON = 60  # A word that occurs this often says nothing about where.
+REWRITTEN = 0.55  # Below this likeness, too little is left to judge by.
 _MARGIN = 240  # Characters read on either side of a likely place.
 _BESIDE = 40  # Tokens on either side in which the old neighbours are looked for.
 _LONGEST_ALIGNED = 1500  # Tokens; aligning is quadratic.
@@ -31,6 +31,7 @@ class Pattern(NamedTuple):
     after: list[Token]
     voters: dict[str, int]  # Words, each with its distance from the start of the code.
     length: int  # In characters, without comments or indentation.
+    lines: list[str]  # The code without comments.
 
 
 class Match(NamedTuple):
@@ -58,10 +59,6 @@ class Match(NamedTuple):
         return self.code[0].row, self.code[-1].row
 
 
-def texts(tokens: list[Token]) -> list[str]:
-    return [token.text for token in tokens]
-
-
 def fragment(code: str, after: str, syntax: Syntax, opens: str) -> tuple[list[Token], list[Token]]:
     """The tokens of an anchor's code and of what followed it."""
     still_open = bracket_or_string(opens, syntax)
@@ -73,19 +70,20 @@ def fragment(code: str, after: str, syntax: Syntax, opens: str) -> tuple[list[To
 
 def pattern_of(anchor: Anchor, syntax: Syntax) -> Pattern:
     code, after = fragment(anchor.code, anchor.after, syntax, anchor.opens)
-    packed = "\n".join(nonblank(Source(anchor.opens + anchor.code, syntax).code))
-    voters: dict[str, int] = {}
-    sides = ((anchor.before, -len(anchor.before)), (anchor.after, len(packed)))
-    for text, start, count in ((packed, 0, _VOTERS), *((*side, _VOTERS // 6) for side in sides)):
-        words = {found[0]: found.start() for found in reversed([*re.finditer(r"\w+", text)])}
-        for word in sorted(words, key=len, reverse=True)[:count]:
-            voters.setdefault(word, start + words[word])
+    plain = Source(anchor.opens + anchor.code, syntax).code
+    plain = plain.removeprefix(bracket_or_string(anchor.opens, syntax))
+    packed = "\n".join(nonblank(plain))
+    voters = voters_of(packed, anchor.before, anchor.after)
     before = tokens_of(
         anchor.before,
         syntax,
         _bracket_closed_by(anchor.before) or anchor.opens.strip("=\"'`/*<!-#"),
     )
-    return Pattern(before, code, after, voters, len(packed))
+    if code:
+        # How the line above ends tells whether the code begins a statement.
+        ending = anchor.before[len(anchor.before.rstrip("()[]{},;:.\n ")) :]
+        code[0] = code[0]._replace(lead=ending + code[0].lead)
+    return Pattern(before, code, after, voters, len(packed), plain.split("\n"))
 
 
 def _bracket_closed_by(text: str) -> str:
@@ -104,7 +102,7 @@ def locate(anchor: Anchor, old: Pattern, source: Source) -> list[Match]:
         return []
     homes = outline.extents(source, anchor.inside)
     matches: dict[tuple[int, int], Match] = {}
-    for start, (top, bottom) in _likely_places(old, source, homes):
+    for start, (top, bottom) in likely_places(old.voters, old.length, source, homes):
         reach = old.length // 2 + _MARGIN
         first, last = source.row_at(start - reach), source.row_at(start + old.length + reach)
         window = tokens_in(source, first, last)
@@ -118,43 +116,6 @@ def locate(anchor: Anchor, old: Pattern, source: Source) -> list[Match]:
         if any(m.exact and m.home == 1 and m.context > 0.9 for m in matches.values()):
             break
     return sorted(matches.values(), key=lambda match: -match.score)
-
-
-def _likely_places(
-    old: Pattern, source: Source, homes: list[tuple[int, int]]
-) -> Iterator[tuple[int, tuple[int, int]]]:
-    """Offsets where the code may start, each with the rows that it must keep to."""
-    votes = []
-    for word, distance in old.voters.items():
-        found = occurrences(word, source.packed, _COMMON)
-        weight = (1 if 0 <= distance < old.length else 0.5) / (len(found) or 1) ** 0.5
-        votes += [(at - distance, word, weight) for at in found if len(found) < _COMMON]
-    votes.sort()
-    spread = max(old.length // 3, 40)
-    for top, bottom in homes[:3]:
-        low, high = source.offset_of(top), source.offset_of(bottom + 1)
-        near = [vote for vote in votes if low - spread <= vote[0] < high]
-        for start in _peaks(near, spread, 2) or [low]:
-            yield max(start, low), (top, bottom)
-    for start in _peaks(votes, spread, 3):
-        yield start, (0, len(source.lines))
-
-
-def _peaks(votes: list[tuple[int, str, float]], spread: int, count: int) -> list[int]:
-    """The starts that most words agree on."""
-    tallies = []
-    for index, (start, _, _) in enumerate(votes):
-        group = votes[index : bisect_left(votes, (start + spread,), index)]
-        support = sum({word: weight for _, word, weight in group}.values())
-        tallies.append((-support, group[len(group) // 2][0]))
-    tallies.sort()
-    peaks: list[int] = []
-    for support, start in tallies:
-        if len(peaks) == count or support > tallies[0][0] / 2:
-            break
-        if all(abs(start - other) > 2 * spread for other in peaks):
-            peaks.append(start)
-    return peaks
 
 
 def _alignments(old: Pattern, window: list[str], low: int, high: int) -> Iterator[list[Block]]:

@@ -16,7 +16,6 @@ from gitmem.verify.syntax import PROSE, syntax_of
 
 _SYMBOL = r"[@$&*.]?((?:[A-Za-z_]\w*(?:\.|::|->|#))*[A-Za-z_]\w*)!?(?:\(.*\)|\s*=.*|<.*>)?"
 _FLAG = r"(--?[A-Za-z][\w-]+)(?:[= ].*)?"
-_LONGEST_DEFINITION = 12  # Lines.
 _SUGGESTIONS = 5
 
 
@@ -159,4 +158,4 @@ def _definition_end(source: Source, row: int, name: str) -> int | None:
     assigns = rf"\s*(?:{declares}{name}\b|(?=\S)(?<!\s{{5}}){name}\s*(?::[^=]*)?=(?!=)|{name}:)"
     if name not in outline.defined(source, row)[-1:] and not re.match(assigns, line):
         return None
-    return source.between(row, outline.end_of(source, row))[:_LONGEST_DEFINITION][-1]
+    return outline.head_end(source, row)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from gitmem.verify.source import Source, occurrences
+from gitmem.verify.source import Source, indent_of, occurrences
 from gitmem.verify.syntax import HASH, PROSE, PYTHON
 
 _DECLARED = (
@@ -16,6 +16,7 @@ _ASSIGNED = r"(?:export )?(?:const|let|var) (\w+)\b.*(?:=>|function\b).*[{(>]$"
 _SIGNATURE = r"(?:[\w:<>\[\],*&]+[ *&]+)*+[#~]?(?:\w+::)*(\w+)(?:<.*>)? ?\((?![^)]*(?:=>|['\"]))"
 _KEY = r"""(?:- +(?:name|id): *)["']?([\w -]+)|["']?([\w/-]+)["']?(?::| *\(\))? *[{\[]?$"""
 _CONTROL = r"(?:if|else|for|while|switch|case|do|return|match|catch|try|loop|await|new|go|defer)\b"
+_HEAD_LINES = 12
 _LONGEST = 300  # Characters; a longer line is generated and defines nothing of use.
 
 
@@ -28,7 +29,7 @@ def inside(source: Source, row: int) -> str:
         if source.syntax == PROSE or (source.syntax == HASH and line.startswith("[")):
             if heading := re.match(r"#+ +(\w.*)|\[+([\w.-]+)\]+\s*$", line):
                 return " ".join(re.findall(r"\w+", heading[1] or heading[2]))
-        elif (indent := _indent(line)) < depth and (above == row or _is_level(source, line)):
+        elif (indent := indent_of(line)) < depth and (above == row or _is_level(source, line)):
             depth = indent
             names += defined(source, above)[::-1]
             if not depth and source.syntax != HASH:
@@ -47,7 +48,7 @@ def defined(source: Source, row: int) -> list[str]:
     if source.syntax == HASH:
         found = found or re.match(_KEY, line)
     elif not found and (
-        line.endswith("{") or not _indent(source.lines[row]) or _has_body(source, row)
+        line.endswith("{") or not indent_of(source.lines[row]) or _has_body(source, row)
     ):
         found = re.match(_SIGNATURE, line)
     return [name.strip() for name in found.groups() if name] if found else []
@@ -65,11 +66,16 @@ def extents(source: Source, chain: str) -> list[tuple[int, int]]:
 
 
 def end_of(source: Source, start: int) -> int:
-    depth = _indent(source.lines[start])
+    depth = indent_of(source.lines[start])
     for row in range(start + 1, len(source.lines)):
-        if _indent(source.lines[row]) <= depth and _is_level(source, source.lines[row]):
+        if indent_of(source.lines[row]) <= depth and _is_level(source, source.lines[row]):
             return row - 1
     return len(source.lines) - 1
+
+
+def head_end(source: Source, start: int) -> int:
+    """The last row of as much of a definition as is worth anchoring."""
+    return source.between(start, end_of(source, start))[:_HEAD_LINES][-1]
 
 
 def _has_body(source: Source, row: int) -> bool:
@@ -78,10 +84,6 @@ def _has_body(source: Source, row: int) -> bool:
         if line.endswith(("{", ";", "}")):
             return line.endswith("{") and line[0] in "{)"
     return False
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
 
 
 def _is_level(source: Source, line: str) -> bool:

@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import Card
 from gitmem.git.checkout import Checkout, Revision, Staged, as_text
+from gitmem.verify.outline import inside
 from gitmem.verify.source import Source, nonblank
 from gitmem.verify.syntax import PROSE, syntax_of
+from gitmem.verify.verbatim import copies
+
+if TYPE_CHECKING:
+    from gitmem.verify.locate import Match
 
 _COMMITS = 20_000  # How far back a deletion is looked for.
-_VERSIONS = 12  # How many versions of a file are searched for an anchor.
+_VERSIONS = 200  # How many versions of a file are searched for an anchor.
+_SOURCES = 5
+_DRIFT = 0.2  # How much more like the anchor a look-alike may have become since.
 _RENAMES = 6  # How often one path may have moved.
 _SAME_FILE = 0.6
 
@@ -24,41 +32,47 @@ class Past:
         self.repo = checkout.repo
         self.head = checkout.commit if isinstance(checkout, Revision) else "HEAD"
         self._versions: dict[str, list[str]] = {}
+        self._commits: dict[Anchor, str | None] = {}
 
-    def stood_beside(
-        self, card: Card, anchor: Anchor, path: str, lines: list[str], chain: str
-    ) -> bool | None:
-        """Whether these lines of `path` existed along with the anchor; None if git cannot say."""
-        from gitmem.verify.outline import inside
+    def stood_beside(self, card: Card, anchor: Anchor, path: str, match: Match) -> bool | None:
+        """Whether the matched code of `path` existed along with the anchor; None if unknown."""
+        from gitmem.verify.locate import locate
 
         commit = self._commit_with(card, anchor)
         if commit is None:
             return None
-        text = self._read(commit, path) or ""
-        source = Source(text, PROSE if anchor.compare else syntax_of(path))
-        at = source.packed.find(block := "\n".join(["", *lines, ""]))
-        while at >= 0:
-            if inside(source, source.row_at(at + 1)) == chain:
-                return (
-                    path != anchor.path or chain != anchor.inside or lines != nonblank(anchor.code)
-                )
-            at = source.packed.find(block, at + 1)
-        return False
+        source = Source(self._read(commit, path) or "", match.source.syntax)
+        there = anchor._replace(inside=match.inside)
+        return any(
+            old.inside == match.inside
+            and old.likeness > match.likeness - _DRIFT
+            and not (path == anchor.path and old.inside == anchor.inside and old.exact)
+            for old in locate(there, match.old, source)
+        )
 
     def _commit_with(self, card: Card, anchor: Anchor) -> str | None:
-        wanted = "\n".join(nonblank(anchor.code))
+        """A commit in which the anchor's file still had the code where the anchor says."""
+        if anchor not in self._commits:
+            found = (c for c in self._suspects(card, anchor) if self._had(c, anchor))
+            self._commits[anchor] = next(found, None)
+        return self._commits[anchor]
 
-        def has_it(commit: str) -> bool:
-            return wanted in "\n".join(nonblank(self._read(commit, anchor.path) or ""))
-
-        if card.commits:
-            return next(filter(has_it, card.commits[:_VERSIONS]), None)
-        if has_it(self.head):
-            return self.head
+    def _suspects(self, card: Card, anchor: Anchor) -> Iterator[str]:
+        yield self.head
         if anchor.path not in self._versions:
             asked = ("rev-list", f"-{_VERSIONS}", self.head, "--", anchor.path)
             self._versions[anchor.path] = self.repo.attempt(*asked).stdout.decode().split()
-        return next(filter(has_it, (f"{c}^" for c in self._versions[anchor.path])), None)
+        yield from (f"{commit}^" for commit in self._versions[anchor.path])
+        yield from card.commits[:_SOURCES]
+
+    def _had(self, commit: str, anchor: Anchor) -> bool:
+        text = self._read(commit, anchor.path) or ""
+        if not all(line in text for line in nonblank(anchor.code)):
+            return False
+        source = Source(text, PROSE if anchor.compare else syntax_of(anchor.path))
+        places = (source.between(*rows)[0] for rows in copies(anchor.code, source))
+        homes = [inside(source, row) for row in places]
+        return homes.count(anchor.inside) > anchor.rivals * (not anchor.added)
 
     def _read(self, commit: str, path: str) -> str | None:
         return as_text(self.repo.objects.read(f"{commit}:{path}"))

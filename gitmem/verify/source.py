@@ -118,5 +118,9 @@ def occurrences(word: str, text: str, limit: int) -> list[int]:
     return found
 
 
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
 def nonblank(text: str) -> list[str]:
     return [stripped for line in text.split("\n") if (stripped := line.strip())]

@@ -21,6 +21,7 @@ _CODE = (
     r"[=!]==?|<<=?|>>=?|[-+*/%&|^<>:]=|&&|\|\||\?\?|\?\.|\+\+|--|->|=>|::|\.\.[.=]?|\*\*|\S"
 )
 _PUNCTUATION = {*"()[]{},;:\n\\.", "->", "::", "?."}
+_CONSTANTS = frozenset("true false none null nil undefined nullptr".split())
 _BINDING = {
     operator: level
     for level, operators in enumerate(
@@ -64,10 +65,19 @@ def tokens_of(code: str, syntax: Syntax, opens: str = "", row: int = 0) -> list[
         if piece in _PUNCTUATION and index not in grouping:
             lead += "." if piece in ("->", "::", "?.") else piece
             row += piece == "\n"
+        elif tokens and lead == ":" and piece == tokens[-1].text and following in ",}\n":
+            lead = ""  # `{ name: name }` is `{ name }`.
         elif not (piece == "=" and not index and opens):
-            tokens.append(Token(number(piece) if piece[0].isdigit() else piece, row, lead))
+            tokens.append(Token(_spelled(piece, lead), row, lead))
             lead = ""
     return _fold(tokens)
+
+
+def _spelled(piece: str, lead: str) -> str:
+    if piece[0].isdigit():
+        # Rust numbers the fields of a tuple.
+        return f"_{piece}" if lead.strip("\n") == "." and piece.isdigit() else number(piece)
+    return LITERAL + piece if piece[0] == "/" and len(piece) > 2 else piece
 
 
 def tokens_in(source: Source, first: int, last: int) -> list[Token]:
@@ -84,6 +94,20 @@ def bracket_or_string(opens: str, syntax: Syntax) -> str:
 
 def is_name(text: str) -> bool:
     return text[0].isalpha() or text[0] == "_"
+
+
+def is_operator(text: str) -> bool:
+    return not (text[0].isalnum() or text[0] in ("_", LITERAL, WORD))
+
+
+def is_value(text: str) -> bool:
+    """A number, a short string, a truth value or a named constant."""
+    named = is_name(text) and text.isupper() and len(text) > 2
+    return text[0].isdigit() or text[0] == LITERAL or text.lower() in _CONSTANTS or named
+
+
+def texts(tokens: list[Token]) -> list[str]:
+    return [token.text for token in tokens]
 
 
 def bare(text: str) -> str:

@@ -1,0 +1,77 @@
+"""Changes that leave every token in the code: a new order, or a move into or out of a block."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from gitmem.verify import reasons
+from gitmem.verify.claims import PLAIN, Claim
+from gitmem.verify.edits import Edit
+from gitmem.verify.locate import Match
+from gitmem.verify.source import indent_of
+from gitmem.verify.statements import EXITS, statements
+from gitmem.verify.syntax import PYTHON
+from gitmem.verify.tokens import Token, is_operator, texts
+
+
+def reordering(claim: Claim, match: Match, edits: list[Edit]) -> str:
+    then = match.old.lines
+    old_sides = ((match.old.before, match.before), (match.old.after, match.after))
+    present = [texts(edit.new) for edit in edits if not edit.was]
+    for old, now in old_sides:
+        known = [texts(statement) for statement in statements(old)]
+        present += [one for one in map(texts, statements(now)) if one not in known]
+    for edit in edits:
+        if not edit.statement and len(edit.old) > 1 and texts(edit.old) in present:
+            leaves = not EXITS.isdisjoint(texts(edit.old))
+            if claim.ordered or (leaves and claim.concerns(edit.old)):
+                return f"{reasons.line(edit.old, then)} now runs in a different order"
+    for edit in edits:
+        if edit.partial and _swapped(claim, edit):
+            return reasons.became(edit.was, then, edit.statement, match.source.lines)
+    return ""
+
+
+def _swapped(claim: Claim, edit: Edit) -> bool:
+    """Operands or arguments changed places. Named ones, and long lists, have no real order."""
+    if Counter(texts(edit.was)) != Counter(texts(edit.statement)):
+        return False
+    moved = [text for text in texts(edit.old) if text not in PLAIN and not is_operator(text)]
+    named = "=" in texts(edit.old + edit.new) or any(":" in t.lead for t in edit.old + edit.new)
+    return claim.ordered or (len(moved) == 1 and not named and len(edit.was) < 14)
+
+
+def nesting_change(match: Match) -> str:
+    """Whether the same statements now stand in other blocks."""
+    old, new = statements(match.old.code), statements(match.code)
+    if list(map(texts, old)) != list(map(texts, new)):
+        return ""
+    if match.source.syntax == PYTHON:
+        then, now = _indent_steps(old, match.old.lines), _indent_steps(new, match.source.lines)
+    else:
+        then, now = _brace_steps(old), _brace_steps(new)
+        # Braces that only came or went are a matter of style.
+        if sum(map(abs, then)) != sum(map(abs, now)):
+            return ""
+    for statement, was, step in zip(new, then, now, strict=True):
+        if was != step:
+            return f"{reasons.line(statement, match.source.lines)} moved to another block"
+    return ""
+
+
+def _indent_steps(code: list[list[Token]], lines: list[str]) -> list[int]:
+    """For each statement, how many blocks it closes."""
+    stack: list[int] = []
+    steps = []
+    for statement in code:
+        indent, line = indent_of(lines[statement[0].row]), lines[statement[0].row]
+        if "\n" not in statement[0].lead or not line.lstrip().startswith(statement[0].text):
+            steps.append(0)
+            continue
+        steps.append(sum(level > indent for level in stack))
+        stack = [*(level for level in stack if level < indent), indent]
+    return steps
+
+
+def _brace_steps(code: list[list[Token]]) -> list[int]:
+    return [0, *(statement[0].lead.count("}") for statement in code[1:])]
