@@ -49,7 +49,11 @@ class Checkout:
                 path = path.rpartition("/")[0]
 
     def _entry(self, path: str) -> str | None:
-        return (self._expected[path] if path in self._expected else self._blobs).get(path)
+        return self._listing_for(path).get(path)
+
+    def _listing_for(self, path: str) -> dict[str, str]:
+        expected = self._expected.get(path)
+        return self._blobs if expected is None else expected
 
     @property
     def files(self) -> Collection[str]:

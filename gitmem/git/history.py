@@ -10,7 +10,14 @@ from gitmem.errors import GitError
 from gitmem.git.checkout import as_text
 from gitmem.git.repo import Repo, complaint, decode
 
-_FORMAT = "%H%x00%P%x00%an%x00%ae%x00%as%x00%B"
+MAX_MESSAGE = 64_000  # Characters. Paragraphs past this are not read.
+_AS_STORED = {"GIT_NO_REPLACE_OBJECTS": "1"}  # Replacements are local, and would split clones.
+# Each option that git config could otherwise change is spelled out.
+_LOG = (
+    *("log", "--stdin", "--no-walk=unsorted", "-z", "--format=%H%x00%P%x00%an%x00%ae%x00%as%x00%B"),
+    *("--raw", "--no-abbrev", "-M100%", "-O/dev/null", "--ignore-submodules=none"),
+    *("--no-notes", "--no-decorate", "--no-mailmap", "--no-ext-diff", "--no-textconv"),
+)
 
 
 class Change(NamedTuple):
@@ -45,12 +52,12 @@ class FileDiff(NamedTuple):
     hunks: tuple[Hunk, ...]
 
 
-def walk(repo: Repo, stops: Sequence[str] = (), limit: int = -1) -> dict[str, list[str]]:
-    """HEAD's commits that no stop can reach, newest first, each with its parents.
+def walk(repo: Repo, head: str, stops: Sequence[str] = (), limit: int = -1) -> dict[str, list[str]]:
+    """The commits under `head` that no stop can reach, newest first, each with its parents.
 
     A stop that no longer exists is passed over, and an unborn HEAD has no commits.
     """
-    revisions = ["HEAD", *(f"^{stop}" for stop in stops)]
+    revisions = [head, *(f"^{stop}" for stop in stops)]
     rows = _rev_list(repo, revisions, "--parents", f"--max-count={limit}")
     return {commit: parents for commit, *parents in map(str.split, rows)}
 
@@ -60,10 +67,23 @@ def existing(repo: Repo, ids: Sequence[str]) -> list[str]:
     return _rev_list(repo, ids, "--no-walk=sorted") if ids else []
 
 
+def compared_trees(repo: Repo, ids: Sequence[str]) -> dict[str, set[str]]:
+    """For each commit, the root trees that listing its changes reads: its own and its parents'."""
+
+    def rows(commits: Sequence[str]) -> list[list[str]]:
+        options = ("--no-walk=unsorted", "--no-commit-header", "--format=%H %T %P")
+        return [row.split() for row in _rev_list(repo, commits, *options)] if commits else []
+
+    own = rows(ids)
+    parents = rows([parent for row in own for parent in row[2:]])
+    tree = {row[0]: row[1] for row in own + parents}
+    return {row[0]: {row[1], *(tree[parent] for parent in row[2:])} for row in own}
+
+
 def _rev_list(repo: Repo, revisions: Sequence[str], *options: str) -> list[str]:
     # `--missing` keeps a partial clone from asking its remote for an absent commit.
-    lenient = ("--ignore-missing", "--missing=allow-any", "--stdin")
-    return repo.text("rev-list", *options, *lenient, stdin="\n".join(revisions) + "\n").splitlines()
+    command = ("rev-list", *options, "--ignore-missing", "--missing=allow-any", "--stdin")
+    return repo.text(*command, stdin="\n".join(revisions) + "\n", env=_AS_STORED).splitlines()
 
 
 def shallow_boundary(repo: Repo) -> set[str]:
@@ -82,38 +102,42 @@ def read_commits(repo: Repo, ids: Sequence[str], *, merges: bool = False) -> Ite
     """
     if not ids:
         return
-    options = ["--raw", "--no-abbrev", "-M100%", "--no-notes", "--no-ext-diff", "-z"]
-    options.append(f"--diff-merges={'first-parent' if merges else 'off'}")
-    command = ("log", "--stdin", "--no-walk=unsorted", f"--format={_FORMAT}", *options)
-    with repo.spawn(*command) as process:
+    merge_diffs = f"--diff-merges={'first-parent' if merges else 'off'}"
+    with repo.spawn(*_LOG, merge_diffs, env=_AS_STORED) as process:
         with cast("IO[bytes]", process.stdin) as requests:
             requests.write("".join(f"{commit}\n" for commit in ids).encode())
         fields = _fields(cast("IO[bytes]", process.stdout))
         field = next(fields, b"")
         while field:
-            parents, author, email, date, message = (decode(next(fields)) for _ in range(5))
+            parents, author, email, date, message = [decode(next(fields, b"")) for _ in range(5)]
             commit_id, changes = field.decode(), []
             while (field := next(fields, b"").lstrip(b"\n")).startswith(b":"):
                 changes.append(_change(field.decode(), fields))
-            message = message.replace("\r\n", "\n").strip()
-            yield Commit(
-                commit_id, tuple(parents.split()), author, email, date, message, tuple(changes)
-            )
+            parent_ids = tuple(parents.split())
+            yield Commit(commit_id, parent_ids, author, email, date, _cut(message), tuple(changes))
         if process.wait():
             raise GitError(f"git log failed: {complaint(cast('IO[bytes]', process.stderr).read())}")
 
 
+def _cut(message: str) -> str:
+    message = message.replace("\r\n", "\n").strip()
+    return message if len(message) <= MAX_MESSAGE else message[:MAX_MESSAGE].rpartition("\n\n")[0]
+
+
 def _fields(stream: IO[bytes]) -> Iterator[bytes]:
-    rest = b""
-    while chunk := stream.read(1 << 16):
-        *whole, rest = (rest + chunk).split(b"\0")
-        yield from whole
+    begun: list[bytes] = []
+    while chunk := stream.read(1 << 15):
+        *whole, rest = chunk.split(b"\0")
+        if whole:
+            whole[0], begun = b"".join((*begun, whole[0])), []
+            yield from whole
+        begun.append(rest)
 
 
 def _change(raw: str, fields: Iterator[bytes]) -> Change:
     old_mode, new_mode, old_blob, new_blob, status = raw[1:].split()
-    old_path = os.fsdecode(next(fields))
-    path = os.fsdecode(next(fields)) if status[0] in "RC" else old_path
+    old_path = os.fsdecode(next(fields, b""))
+    path = os.fsdecode(next(fields, b"")) if status[0] in "RC" else old_path
     return Change(
         status[0],
         path,
@@ -140,9 +164,9 @@ def diff_lines(old: str, new: str) -> tuple[Hunk, ...]:
     return tuple(
         Hunk(
             hunk.old_start,
-            tuple(old_lines[hunk.old_start - 1 :][: hunk.old_lines]),
+            tuple(old_lines[hunk.old_start - 1 : hunk.old_start - 1 + hunk.old_lines]),
             hunk.new_start,
-            tuple(new_lines[hunk.new_start - 1 :][: hunk.new_lines]),
+            tuple(new_lines[hunk.new_start - 1 : hunk.new_start - 1 + hunk.new_lines]),
         )
         for hunk in patch.hunks
     )

@@ -15,6 +15,12 @@ def promisor(repo: Repo) -> str | None:
     return repo.config.get("extensions.partialclone")
 
 
+def lacks_trees(repo: Repo) -> bool:
+    """Whether this clone's filter leaves out trees as well, without which no commit can be read."""
+    remote = promisor(repo)
+    return "tree:" in repo.config.get(f"remote.{remote}.partialclonefilter", "")
+
+
 def obtain(repo: Repo, oids: Iterable[str], *, network: bool) -> set[str]:
     """Fetch, if allowed, those of these objects that the remote owes; return what is still owed."""
     wanted = set(oids)

@@ -15,3 +15,4 @@ class Lesson(NamedTuple):
     when: str = ""
     importance: int = 3
     requires: tuple[str, ...] = ()
+    describes: str = ""  # The part of `text` that says how code behaves, perhaps before the fix.

@@ -10,9 +10,10 @@ from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import Card
 from gitmem.cards.scope import common_folder
 from gitmem.git.history import Change, Commit, FileDiff
-from gitmem.mine.lesson import BACKGROUND, Lesson
+from gitmem.mine.lesson import Lesson
 from gitmem.mine.messages.evidence import Evidence, find_evidence, has_name
 from gitmem.mine.messages.topic import Topic, is_prose, topic_of
+from gitmem.mine.messages.wording import as_background
 from gitmem.verify.capture import capture
 
 MAX_DIFFS = 12
@@ -33,7 +34,7 @@ def place(
     diffs = [diff for change in changes[:MAX_DIFFS] if (diff := diff_of(change))]
     found = [find_evidence(diff, topic) for diff in diffs]
     found.sort(key=lambda evidence: -evidence.weight - topic.fit(evidence.diff.path))
-    labelled = lesson.origin == "trailer"
+    labelled, subject = lesson.origin == "trailer", commit.message.partition("\n")[0]
     if len(changes) > SWEEPING:
         found = [one for one in found if one.named or topic.names_file(one.diff.path)]
 
@@ -41,18 +42,24 @@ def place(
     if found:
         paths, anchors = _files(found, topic, labelled), (_anchor(found[0], lesson),)
         if lesson.origin == "message" and not _worth_showing(lesson, topic, found):
-            lesson = lesson._replace(importance=BACKGROUND)
+            lesson = as_background(lesson, subject)
     elif labelled or lesson.origin == "revert":
         paths = _scope_without_lines(commit, changes, topic, tree)
     else:
         paths = _folders([change.path for change in changes])
-        lesson = lesson._replace(importance=BACKGROUND)
+        lesson = as_background(lesson, subject)
     if labelled:
         paths = tuple(dict.fromkeys((*paths, *_named_files(topic, commit, tree))))
     if not paths:
         return None
     return Card(
-        **lesson._asdict(),
+        text=lesson.text,
+        kind=lesson.kind,
+        origin=lesson.origin,
+        why=lesson.why,
+        when=lesson.when,
+        importance=lesson.importance,
+        requires=lesson.requires,
         paths=paths,
         anchors=(anchors,) if anchors else (),
         author=commit.author,
@@ -90,7 +97,9 @@ def _anchor(evidence: Evidence, lesson: Lesson) -> Anchor:
 def _worth_showing(lesson: Lesson, topic: Topic, found: Sequence[Evidence]) -> bool:
     """Not if it is about code that went or a page's wording, or repeats a new comment."""
     best = found[0]
-    describes_old_code = lesson.kind == "gotcha" and any(one.quotes_removed_code for one in found)
+    describes_old_code = any(
+        one.rewrites or (lesson.kind == "gotcha" and one.quotes_removed_code) for one in found
+    )
     edits_prose = is_prose(best.diff.path) and lesson.kind != "constraint"
     # A squash can carry the message of a change that was dropped before the merge.
     names = [name for name in topic.names if "_" in name]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gitmem.git.history import shallow_boundary, walk
+from gitmem.git.history import existing, shallow_boundary, walk
 from gitmem.git.repo import Repo
 from gitmem.mine.record import Frontier, Record
 
@@ -18,17 +18,18 @@ class Plan(NamedTuple):
     frontier: Frontier  # True once `commits` are mined.
 
 
-def plan(repo: Repo, record: Record, since: str | None, everything: bool) -> Plan:
+def plan(repo: Repo, head: str, record: Record, since: str | None, everything: bool) -> Plan:
     old, boundary = record.frontier, shallow_boundary(repo)
     if not boundary.issuperset(old.shallow):
         # The clone was deepened, so there is history under the tips that no run could see.
         old = old._replace(tips=(), shallow=())
     if everything:
-        walked = walk(repo)
+        walked = walk(repo, head)
+        old = old._replace(floors=tuple(existing(repo, old.floors)))
     elif since is not None:
-        walked = walk(repo, [repo.commit(since)])
+        walked = walk(repo, head, [repo.commit(since)])
     else:
-        walked = walk(repo, [*old.tips, *old.floors], CAP)
+        walked = walk(repo, head, [*old.tips, *old.floors], CAP)
 
     below = _unique(p for parents in walked.values() for p in parents if p not in walked)
     tips, floors = old.tips, _unique(floor for floor in old.floors if floor not in walked)
@@ -37,7 +38,7 @@ def plan(repo: Repo, record: Record, since: str | None, everything: bool) -> Pla
     if first_run or capped or floors != old.floors:
         floors = _unique([*floors, *record.unmined(below)])
     if since is not None and first_run and not walked:
-        floors = tuple(filter(None, [repo.resolve("HEAD")]))
+        floors = tuple(filter(None, [repo.resolve(head)]))
     # A later `--since` may leave out new commits, which the next plain run must still find.
     if walked and (since is None or first_run):
         passed = {*walked, *below}

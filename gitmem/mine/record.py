@@ -1,21 +1,31 @@
 """Which commits have been mined, in two files that all worktrees share.
 
 `mined` lists every commit that was read, and only grows. `frontier` says where a plain run may stop
-walking. Losing either, or losing a race to write it, costs a second reading and nothing else.
+walking, and is replaced whole. Losing either, or losing a race to write it, costs a second reading
+and nothing else.
 """
 
 from __future__ import annotations
 
 import json
-import os
-import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from gitmem.files import write_atomically
 from gitmem.git.repo import Repo
 
 _KEPT_DIGITS = 16
 _SEARCH_LIMIT = 8  # Up to this many lookups, scanning the list beats building a set from it.
+
+Pair = tuple[str, str]  # A change to the first file needs one in the second.
+
+
+class Tally(NamedTuple):
+    """What the last count of couplings found, and how old it is."""
+
+    pairs: tuple[Pair, ...] = ()  # Those whose cards were handed over.
+    counted: int = 0  # Commits in that count,
+    uncounted: int = 0  # and those mined since that changed several files.
 
 
 class Frontier(NamedTuple):
@@ -23,25 +33,18 @@ class Frontier(NamedTuple):
     floors: tuple[str, ...] = ()  # The newest commits that the cap or `--since` left unread.
     shallow: tuple[str, ...] = ()  # Boundary commits of a shallow clone that a run reached.
     waiting: tuple[str, ...] = ()  # Commits that need objects which a partial clone lacks.
-    couplings: tuple[str, ...] = ()  # Ids of the coupling cards already handed over.
-    counted: int = 0  # Commits in the last count of couplings,
-    uncounted: int = 0  # and those mined since that changed several files.
+    tally: Tally = Tally()
 
 
 class Record:
     def __init__(self, repo: Repo) -> None:
         self._list_path = repo.state_path("mined", shared=True)
         self._frontier_path = repo.state_path("frontier", shared=True)
-        self.frontier = self._load()
-
-    def _load(self) -> Frontier:
         try:
             with open(self._frontier_path, "rb") as file:
-                *lists, counted, uncounted = Frontier(**json.load(file))
-            ids = [tuple(one for one in ids if re.fullmatch("[0-9a-f]+", one)) for ids in lists]
-            return Frontier._make([*ids, int(counted), int(uncounted)])
+                self.frontier = _parse(file.read())
         except (OSError, ValueError, TypeError):
-            return Frontier()
+            self.frontier = Frontier()
 
     def unmined(self, commits: Collection[str]) -> list[str]:
         if not commits:
@@ -55,13 +58,26 @@ class Record:
         return [commit for commit in commits if commit[:_KEPT_DIGITS].encode() not in known]
 
     def save(self, mined: Iterable[str], frontier: Frontier) -> None:
+        """The list goes first, so the frontier never passes a commit that the list lacks."""
         # Each entry starts a line, so a write that was cut short cannot spoil the next one.
-        if entries := "".join(f"\n{commit[:_KEPT_DIGITS]}" for commit in mined):
-            with open(self._list_path, "ab") as file:
-                file.write(entries.encode())
-        if frontier != self.frontier:
-            temporary = f"{self._frontier_path}.{os.getpid()}"
-            with open(temporary, "w", encoding="ascii") as out:
-                out.write(json.dumps(frontier._asdict()))
-            os.replace(temporary, self._frontier_path)
-            self.frontier = frontier
+        entries = "".join(f"\n{commit[:_KEPT_DIGITS]}" for commit in mined)
+        try:
+            if entries:
+                with open(self._list_path, "ab") as file:
+                    file.write(entries.encode())
+            if frontier != self.frontier:
+                write_atomically(self._frontier_path, json.dumps(frontier._asdict()).encode())
+        except OSError:
+            return  # A full disk. The cards are stored, and the next run reads these commits again.
+        self.frontier = frontier
+
+
+def _parse(data: bytes) -> Frontier:
+    """Raises ValueError or TypeError for anything that `save` would not have written."""
+    tips, floors, shallow, waiting, (pairs, counted, uncounted) = Frontier(**json.loads(data))
+    tally = Tally(tuple((str(one), str(two)) for one, two in pairs), int(counted), int(uncounted))
+    return Frontier(_ids(tips), _ids(floors), _ids(shallow), _ids(waiting), tally)
+
+
+def _ids(commits: Iterable[str]) -> tuple[str, ...]:
+    return tuple(bytes.fromhex(commit).hex() for commit in commits if len(commit) in (40, 64))

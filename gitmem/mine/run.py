@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from gitmem.cards.card import Card
-from gitmem.git.checkout import Checkout
+from gitmem.git.checkout import Checkout, Revision
 from gitmem.git.history import existing, shallow_boundary
 from gitmem.git.repo import Repo
+from gitmem.mine.harvest import Harvest
 from gitmem.mine.plan import plan
 from gitmem.mine.record import Record
 
@@ -25,41 +26,45 @@ def mine(
     *,
     ignore: Sequence[str],
     store: Callable[[list[Card]], None],
+    retire: Callable[[dict[str, str]], None] | None = None,
     since: str | None = None,
     everything: bool = False,
     network: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Mined:
-    """Mine what is new under HEAD. Hooks leave `network` off, which also defers slow work."""
-    record = Record(repo)
-    commits, frontier = plan(repo, record, since, everything)
+    """Mine what is new under HEAD. Hooks leave `network` off, which also defers slow work.
+
+    `retire` gets the ids of coupling cards that history no longer bears out, each with the reason.
+    """
+    record, head = Record(repo), _head(checkout)
+    commits, frontier = plan(repo, head, record, since, everything)
     if network and frontier.waiting:
         retry = existing(repo, record.unmined(frontier.waiting))
-        commits = list(dict.fromkeys([*commits, *retry]))
+        commits = existing(repo, [*commits, *retry])
         frontier = frontier._replace(waiting=())
-    done: list[str] = []
-    if commits or (network and frontier.uncounted):
-        from gitmem.mine.harvest import Harvest
-
-        harvest = Harvest(checkout, ignore, network)
-        harvest.read(commits, progress)
-        frontier = harvest.count_couplings(record, frontier)
-        if harvest.cards:
-            store(harvest.cards)
-        done = [commit for commit in commits if commit not in harvest.waiting]
-        waiting = {*frontier.waiting, *harvest.waiting}.difference(done)
-        frontier = frontier._replace(waiting=tuple(sorted(waiting)))
-    record.save(done, frontier)
-    return Mined(len(done), bool(frontier.floors) and not everything, len(frontier.waiting))
+    harvest = Harvest(checkout, head, ignore, network)
+    harvest.read(commits, progress)
+    tally = harvest.count_couplings(record)
+    if harvest.cards:
+        store(harvest.cards)
+    if harvest.lapsed and retire:
+        retire(harvest.lapsed)
+    done = [commit for commit in commits if commit not in harvest.waiting]
+    waiting = sorted({*frontier.waiting, *harvest.waiting}.difference(done))
+    record.save(done, frontier._replace(waiting=tuple(waiting), tally=tally))
+    return Mined(len(done), bool(frontier.floors) and not everything, len(waiting))
 
 
 def cards_in(
     repo: Repo, checkout: Checkout, commit_ids: Sequence[str], ignore: Sequence[str]
 ) -> list[Card]:
     """The cards that these commits, given newest first, would yield. Nothing is recorded."""
-    from gitmem.mine.harvest import Harvest
-
     boundary = shallow_boundary(repo)
-    harvest = Harvest(checkout, ignore, network=False)
+    harvest = Harvest(checkout, _head(checkout), ignore, network=False)
     harvest.read([commit for commit in commit_ids if commit not in boundary])
     return harvest.cards
+
+
+def _head(checkout: Checkout) -> str:
+    """HEAD may move during a run; a revision does not."""
+    return checkout.commit if isinstance(checkout, Revision) else "HEAD"

@@ -12,6 +12,7 @@ from gitmem.git.checkout import RULES_PREFIX, Checkout
 from gitmem.git.history import Commit
 
 HEADER_LINES = 30
+NOTICE_WORDS = ("generated", "生成", "產生")  # Any notice of generation has one.
 _BOT = (
     r"\[bot\]|[ _.-]bot(?:@|\n)|^(?:bot@|(?:dependabot|renovate|greenkeeper|github[ -]actions?"
     r"|pre-commit-ci|semantic-release|release-please|weblate|transifex|crowdin)\b)"
@@ -19,23 +20,8 @@ _BOT = (
 # These commit under a bot account, but what they write is a change with its reasons.
 _CODING_AGENT = r"claude|copilot|codex|cursor|devin|jules|gemini|openhands|aider"
 _VENDOR_FOLDERS = frozenset(
-    [
-        "vendor",
-        "vendors",
-        "vendored",
-        "_vendor",
-        "third_party",
-        "third-party",
-        "thirdparty",
-        "3rdparty",
-        "node_modules",
-        "bower_components",
-        "site-packages",
-        "godeps",
-        "pods",
-        ".yarn",
-        ".venv",
-    ]
+    "vendor vendors vendored _vendor third_party third-party thirdparty 3rdparty node_modules "
+    "bower_components site-packages godeps pods .yarn .venv".split()
 )
 _OUTPUT_FOLDERS = frozenset(("dist", "generated", "__generated__", "__snapshots__", "__pycache__"))
 _OUTPUT_ENDINGS = (
@@ -47,19 +33,8 @@ _LOCK_ENDINGS = (
     *("go.sum", "go.work.sum", "npm-shrinkwrap.json", "package.resolved", "pylock.toml"),
 )
 _SAMPLE_FOLDERS = frozenset(
-    [
-        "fixtures",
-        "__fixtures__",
-        "fixture",
-        "testdata",
-        "test-data",
-        "examples",
-        "example",
-        "samples",
-        "playground",
-        "demo",
-        "demos",
-    ]
+    "fixtures __fixtures__ fixture testdata test-data examples example samples playground demo "
+    "demos".split()
 )
 _GENERATED = (
     r"(?im)^\W*(?:(?:warning|note|caution|important|do not (?:edit|modify)[\w ]*)\W+)?"

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 from gitmem.cards.card import Card
+from gitmem.git.checkout import Revision
 from gitmem.git.history import Change, Commit, FileDiff, read_commits, read_diff
 from gitmem.mine.lead import Batch, Lead
 from gitmem.mine.lesson import Lesson
@@ -42,8 +43,14 @@ def _cards(batch: Batch, commit: Commit, lessons: Sequence[Lesson]) -> Iterator[
     def diff_of(change: Change) -> FileDiff | None:
         return read_diff(batch.repo, change) if change in readable else None
 
+    @cache
+    def tree() -> list[str]:
+        files = Revision(batch.repo, commit.id).files
+        batch.skipped.look_up(files)
+        return [path for path in files if path not in batch.skipped]
+
     for lesson in lessons:
-        card = place(lesson, commit, diff_of)
+        card = place(lesson, commit, diff_of, tree)
         if card and card.origin == "revert":
             card = unless_relanded(card, commit, batch, filter(None, map(diff_of, commit.changes)))
         if card:

@@ -10,18 +10,11 @@ from typing import NamedTuple
 
 from gitmem.cards.card import Card
 from gitmem.mine.diffs.comment_text import Paragraph, paragraphs, sentences
-from gitmem.mine.diffs.marked import edit_that_added, files_named, files_with, grep, history_of
+from gitmem.mine.diffs.marked import WARNING_WORDS, Marked, files_with
+from gitmem.mine.diffs.tracing import edit_that_added, files_named
 from gitmem.mine.lead import Batch, Edit, Lead, credited
 from gitmem.mine.skip import generated_notice
 
-# Words that make a file worth reading; `_BINDS` then decides.
-_MARKERS = (
-    *(" sync ", " sync.", " synch", " synced", "in sync", "lockstep", "in step", "consistent with"),
-    *("t match", "to match", "d match", "t mirror", "t agree", "the same as", "identical to"),
-    *("also update", "also be ", "also change", "also add", "sure to", "forget to", "remember to"),
-    *("if you ", "when chang", "when add", "when updat", "be updated", "duplicated", "mirror"),
-    *("thenchange", "同步", "一致", "同时修改", "同時修改", "也要", "也需"),
-)
 _EDIT = r"(?:updat|chang|add|modif|edit|renam|remov|bump|adjust|regenerat|reflect)"
 _BINDS = (
     r"(?i)\b(?:keep|kept|stays?|remains?|must be|should be|needs? to be|ha(?:s|ve) to be)\b.{0,80}"
@@ -45,17 +38,16 @@ class _Warning(NamedTuple):
     text: str  # Of the whole file.
     paragraph: Paragraph
     quote: str
+    history: list[Edit]
 
 
-def leads(batch: Batch) -> Iterator[Lead]:
+def leads(batch: Batch, sources: list[Marked]) -> Iterator[Lead]:
     warnings = [
-        _Warning(path, text, paragraph, quote)
-        for path, text in files_with(batch, _MARKERS)
-        if generated_notice(text) is None
-        for paragraph, quote in _binding(path, text)
+        _Warning(source.path, source.text, paragraph, quote, source.history)
+        for source in sources
+        for paragraph, quote in _binding(source.path, source.text)
+        if any(paragraph.first <= row + 1 <= paragraph.last for row in source.warnings)
     ]
-    # A commit that merely edits a file with an old warning must stay cheap.
-    warnings = [one for one in warnings if not _in_oldest_version(batch, one)]
     batch.skipped.look_up(warning.path for warning in warnings)
     warnings = [warning for warning in warnings if warning.path not in batch.skipped]
     named = [files_named(one.quote, one.path, batch.checkout) for one in warnings]
@@ -67,14 +59,13 @@ def leads(batch: Batch) -> Iterator[Lead]:
         ]
         bound = [path for path in dict.fromkeys(bound) if _needs_telling(batch, path, warning)]
         if 0 < len(bound) <= _MAX_BOUND_FILES:
-            history = history_of(batch, warning.path)
-            yield Lead(history, partial(_cards, batch, history, warning, tuple(bound)))
+            yield Lead(warning.history, partial(_cards, batch, warning, tuple(bound)))
 
 
 def _binding(path: str, text: str) -> Iterator[tuple[Paragraph, str]]:
     for paragraph in paragraphs(path, text):
         lowered = paragraph.text.lower()
-        if any(marker in lowered for marker in _MARKERS):
+        if any(marker in lowered for marker in WARNING_WORDS):
             said = sentences(paragraph.text)
             for index, sentence in enumerate(said):
                 if re.search(_BINDS, sentence) and not re.search(_LAPSED, sentence):
@@ -96,10 +87,6 @@ def _key_line(warning: _Warning) -> str:
     )
 
 
-def _in_oldest_version(batch: Batch, warning: _Warning) -> bool:
-    return _key_line(warning) in batch.text(history_of(batch, warning.path)[0][1].old_blob)
-
-
 def _symbols(warning: _Warning) -> list[str]:
     """Names in the comment that its own file does not otherwise use."""
     return [one for one in re.findall(_SYMBOL, warning.quote) if warning.text.count(one) == 1]
@@ -107,10 +94,10 @@ def _symbols(warning: _Warning) -> list[str]:
 
 def _homes(batch: Batch, symbols: set[str]) -> dict[str, set[str]]:
     homes: dict[str, set[str]] = {symbol: set() for symbol in symbols}
-    if symbols:
-        for path, *match in grep(batch.repo, ["-w", "-o", *(f"-e{one}" for one in symbols)]):
-            if match and match[0] in homes and not path.endswith((".md", ".rst")):
-                homes[match[0]].add(path)
+    for path in files_with(batch, sorted(symbols), "-w") if symbols else ():
+        if not path.endswith((".md", ".rst")):
+            for symbol in symbols.intersection(re.findall(r"\w+", batch.checkout.read(path) or "")):
+                homes[symbol].add(path)
     return homes
 
 
@@ -123,13 +110,11 @@ def _needs_telling(batch: Batch, path: str, warning: _Warning) -> bool:
     return not any(name in quote.lower() for _, quote in _binding(path, text))
 
 
-def _cards(
-    batch: Batch, history: list[Edit], warning: _Warning, bound: tuple[str, ...]
-) -> Iterator[Card]:
+def _cards(batch: Batch, warning: _Warning, bound: tuple[str, ...]) -> Iterator[Card]:
     from gitmem.verify.capture import capture
 
-    if edit := edit_that_added(batch, history, _key_line(warning)):
-        path, text, paragraph, quote = warning
+    if edit := edit_that_added(batch, warning.history, _key_line(warning)):
+        path, text, paragraph, quote, _ = warning
         subject = _subject(warning)
         place = f" at `{subject}`" if subject and subject not in quote else ""
         quote = re.sub(r"(?i)^(?:note|warning|important|nb|注意)\s*[:：!-]+\s*", "", quote)

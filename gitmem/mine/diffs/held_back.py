@@ -12,7 +12,10 @@ from gitmem.mine.diffs import manifest_edits as manifests
 from gitmem.mine.lead import Batch, Lead, credited
 
 _MAX_AT_ONCE = 2  # More is a policy of pinning everything, or the revert of a bulk update.
-_HOLDING = r"(?i)\b(?:pin|cap|hold|lock|limit|restrict|downgrad|freez|keep|stay|roll ?back)|[锁鎖固]定|降[级級]|回退"
+_HOLDING = (
+    r"(?i)\b(?:pin|cap|hold|lock|limit|restrict|downgrad|freez|keep|stay|roll ?back)|[锁鎖固]定|"
+    r"降[级級]|回退"
+)
 
 
 def leads(batch: Batch) -> Iterator[Lead]:

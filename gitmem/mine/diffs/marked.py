@@ -1,84 +1,107 @@
-"""Find words in today's files, then the commit that added them. No commit is diffed."""
+"""Find telling words in today's files, then the commit that added them. No commit is diffed."""
 
 from __future__ import annotations
 
 import os
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from gitmem.git.checkout import Checkout, as_text
 from gitmem.git.partial import promisor
-from gitmem.git.repo import Repo
 from gitmem.mine.lead import Batch, Edit
-from gitmem.mine.skip import is_sample
+from gitmem.mine.skip import NOTICE_WORDS, generated_notice, is_sample
 
-_FEW_FILES = 50  # Reading this many is quicker than searching the whole tree.
-_FILE_NAME = r"(?a)[\w.@/-]*[./][\w.@/-]*\w|\b[A-Z]\w*file\b"
+# Words that make a line worth a closer look as a warning comment.
+WARNING_WORDS = (
+    *(" sync", "lockstep", "in step", "consistent with", "t match", "to match", "d match"),
+    *("mirror", "t agree", "the same as", "identical to", "also update", "also be ", "also change"),
+    *("also add", "also need", "sure to", "forget to", "remember to", "if you ", "when chang"),
+    *("when add", "when updat", "when modif", "be updated", "duplicated", "thenchange"),
+    *("同步", "一致", "同时修改", "同時修改", "也要", "也需"),
+)
+_FEW_FILES = 50  # Reading this many is quicker than searching first.
+_LONGEST_COMMAND = 8000  # Characters of paths that every system takes on a command line.
+_LONGEST_LINE = 400
 
 
-def files_with(batch: Batch, words: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each changed file that now holds one of these lower-case words, with its text."""
-    paths = [path for path in batch.edits if not is_sample(path)]
+class Marked(NamedTuple):
+    """A file that gained a notice that it is generated or, failing that, possible warnings."""
+
+    path: str
+    text: str
+    history: list[Edit]  # Oldest first.
+    notice: int | None  # Rows count from 0.
+    warnings: list[int]
+
+
+def newly_marked(batch: Batch) -> Iterator[Marked]:
+    paths = [path for path, edits in batch.edits.items() if any(c.new_blob for _, c in edits)]
     if len(paths) > _FEW_FILES:
-        options = ["-il", *(f"-e{word}" for word in words)]
-        hits = {row[0] for row in grep(batch.repo, options)}
-        paths = [path for path in paths if path in hits]
-    for path in sorted(paths):
-        text = as_text(batch.repo.objects.read(f"HEAD:{path}")) or ""
-        lowered = text.lower()
-        if any(word in lowered for word in words):
-            yield path, text
+        hits = files_with(batch, [*WARNING_WORDS, *NOTICE_WORDS], "-i", within=paths)
+        paths = [path for path in hits if path in batch.edits]
+    for path in sorted(path for path in paths if not is_sample(path)):
+        text = batch.text(f"{batch.head}:{path}")
+        history = batch.edits[path][::-1]
+        # A card names the file, so a renamed file starts afresh.
+        oldest = history[0][1]
+        before = "" if oldest.status == "R" else oldest.old_blob
+        if (notice := generated_notice(text)) is not None:
+            if generated_notice(batch.text(before)) is None or _header_changed(batch, history):
+                yield Marked(path, text, history, notice, [])
+        elif rows := warning_rows(text):
+            lines, old = text.split("\n"), batch.text(before)
+            # A sentence runs over several lines, and a change to any of them makes it new.
+            if rows := [r for r in rows if "\n".join(lines[max(r - 1, 0) : r + 2]) not in old]:
+                yield Marked(path, text, history, None, rows)
 
 
-def grep(repo: Repo, options: Sequence[str]) -> Iterator[list[str]]:
-    """Rows of `git grep` for fixed strings at HEAD: the path, and with `-o` the match."""
-    # In a partial clone grep would die at the first missing blob, so it reads the files on disk.
-    tree = [] if promisor(repo) else ["HEAD"]
-    found = os.fsdecode(repo.attempt("grep", "-FIz", *options, *tree, "--").stdout)
-    for row in found.split("\n" if "-o" in options else "\0")[:-1]:
-        yield row.removeprefix("HEAD:" if tree else "").split("\0")
+def _header_changed(batch: Batch, history: Sequence[Edit]) -> bool:
+    return header_of(batch.text(history[0][1].old_blob)) != header_of(
+        batch.text(history[-1][1].new_blob)
+    )
 
 
-def history_of(batch: Batch, path: str) -> list[Edit]:
-    """The batch's changes to a file, oldest first, under its earlier names too."""
-    found: list[Edit] = []
-    seen = set()
-    while path not in seen:
-        seen.add(path)
-        found += (edits := batch.edits.get(path, []))
-        path = edits[-1][1].old_path if edits else path
-    return found[::-1]
-
-
-def edit_that_added(batch: Batch, history: Sequence[Edit], line: str) -> Edit | None:
-    """None if the line is older than the batch, or newer."""
-    for commit, change in history:
-        if line in batch.text(change.new_blob):
-            before = batch.text(change.old_blob)
-            unreadable = (
-                change.old_blob and not before and not batch.repo.objects.describe(change.old_blob)
-            )
-            return None if line in before or unreadable else (commit, change)
-    return None
-
-
-def files_named(words: str, near: str, checkout: Checkout) -> list[str]:
-    """The files that a comment in the file `near` names without ambiguity."""
-    names = re.findall(_FILE_NAME, re.sub(r"\w+://\S+", "", words))
-    found = (_resolve(name, near, checkout) for name in names)
-    return [path for path in dict.fromkeys(found) if path and path != near]
-
-
-def _resolve(name: str, near: str, checkout: Checkout) -> str | None:
-    folder = posixpath.dirname(near)
-    while True:
-        path = posixpath.normpath(posixpath.join(folder, name.lstrip("/")))
-        if path in checkout.files:
-            return path
-        if not folder:
+def header_of(text: str) -> str:
+    """A generated file's notice and the comments after it, less the versions and dates in them."""
+    if (notice := generated_notice(text)) is None:
+        return ""
+    first, *rest = text[:5000].split("\n")[notice : notice + 8]
+    lines = [first]
+    for line in rest:
+        if not re.match(r"\s*(?:#(?![a-z\[!])|//|/?\*|<!--|--|;|%|$)", line):
             break
-        folder = posixpath.dirname(folder)
-    ending = "/" + name.lstrip("./").lower()
-    matches = [path for path in checkout.files if path.lower().endswith(ending)]
-    return matches[0] if len(matches) == 1 else None
+        if not re.search(r"(?i)licen[sc]e|copyright|\bsee\b|\bv?\d+[.:-]\d+[.:-]\d", line):
+            lines.append(line)
+    lines[0] = re.sub(r"(?<![\w/.=-])v?\d+(?:[.:T-]\d+)+\b", "", first)
+    bare = (re.sub(r"^[\s#/*;%<!-]+|\s*(?:\*/|-->)?\s*$", "", line) for line in lines)
+    return "\n".join(filter(None, bare))
+
+
+def warning_rows(text: str) -> list[int]:
+    lowered, starts = text.lower(), set()
+    for word in WARNING_WORDS:
+        at = lowered.find(word)
+        while at >= 0:
+            starts.add(start := lowered.rfind("\n", 0, at) + 1)
+            end = lowered.find("\n", at)
+            if (len(lowered) if end < 0 else end) - start > _LONGEST_LINE:
+                starts.remove(start)
+            at = -1 if end < 0 else lowered.find(word, end)
+    rows, row, counted = [], 0, 0
+    for start in sorted(starts):
+        row, counted = row + lowered.count("\n", counted, start), start
+        rows.append(row)
+    return rows
+
+
+def files_with(
+    batch: Batch, strings: Sequence[str], *options: str, within: Sequence[str] = ()
+) -> list[str]:
+    """Today's text files that hold any of the strings. `within` may narrow the search."""
+    # In a partial clone grep would die at the first missing blob, so it reads the files on disk.
+    tree = [] if promisor(batch.repo) else [batch.head]
+    paths = within if sum(map(len, within)) < _LONGEST_COMMAND else ()
+    patterns = os.fsencode("".join(f"{string}\n" for string in strings))
+    done = batch.repo.attempt("grep", "-FIlz", *options, "-f-", *tree, "--", *paths, stdin=patterns)
+    prefix = f"{batch.head}:" if tree else ""
+    return [row.removeprefix(prefix) for row in os.fsdecode(done.stdout).split("\0")[:-1]]

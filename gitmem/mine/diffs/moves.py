@@ -14,7 +14,6 @@ from gitmem.mine.skip import is_sample
 _MIN_FILES = 2
 _MIN_SHARE = 0.8  # Of the files that left the old folder, those that went to the new one.
 _MAX_PER_COMMIT = 3
-_NEWS_DAYS = 365  # By then docs, habits and open branches have caught up.
 
 
 def leads(batch: Batch) -> Iterator[Lead]:
@@ -59,12 +58,9 @@ def _explanations(old_path: str, new_path: str) -> Iterator[tuple[str, str]]:
 
 
 def _is_news(batch: Batch, commit: Commit, old: str, new: str) -> bool:
-    from datetime import date
-
     if ":" in old + new or is_sample(f"{old}/") or is_sample(f"{new}/"):
         return False
-    age = date.fromisoformat(batch.today) - date.fromisoformat(commit.date)
-    if age.days > _NEWS_DAYS or batch.checkout.has(old) or not batch.checkout.has(new):
+    if not batch.is_news(commit) or batch.checkout.has(old) or not batch.checkout.has(new):
         return False
     return f"{new}/_" not in batch.skipped
 

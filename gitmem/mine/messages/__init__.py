@@ -11,23 +11,17 @@ from gitmem.mine.lesson import Lesson
 
 _LABELS = (
     *("decision", "decided", "rejected", "breaking", "constraint", "directive", "invariant"),
-    *("gotcha", "pitfall", "remember", "learned", "lesson", "convention"),
+    *("gotcha", "pitfall", "caveat", "remember", "learned", "lesson", "convention"),
     *"记記决決约約坑教",
 )
 _UNDOING = ("revert", "back out", "backed out", "backout", "roll", *"回撤还還")
 _CHINESE_CUES = "因由否不必务務要勿禁别別只免防致造引切"
 _SUBJECT_CUES = (
-    " because ",
-    " since ",
-    " so ",
-    " as ",
-    "otherwise",
-    " to avoid ",
-    " to prevent ",
-    " due to ",
-    " must ",
+    *(" because ", " since ", " so ", " as ", " otherwise ", " or else "),
+    *(" to avoid ", " to prevent ", " due to ", " must "),
 )
 _SHORTEST_BODY = 25
+_POINTERS = ("closes", "fixes #", "ref:", "refs", "bug:", "change-id:", "(cherry", "http", "---")
 
 
 def lessons_in(commit: Commit) -> list[Lesson]:
@@ -37,16 +31,17 @@ def lessons_in(commit: Commit) -> list[Lesson]:
     labelled = any(label in lowered for label in _LABELS)
     undoes = any(word in subject for word in _UNDOING)
     chinese = not lowered.isascii() and any(cue in lowered for cue in _CHINESE_CUES)
-    english = len(body) > _SHORTEST_BODY or any(cue in subject for cue in _SUBJECT_CUES)
+    reasoned = any(cue in subject for cue in _SUBJECT_CUES)
+    english = reasoned or (len(body) > _SHORTEST_BODY and _has_prose(body))
     if not (labelled or undoes or chinese or english):
         return []
 
     from gitmem.mine.messages.layout import blocks_of
 
     blocks = blocks_of(commit.message)
-    lessons: list[Lesson] | None = None
     if not blocks:
         return []
+    lessons: list[Lesson] | None = None  # None leaves the message to the next signal.
     if labelled:
         from gitmem.mine.messages.explicit import explicit_lessons
 
@@ -60,7 +55,7 @@ def lessons_in(commit: Commit) -> list[Lesson]:
         from gitmem.mine.messages.chinese import chinese_lessons
 
         lessons = chinese_lessons(blocks) or None
-    if lessons is None and (len(blocks) > 1 or any(cue in subject for cue in _SUBJECT_CUES)):
+    if english and lessons is None:
         from gitmem.mine.messages.reasons import english_lessons
 
         lessons = english_lessons(blocks)
@@ -69,4 +64,10 @@ def lessons_in(commit: Commit) -> list[Lesson]:
 
     from gitmem.mine.messages.conditions import with_conditions
 
-    return [with_conditions(lesson, blocks[0].text) for lesson in lessons]
+    return with_conditions(lessons, blocks)
+
+
+def _has_prose(body: str) -> bool:
+    """Most bodies hold nothing but credits and links."""
+    lines = (line for line in body.split("\n") if len(line) > 15)
+    return any(not line.startswith(_POINTERS) and "-by: " not in line for line in lines)

@@ -28,7 +28,10 @@ _SOFT = (
     r"禁止|不允[许許]|只能|不得(?!不)|不可(?![用见見变變能靠])|不[应應][该該]?|需要先|要先"
     r"|不能(?!正[常确確])"
 )
-_REASON = r"因[为為]|由[于於]|否[则則]|不然|以免|以防|避免|防止|(?<!不)[会會能](?:[导導]致|造成|引[发發起])"
+_REASON = (
+    r"因[为為]|由[于於]|否[则則]|不然|以免|以防|避免|防止|(?<!不)[会會能](?:[导導]致|造成|"
+    r"引[发發起])"
+)
 _HAZARD = (
     r"失[败敗效]|[错錯异異]|崩|死[锁鎖循迴]|[泄洩][漏露]|溢出|[丢丟遗遺]失|精度|重[复複]|[冲衝]突|[绕繞][过過]|注入|"
     r"攻[击擊]|[并並][发發]|[竞競][态態争爭]|阻塞|卡[死住]|超[时時]|逾時|[乱亂][码碼]|覆[盖蓋]|越[界权權]|穿透|"
@@ -36,16 +39,25 @@ _HAZARD = (
     r"(?i:NPE|OOM|panic|exception|error|null)"
 )
 _REPAIR = r"(?:已|[并並])?(?:修[复復正]|解[决決]|[处處]理.*[问問][题題]|(?i:fix))"
-_NEWS = r"新增|增加|添加|加入|[实實][现現]|支[持援]|完善|[补補]充|[优優]化|重[构構]|更新|[调調]整|升[级級]|完成|[简簡]化|修改|v\d"
+_NEWS = (
+    r"新增|增加|添加|加入|[实實][现現]|支[持援]|完善|[补補]充|[优優]化|重[构構]|更新|[调調]整|"
+    r"升[级級]|完成|[简簡]化|修改|v\d"
+)
 _TRIVIAL = (
     r"文[档檔]|注[释釋]|註解|[错錯][别別]字|拼[写寫]|歧[义義]|[误誤][解会會导導]|混淆|警告|告警|文案|[样樣]式|"
     r"[评評][审審]|(?i:readme|review|warning|todo)|[？?]|[暂暫][时時]|先[这這][样樣]|我|"
-    r"一些|[难難]看"
+    r"一些|[难難]看|你|功能完善"
+)
+# A generated summary praises the change, and names no danger in particular.
+_PRAISE = r"提升了?[^，。]*(?:性|[体體][验驗])|[增]?[强強][^，。]*性|[潜潛]在|此(?:功能|[变變]更)"
+_VAGUE = (
+    r"(?:避免|防止)(?:出[现現])?(?:[并並][发發])?(?:[问問][题題]|[报報出][错錯]|[异異]常|"
+    r"[错錯][误誤])\W*$"
 )
 _POINTS_BACK = (
     r"[这這那它此其该該]|上述|[为為]?(?:避免|防止)|以免|否[则則]|不然|所以|因此|但|而且|同[时時]"
 )
-_OLD = r"之前|原[来來先本有]|以前|此前|目前|[当當]前的?[实實]|本次|[这這]次"
+_OLD = r"(?:^|[，,])之前|原[来來先本有]|(?:^|[，,])以前|此前|目前|[当當]前的?[实實]|本次|[这這]次"
 
 
 def chinese_lessons(blocks: Sequence[Block]) -> list[Lesson]:
@@ -87,11 +99,12 @@ def _lesson(sentence: str) -> Lesson | None:
     if not 8 <= len(text) <= MAX_PASSAGE or has_link(text) or text.endswith(("：", ":")):
         return None
     firm, soft, reason = (bool(re.search(cue, text)) for cue in (_FIRM, _SOFT, _REASON))
-    if re.search(_TRIVIAL, text) and not (firm and reason):
+    if re.search(f"{_TRIVIAL}|{_PRAISE}", text) and not (firm and reason):
         return None
     hazard, named = bool(re.search(_HAZARD, text)), bool(names_in(text))
     # `新增功能，防止重复提交` announces a feature, and the code shows it.
-    story = bool(re.match(_NEWS, text) or re.search(_OLD, text))
+    announces = re.match(rf"(?:[\w.#]{{0,60}}(?<![\u4e00-\u9fff]) ?)?(?:{_NEWS})", text)
+    story = bool(announces or re.search(f"{_OLD}|{_VAGUE}", text))
     if (firm or soft) and reason:
         kind, importance = "constraint", 2 if story else 3
     elif firm or (soft and named):

@@ -17,14 +17,32 @@ _FALSE_CUES = re.compile(
 )
 _LEADING_CLAUSE = re.compile(r"(?:when|if|on|in|for|with|before|after|to|since|because) [^,]+, ")
 # `Check if the cache needs to grow` and `we need to` lay nothing down.
-_NO_NORM = r"\b(?:if|whether|which|(?<!so )(?<!nt )that|when|where|we)(?: \w+){0,4}? (?:needs?|has|have)\b|\bwhich (?:\w+ ){0,3}must\b"
+_NO_NORM = (
+    r"\b(?:if|whether|which|(?<!so )(?<!nt )that|when|where|we)(?: \w+){0,4}? (?:needs?|has|have)\b"
+    r"|\bwhich (?:\w+ ){0,3}must\b|\bin which [^,]*must\b"
+    r"|\b(?:would\S*|only|also|the|not|\w+n't) (?:\w+ly |also )?(?:needs?|have) to\b"
+)
 # `Avoid a memory leak` is `fix a memory leak`, and `skip the flaky test` will not last.
 _REPAIR = (
-    r"avoid (?!\w+ing\b)(?:[\w-]+ ){0,3}[\w-]*(?:leak|flow|crash|warning|error|behaviou?r|free|loop|race)"
+    r"avoid (?!\w+ing\b)(?:[\w-]+ ){0,3}[\w-]*"
+    r"(?:leak|flow|crash|warning|error|behaviou?r|free|loop|race|deref|deadlock|panic|issue|attack)"
+    r"|(?:do not|don't) (?:panic|crash|fail|leak|hang|error)\b|resolve .*(?:error|failure|issue)"
     r"|(?:ignore|mark) (?:\w+ ){0,2}(?:test ?\d|flaky|failing)|skip .*(?:\btests?\b|flaky)"
 )
+_REPORT = (
+    r"(?:this (?:also )?)?(?:add|fixe|update|remove|rename|switche|rework|move|introduce|implement|"
+    r"resolve|replace|migrate|refactor|enable)s (?!(?:to|are|of|in|from)\b)|"
+    r"(?:added|updated|removed|renamed|moved|changed|replaced) |[\w./-]+: [a-z]"
+)
+_CAUSE = r"\w (?:, )?(?:because(?! of)|since|otherwise|or else|, as) (?:\S+ ){3}"
+_NO_CHOICE = (
+    r"(?:add|adjust|bump|change|clean|correct|delete|document|drop|fix|improve|merge|refactor|"
+    r"release|remove|rename|revert|skip|test|update|upgrade|wip|\w+(?:ed|ing))(?:e?s)?\b"
+)
+_SO_THAT_NOT = r"(?<!,) so (?:\S+ ){1,7}(?:can't|cannot|never|do not|does not|don't|doesn't|won't) "
 _NOUN_FIRST = (
-    r"\S+ (?:\w+ )?(?:is|are|was|has|have|must|can|of|may|should|needs?)\b|do (?!not)|\S+:"
+    r"only \w+ed\b|never \w+ing\b|\S+ (?:\w+ )?(?:is|are|was|has|have|must|can|of|may|should|"
+    r"needs?)\b|do (?!not)|\S+:"
 )
 # The world outside the repository, which a commit cannot have changed.
 _OUTSIDE = (
@@ -40,7 +58,8 @@ _PAST = (
     r"\b(?:was|were|had|did|could)(?:n't)?\b|\b(?:has|have) (?:\w+ )?(?:been|\w+[^e]ed)\b|"
     rf"{_ACTIVE}(?:became|broke|came|fell|gave|got|grew|hid|led|meant|ran|saw|spun|took|went|wrote|"
     r"threw|began|caused|failed to|resulted|happened|worked|crashed|tried|stayed|won(?!')|"
-    r"used (?:-?\d+|NAME)|(?:only|never|silently|always) \w{2,}[^e\W]ed(?= (?:for|over|on|when|if)\b)|"
+    r"used (?:-?\d+|NAME)|(?:only|never|silently|always) \w{2,}[^e\W]ed(?= (?:for|over|on|when|"
+    r"if)\b)|"
     r"(?:\w{2,}[^e\W]ed|made|left|kept|built|lost|sent|held|found) "
     r"(?:the|an?|it|its|them|their|every|each|all|any|no|that|this|only|both|NAME))\b|"
     r"\b(?:we|it|they|which|this|that|NAME) (?:never |then |also |always |\w+ly )?\w{2,}[^e\W]ed\b"
@@ -55,8 +74,10 @@ _POINTS_BACK = (
     r"error|logic|condition|flag|field|variable|macro|call|job|script|file|warning|message|solution|"
     r"workaround|helper|filter|guard)|\w+ the (?:error|warning|check|test|result|value))\b(?! NAME)"
     r"|\b(?:this|these|those|here|above|below|former|latter|such(?! as)|said|the same \w+ to|"
-    r"(?:in|for|of|with|from|at|on|to|do|does|doing) that)\b|^(?:\S+ ){1,3}(?:it|them|they|its|their)\b"
-    r"|\binstead\b(?! of)|^(?:in|on|starting|under|with) [^,]+, (?:it|they)\b|^\w+ both\b(?!.* and )|\bis then\b"
+    r"(?:in|for|of|with|from|at|on|to|do|does|doing) that)\b|^(?:\S+ ){1,3}(?:it|them|they|its|"
+    r"their)\b"
+    r"|^\w+ing it\b|\binstead\b(?! of)|^(?:in|on|starting|under|with) [^,]+, (?:it|they)\b|"
+    r"^\w+ both\b(?!.* and )|\bis then\b"
 )
 _DUMMY_IT = r"\bit(?: is|'s)(?: not)? (\w+) (that|to)\b"
 _VERB = (
@@ -70,33 +91,40 @@ _FRAGMENT = (
     r"(?:to|so|important|except|similar|bumps|guards|returns|avoids|prevents|makes|allows|adds|removes|requires|"
     r"needs|uses|keeps|ensures|causes|saves|reduces|improves|triggers|helps|works|happens|can|cannot|"
     r"must|need|should|will|would|may|does|doesn't|is|was|seen|made|found|added|removed|changed|"
-    r"(?:replac|revert|add|remov|dropp|fix|mak|allow|keep|sav|avoid)ing(?!.* (?:is|can|will|would) ))\b"
+    r"(?:replac|revert|add|remov|dropp|fix|mak|allow|keep|sav|avoid)ing(?!.* (?:is|can|will|"
+    r"would) ))\b"
 )
 _FLEETING = (
     r"(?i)\btests?[_ ]?\d|\b\d{3,4},? \d{3,4}\b|\bflak[ey]|\bsporadic|\bslated\b|\bupcoming\b|"
     r"^skip .*\b(?:due to|as it)\b|\bjobs? (?:sometimes|fails?)\b|\bfailing (?:tests?|jobs?)\b"
+    r"|\bsometimes (?:doesn't|fails?|hangs?)\b|\bdeprecated\b"
 )
 _CUT_OFF = (
     r"(?:[:?,]|\.\.\.|\b(?:the|an?|to|for|of|and|or|like|as|with|in|requires|e\.g\.))$|^\(|^\S+$"
+    r"|\.\)\.?$|, see\.$|:\d+\b|\bline \d\d"
 )
 
 
 class Sentence:
     """Most sentences have no cue at all, so the costlier questions are asked only on demand."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, is_subject: bool = False, amid_story: bool = False) -> None:
         self.text = text
+        self.amid_story = amid_story  # Cut from a sentence that goes on in the past tense.
         masked = re.sub(_QUOTED, "\0", text) if re.search('[`"(-]', text) else text
         self._plain = plain = masked.lower().replace("’", "'").replace("\0", "NAME")
         tokens = _TOKEN.findall(_FALSE_CUES.sub("", plain))
         self._words = frozenset(tokens), f" {' '.join(tokens)} "
         clause = _LEADING_CLAUSE.match(plain)
         self._main = plain[clause.end() :] if clause else plain
-        self.reason = cues.REASON.used_in(*self._words)
-        self.hazard = cues.HAZARD.used_in(*self._words)
-        self.limit = cues.LIMIT.used_in(*self._words)  # What something does not do, or needs.
-        self.must = cues.MUST.used_in(*self._words)
-        self.norm = self.must or cues.NEED.used_in(*self._words)  # What has to be.
+        self.reason = self.uses(cues.REASON)
+        self.argued = self.reason and re.search(_CAUSE, self._words[1]) is not None
+        if self.argued:  # `We use X because Y` is as good as an order.
+            self._main = self._main.removeprefix("we ")
+        self.hazard = self.uses(cues.HAZARD)
+        self.limit = self.uses(cues.LIMIT)  # What something does not do, or needs.
+        self.must = self.uses(cues.MUST)
+        self.norm = self.must or self.uses(cues.NEED)  # What has to be.
         if self.norm:
             rest = _TOKEN.findall(re.sub(_NO_NORM, "", self._words[1]))
             words = frozenset(rest), f" {' '.join(rest)} "
@@ -106,32 +134,29 @@ class Sentence:
         self.order = self._main.startswith("make sure ") or (
             self._starts_with(cues.LASTING_VERBS) and not re.match(_REPAIR, self._main)
         )
+        # Any choice that a subject argues for is one, whatever its verb.
+        if is_subject and self.argued and not self.order:
+            self.order = not (re.match(_NO_CHOICE, self._main) or re.match(_NOUN_FIRST, self._main))
 
     def _starts_with(self, verbs: cues.Vocabulary) -> bool:
         return self._main.partition(" ")[0] in verbs.words and not re.match(_NOUN_FIRST, self._main)
 
-    @cached_property
-    def firm(self) -> bool:
-        """Rules an alternative out."""
-        return cues.FIRM.used_in(*self._words)
+    def uses(self, vocabulary: cues.Vocabulary) -> bool:
+        return vocabulary.used_in(*self._words)
 
     @cached_property
-    def surprising(self) -> bool:
-        return cues.SURPRISE.used_in(*self._words)
+    def guides(self) -> bool:
+        return self.order and self._starts_with(cues.GUIDING_VERBS)
 
     @cached_property
-    def fault(self) -> bool:
-        return cues.FAULT.used_in(*self._words)
+    def warns(self) -> bool:
+        """Says what would happen without the rule."""
+        return self.uses(cues.UNLESS) or re.search(_SO_THAT_NOT, self._plain) is not None
 
     @cached_property
     def fleeting(self) -> bool:
         """Is about one test or job, and its troubles of the day."""
         return re.search(_FLEETING, self.text) is not None
-
-    @cached_property
-    def trivial(self) -> bool:
-        """Explains a clean-up."""
-        return cues.TRIVIAL.used_in(*self._words)
 
     @cached_property
     def outside(self) -> bool:
@@ -146,10 +171,15 @@ class Sentence:
         return re.search(_PAST, self._plain) is not None
 
     @cached_property
+    def reports_the_change(self) -> bool:
+        changes = self._starts_with(cues.CHANGING_VERBS) or self._starts_with(cues.LASTING_VERBS)
+        reports = (changes and not self.order) or re.match(_REPORT, self._main) is not None
+        return reports or self.uses(cues.THE_CHANGE)
+
+    @cached_property
     def narrates(self) -> bool:
         """Speaks of the change, its author or its moment."""
-        changes = self._starts_with(cues.CHANGING_VERBS) or self._starts_with(cues.LASTING_VERBS)
-        return (changes and not self.order) or cues.NARRATION.used_in(*self._words)
+        return self.uses(cues.NARRATION) or self.reports_the_change
 
     @cached_property
     def fragment(self) -> bool:
@@ -169,7 +199,7 @@ class Sentence:
 
     @cached_property
     def timeless(self) -> bool:
-        return not (self.trivial or self.narrates or self.past or self.broken)
+        return not (self.uses(cues.TRIVIAL) or self.narrates or self.past or self.broken)
 
     @cached_property
     def stands_alone(self) -> bool:

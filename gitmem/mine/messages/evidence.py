@@ -8,11 +8,13 @@ from typing import NamedTuple
 from gitmem.cards.likeness import words_of
 from gitmem.git.history import FileDiff, Hunk
 from gitmem.mine.messages.topic import Topic, is_prose, parts_of
+from gitmem.verify.outline import inside
 from gitmem.verify.source import Source
 from gitmem.verify.syntax import syntax_of
 
 MAX_LINES = 4
 MAX_CANDIDATES = 1500
+MAX_HUNKS = 30
 MAX_WIDTH = 300
 RESTATED = 0.7  # The share of a lesson's words that a comment must have to make it needless.
 _IMPORT = re.compile(
@@ -26,6 +28,7 @@ class Evidence(NamedTuple):
     weight: int = 0
     named: bool = False  # The commit changed a line that has a name from the lesson.
     quotes_removed_code: bool = False
+    rewrites: bool = False  # The commit changed the function whose behaviour the lesson tells.
     restates: bool = False  # The commit put the lesson's words in the file, to be read anyway.
     first: int = 0  # 0 if the file has no line to offer.
     last: int = 0
@@ -33,13 +36,15 @@ class Evidence(NamedTuple):
 
 
 def find_evidence(diff: FileDiff, topic: Topic) -> Evidence:
-    code = Source(diff.new_text, syntax_of(diff.path)).lines
+    source = Source(diff.new_text, syntax_of(diff.path))
+    code = source.lines
     removed = "\n".join(line for hunk in diff.hunks for line in hunk.removed)
     gone = [name for name in topic.names if has_name(name, removed)]
     found = Evidence(
         diff,
         named=bool(gone),
         quotes_removed_code=any(not has_name(name, diff.new_text) for name in gone),
+        rewrites=_rewrites(diff, source, topic),
         restates=any(_restates(hunk, code, diff.path, topic) for hunk in diff.hunks),
     )
 
@@ -100,6 +105,12 @@ def _widen(best: int, added: dict[int, int]) -> tuple[int, int]:
     while added.get(last + 1, -1) >= 0:
         last += 1
     return (first, last) if last - first < MAX_LINES else (best, min(best + 1, last))
+
+
+def _rewrites(diff: FileDiff, source: Source, topic: Topic) -> bool:
+    older = {name for name in topic.described if has_name(name, diff.old_text)}
+    rows = (min(hunk.new_start, len(source.lines)) - 1 for hunk in diff.hunks[:MAX_HUNKS])
+    return bool(older) and any(inside(source, row).rpartition(".")[2] in older for row in rows)
 
 
 def _restates(hunk: Hunk, code: list[str], path: str, topic: Topic) -> bool:

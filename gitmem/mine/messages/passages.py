@@ -1,4 +1,4 @@
-"""Weigh the sentences, and pairs of sentences, that could be a card.
+"""List the sentences, and pairs of sentences, that could be a card.
 
 The best card is a rule with its reason. A rule is a statement of what must be, or an order that
 can be obeyed again; a reason is a fact that the commit did not change.
@@ -9,60 +9,44 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, zip_longest
-from typing import NamedTuple
 
 from gitmem.cards.likeness import overlap, words_of
+from gitmem.mine.messages import cues
 from gitmem.mine.messages.english import Sentence
 from gitmem.mine.messages.wording import as_sentence, is_balanced
+
+Passage = tuple[Sentence, ...]
 
 _SHORTEST = 30
 _STORY_FOLLOWS = r", so |, but |; |: | -- | — |, which |, and "
 _CHORE_FOLLOWS = (
-    r"(?:,? and|[;,]|,? so) (?:also )?(?:add|drop|remove|update|adjust|rename|delete|convert|change|"
-    r"switch|replace|test in) .*"
+    r"(?:,? and|[;,]|,? so) (?:also )?(?:add|drop|remove|update|adjust|rename|delete|convert|"
+    r"change|switch|replace|test in) .*"
 )
-_GOES_ON = r"(?:And|Instead|For example|Before,|Just|Fall back|(?:This|It) (?:also|means|is the))\b"
-
-
-class Passage(NamedTuple):
-    weight: int
-    kind: str
-    text: str
+_GOES_ON = r"(?:And|Instead|For example|Before,|Just|Fall back|(?:This|It) (?:also|is the))\b"
+# A body may go on from its subject: `Pass --disable to curl`, `To avoid a local .curlrc`.
+_COMPLETES = (
+    r"(?i)(?:\.{2,} ?)?(?!.* must )(?=(?:to (?:avoid|prevent|ensure)|because|since|as (?:it|th)|"
+    r"so )"
+    r"[^,]*(?:, (?:which|and|but)\b[^,]*)?$)"
+)
+_GIVES_PURPOSE = r"(?:Otherwise|Without (?:this|it|that)\b|This (?:avoids|prevents|is to avoid))"
 
 
 def passages_in(subject: Sentence, paragraphs: Sequence[Sequence[Sentence]]) -> Iterator[Passage]:
-    body = [sentence for paragraph in paragraphs for sentence in paragraph]
-    # An author who tells the bug in the past tense means the present tense to last.
-    tells_in_past = any(sentence.hazard and sentence.past for sentence in body)
-    if subject.reason:
-        yield from _alone(subject, False)
-    yield from _subject_with_reason(subject, body)
+    if subject.reason and (subject.order or subject.norm) and subject.stands_alone:
+        yield (subject,)
+    yield from _subject_with_reason(subject, [one for each in paragraphs for one in each])
     for paragraph in paragraphs:
-        rules = [_without_chores(sentence) for sentence in paragraph]
-        for sentence in rules:
-            yield from _alone(sentence, tells_in_past)
-        for first, second in pairwise(rules):
-            yield from _pair(first, second)
-        for sentence, after in zip_longest(rules, rules[1:]):
+        sentences = [_without_chores(sentence) for sentence in paragraph]
+        yield from ((sentence,) for sentence in sentences if _suffices(sentence))
+        yield from (pair for pair in pairwise(sentences) if _belong_together(*pair))
+        for sentence, after in zip_longest(sentences, sentences[1:]):
             yield from _fact_behind_story(sentence, after)
 
 
-def _passage(bonus: int, kind: str, *sentences: Sentence) -> Passage:
-    """Each quality counts once, so that a second sentence must add something."""
-    orders = [one for one in sentences if one.order]
-    rule = max(3 * one.norm + one.must or one.order * (2 + one.firm) for one in sentences)
-    weight = (
-        rule
-        + any(one.limit for one in sentences if one not in orders)
-        + (len(sentences) > 1 or sentences[0].reason)
-        + any(one.hazard for one in sentences)
-        + any(one.outside for one in sentences)
-        + any(one.named for one in sentences)
-        - 3 * any(one.fault and not one.norm for one in sentences)
-        - 3 * any(one.fleeting for one in sentences)
-        - (not any(one.named or one.outside or one.firm or one.must for one in sentences))
-    )
-    return Passage(weight + bonus, kind, " ".join(as_sentence(one.text) for one in sentences))
+def text_of(passage: Passage) -> str:
+    return " ".join(as_sentence(sentence.text) for sentence in passage)
 
 
 def _without_chores(sentence: Sentence) -> Sentence:
@@ -74,28 +58,18 @@ def _without_chores(sentence: Sentence) -> Sentence:
     return sentence if text == sentence.text else Sentence(text)
 
 
-def _alone(one: Sentence, present_lasts: bool) -> Iterator[Passage]:
-    if not (one.has_cue and len(one.text) >= _SHORTEST and one.stands_alone):
-        return
-    if one.must:
-        yield _passage(one.reason + (len(one.text) > 2 * _SHORTEST), "constraint", one)
-    elif one.norm:
-        yield _passage(one.hazard + one.outside + one.firm, "constraint", one)
-    elif one.order and one.reason:
-        yield _passage(one.hazard + (one.limit or one.firm), "decision", one)
-    elif not one.order and (one.limit or one.hazard):
-        # In the present tense, only a fact about the outside world is surely not the old bug.
-        foreign = one.outside and one.surprising
-        lasts = foreign or (present_lasts and one.reason and one.hazard)
-        yield _passage(2 * lasts + (foreign and one.named), "gotcha", one)
+def _suffices(one: Sentence) -> bool:
+    if not (one.has_cue and len(one.text) >= _SHORTEST):
+        return False
+    says = one.reason if one.order else (one.limit or one.hazard) and (one.named or one.outside)
+    return (one.norm or says) and one.stands_alone
 
 
-def _pair(first: Sentence, second: Sentence) -> Iterator[Passage]:
+def _belong_together(first: Sentence, second: Sentence) -> bool:
     rule, reason = (second, first) if second.order else (first, second)
-    if not ((rule.order or rule.norm) and _is_reason(reason) and first.stands_alone):
-        return
-    if second.timeless and not second.fragment:
-        yield _passage(1, "constraint" if rule.norm else "decision", first, second)
+    if not ((rule.order or rule.norm) and _is_reason(reason)):
+        return False
+    return first.stands_alone and second.timeless and not second.fragment
 
 
 def _fact_behind_story(sentence: Sentence, after: Sentence | None) -> Iterator[Passage]:
@@ -106,34 +80,37 @@ def _fact_behind_story(sentence: Sentence, after: Sentence | None) -> Iterator[P
         head = sentence.text[: joint.start()]
         if len(head) < _SHORTEST or not is_balanced(head):
             continue
-        fact = Sentence(head)
+        fact = Sentence(head, amid_story=True)
         if fact.order or not (fact.named and fact.stands_alone):
             return
-        if joint[0] == ", so " and after and after.order and after.timeless:
-            yield _passage(2, "gotcha", fact, after)
-        elif joint[0] == ", so " and fact.surprising:
-            yield _passage(4, "gotcha", fact)
+        if joint[0] == ", so ":
+            yield (fact, after) if after and after.order and after.timeless else (fact,)
 
 
 def _subject_with_reason(subject: Sentence, body: Sequence[Sentence]) -> Iterator[Passage]:
     """A subject such as `never cache a failed lookup` is the rule, and the body says why."""
-    if not (subject.order and len(subject.text.split()) >= 4 and subject.stands_alone):
+    if not (body and subject.order and len(subject.text.split()) >= 4 and subject.stands_alone):
         return
+    if (rest := re.match(_COMPLETES, body[0].text)) and body[0].timeless:
+        clause = body[0].text[rest.end() :]
+        yield (Sentence(f"{subject.text.rstrip('.')}, {clause[0].lower()}{clause[1:]}"),)
     for place, sentence in enumerate(body):
-        if not (_is_reason(sentence) and sentence.timeless):
+        if not (_is_reason(sentence) and sentence.timeless) or sentence.fragment:
             continue
         shared = overlap(words_of(subject.text), words_of(sentence.text))
-        if place == 0:
-            follows = not sentence.fragment or sentence.text.startswith(
-                ("To ", "Because ", "Since ")
-            )
-        else:
-            follows = sentence.stands_alone and shared > 0.1
-        if follows and shared < 0.5:
-            yield _passage(place == 0, "decision", subject, sentence)
+        # `Otherwise` refers to the subject's rule if only a restatement stands between.
+        purpose = place == 1 and body[0].order and re.match(_GIVES_PURPOSE, sentence.text)
+        # A rule in the body has no need of the subject.
+        if sentence.must and sentence.named and sentence.stands_alone:
+            continue
+        if (place == 0 or purpose or (sentence.stands_alone and shared > 0.1)) and shared < 0.5:
+            yield subject, sentence
 
 
 def _is_reason(one: Sentence) -> bool:
-    """`Only` and `needs` are too common to mark a reason unless it is about something definite."""
-    tells = one.hazard or one.norm or one.surprising or (one.limit and (one.named or one.outside))
-    return tells and not (one.order or one.fault or re.match(_GOES_ON, one.text))
+    """`Only` and `so` are too common to mark a reason unless it is about something definite."""
+    if one.order or one.uses(cues.FAULT) or re.match(_GOES_ON, one.text):
+        return False
+    if one.hazard or one.norm or one.uses(cues.SURPRISE) or one.uses(cues.UNLESS):
+        return True
+    return one.outside or ((one.limit or one.reason) and one.named)

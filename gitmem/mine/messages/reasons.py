@@ -6,43 +6,51 @@ import re
 from collections.abc import Sequence
 
 from gitmem.cards.likeness import overlap, words_of
-from gitmem.mine.lesson import BACKGROUND, Lesson
+from gitmem.mine.lesson import Lesson
+from gitmem.mine.messages.background import EXPLAINED, explanation, most_telling
 from gitmem.mine.messages.english import Sentence
 from gitmem.mine.messages.layout import Block
-from gitmem.mine.messages.passages import Passage, passages_in
-from gitmem.mine.messages.wording import as_sentence, plain_subject, sentences_of, without_links
+from gitmem.mine.messages.merit import RULE, STRONG_RULE, merit
+from gitmem.mine.messages.passages import Passage, passages_in, text_of
+from gitmem.mine.messages.wording import (
+    as_background,
+    as_sentence,
+    plain_subject,
+    sentences_of,
+    without_links,
+)
 
-MAX_PASSAGE = 360
+MAX_PASSAGE = 340  # Characters.
 MAX_SENTENCES = 60
-MAX_RULES = 2
-RULE_WEIGHT = 6  # What a passage needs to be rendered.
-STRONG_WEIGHT = 8
-EXPLAINED_WEIGHT = 4  # What a whole message needs to be kept as background.
+_NEARLY = RULE - 1
 _ASIDE = re.compile(
-    r"(?i)^(?:also|note(?: that)?|nb|important|warning|caution|problem|reason|why|root cause|"
-    r"background|context|unfortunately|basically|normally|however|but|in particular)(?:[,:]|(?<=that)|(?<=also)|(?<=but)) +"
+    r"(?i)^(?:(?:also|note that|but)\b[,:]?|(?:note|nb|important|warning|caution|problem|reason|"
+    r"why|root cause|background|context|unfortunately|basically|normally|however|in particular|"
+    r"strictly speaking)[,:]) +"
 )
 
 
 def english_lessons(blocks: Sequence[Block]) -> list[Lesson]:
     title = plain_subject(blocks[0].text)
-    subject, paragraphs = Sentence(as_sentence(title)), _paragraphs(blocks[1:], title)
+    subject, paragraphs = (
+        Sentence(as_sentence(title), is_subject=True),
+        _paragraphs(blocks[1:], title),
+    )
     body = [sentence for paragraph in paragraphs for sentence in paragraph]
-    if not (subject.reason or any(sentence.has_cue for sentence in body)):
+    if not (subject.reason or subject.norm or any(one.has_cue or one.outside for one in body)):
         return []
-    passages = [one for one in passages_in(subject, paragraphs) if len(one.text) <= MAX_PASSAGE]
-    passages.sort(key=lambda passage: (-passage.weight, len(passage.text)))
-    if rules := _distinct([passage for passage in passages if passage.weight >= RULE_WEIGHT]):
-        return [
-            Lesson(rule.text, rule.kind, "message", importance=2 + (rule.weight >= STRONG_WEIGHT))
-            for rule in rules
-        ]
-    nearly = bool(passages) and passages[0].weight == RULE_WEIGHT - 1
-    lays_down = subject.order and subject.firm
-    if sum(map(_explains, body)) + 2 * nearly + lays_down < EXPLAINED_WEIGHT:
-        return []
-    text = passages[0].text if nearly else _background(subject, body)
-    return [Lesson(text, "decision", "message", importance=BACKGROUND)] if text else []
+    fitting = (one for one in passages_in(subject, paragraphs) if len(text_of(one)) <= MAX_PASSAGE)
+    ranked = sorted(fitting, key=lambda one: (-merit(one), len(text_of(one))))
+    best = merit(ranked[0]) if ranked else 0
+    if best >= RULE:
+        return [_rule(passage) for passage in _distinct(ranked)]
+    nearly = best >= _NEARLY or (best > 0 and ranked[0][0] is subject and subject.argued)
+    if nearly:
+        passage = ranked[0]
+    else:
+        explained = explanation(subject, body) >= EXPLAINED
+        passage = most_telling(paragraphs, MAX_PASSAGE) if explained else ()
+    return [as_background(Lesson(text_of(passage), "decision", "message"), title)] * bool(passage)
 
 
 def _paragraphs(body: Sequence[Block], title: str) -> list[list[Sentence]]:
@@ -51,38 +59,26 @@ def _paragraphs(body: Sequence[Block], title: str) -> list[list[Sentence]]:
     for block in body:
         if block.form != "heading" and room > 0 and not block.text.endswith(title):
             texts = sentences_of(without_links(block.text))[:room]
-            paragraphs.append([Sentence(_ASIDE.sub("", text)) for text in texts])
+            short = (text for text in texts if len(text) <= 2 * MAX_PASSAGE)
+            paragraphs.append([Sentence(_ASIDE.sub("", text)) for text in short])
             room -= len(texts)
     return paragraphs
 
 
-def _distinct(passages: Sequence[Passage]) -> list[Passage]:
-    """The best passage, and a further one only if it is strong and on another matter."""
-    kept = list(passages[:1])
-    for passage in passages[1:]:
-        words = words_of(passage.text)
-        if passage.weight >= STRONG_WEIGHT and all(
-            overlap(words, words_of(other.text)) < 0.15 for other in kept
-        ):
-            kept.append(passage)
-    return kept[:MAX_RULES]
+def _distinct(ranked: Sequence[Passage]) -> list[Passage]:
+    """The best passage, and a second only if it is strong and on another matter."""
+    said = words_of(text_of(ranked[0]))
+    strong = (one for one in ranked[1:] if merit(one) >= STRONG_RULE)
+    others = [one for one in strong if overlap(words_of(text_of(one)), said) < 0.15]
+    return [ranked[0], *others[:1]]
 
 
-def _explains(sentence: Sentence) -> int:
-    weight = sentence.reason + sentence.norm + sentence.limit + sentence.hazard
-    if not weight or sentence.trivial:
-        return 0
-    return weight + (sentence.reason and sentence.named and weight > 1)
-
-
-def _background(subject: Sentence, body: Sequence[Sentence]) -> str:
-    """The most telling sentence, dated by the commit's subject, since it may describe old code."""
-    whole = [
-        one for one in body if _explains(one) and len(one.text) <= MAX_PASSAGE and not one.broken
-    ]
-    if not whole:
-        return ""
-    best = max(
-        whole, key=lambda one: _explains(one) - 3 * one.points_back - one.narrates - one.fragment
+def _rule(passage: Passage) -> Lesson:
+    norm, order = any(one.norm for one in passage), any(one.order for one in passage)
+    return Lesson(
+        text_of(passage),
+        "constraint" if norm else "decision" if order else "gotcha",
+        "message",
+        importance=3 if merit(passage) >= STRONG_RULE else 2,
+        describes=" ".join(one.text for one in passage if not (one.order or one.norm)),
     )
-    return f'Background to "{subject.text.rstrip(".")}": {as_sentence(best.text)}'

@@ -18,26 +18,48 @@ from gitmem.mine.messages.wording import (
 )
 
 MAX_REASON = 300
-_UNDO = r"(?:(?i:(?:partial(?:ly)? )?(?:revert(?:s|ed)?|back(?:ed)? ?out|roll ?back)\b)|回[滚滾退]|撤[销銷回]|[还還]原)"
-_NAMES_COMMIT = r"(?i)\b(?:reverts?|reverted|backs? out):?\s+(?:(?:parts? of|the|commits?)\s+)*([0-9a-f]{7,64})\b"
+_UNDO = (
+    r"(?:(?i:(?:partial(?:ly)? )?(?:revert(?:s|ed)?|back(?:ed)? ?out|roll ?back)\b)|回[滚滾退]|"
+    r"撤[销銷回]|[还還]原)"
+)
+_NAMES_COMMIT = (
+    r"(?i)\b(?:reverts?|reverted|backs? out):?\s+(?:(?:parts? of|the|"
+    r"commits?)\s+)*([0-9a-f]{7,64})\b"
+)
 _PREFIX = r"(?:\[[^\]]*\] |[\w./()-]+[:：] ?)??"
 # The change will be back, or went in by a slip: neither says that the idea was bad.
 _NO_VERDICT = (
-    r"(?i)\b(?:by (?:mistake|accident)|accidental|prematur|too (?:early|soon)|wrong branch|not ready|"
+    r"(?i)\b(?:by (?:mistake|accident)|accidental|prematur|too (?:early|soon)|wrong branch|"
+    r"not ready|"
     r"(?:more|further) work|re-?land|re-?appl|for now|temporar|after the release|next release|"
-    r"no longer (?:need|necess|requir)|not needed any|(?:now|been|is|was) fixed|fixed (?:upstream|in))"
+    r"no longer (?:need|necess|requir)|not needed any|(?:now|been|is|was) fixed|fixed (?:upstream|"
+    r"in))"
     r"|[误誤]提交|[暂暫][时時]|稍[后後]"
 )
 _REASON_IN_SUBJECT = (
     r",? (?=because |since |as it |due to )|[，,] ?(?=[^\x00-\x7f])|, (?=it )| [-—] "
 )
 # `Revert to X` names what stays, and `revert the last commit` names nothing.
-_NOT_WHAT_WAS_TRIED = r"(?i)\b(?:to|back|previous|last|recent|my|patch|commit|changes?|and)\b|\d{3}|[.;] |^[到为為成至]|代[码碼]$"
-_LEAD_IN = r"(?i)^(?:(?:this is |it was )?(?:being )?revert\w* (?:this |it )?(?=because|since|as ))?(?:because(?! of)|since|as(?= it| the)|reason(?: for revert)?:|unfortunately,?|clearly|however,?|apparently|(?:it )?turn(?:s|ed) out(?: that)?) "
-_THE_CHANGE = r"(?i)^(?:th(?:is|at|e) (?:commit|change|patch|fix|PR)\b|th(?:is|at)(?= (?:\w+(?:ed|s)|broke|made|did\S*)\b))"
-_VERDICT = r"(?i)regress(?!ion test)|\bcaus(?:e[sd]|ing)\b|\bdid(?:n't| not)\b|due to|too \w+|\brequires\b|\bnever\b"
+_NOT_WHAT_WAS_TRIED = (
+    r"(?i)\b(?:to|back|previous|last|recent|my|patch|commit|changes?|and)\b|\d{3}|[.;] |"
+    r"^[到为為成至]|代[码碼]$"
+)
+_LEAD_IN = (
+    r"(?i)^(?:(?:this is |it was )?(?:being )?revert\w* (?:this |it )?(?=because|since|"
+    r"as ))?(?:because(?! of)|since|as(?= it| the)|reason(?: for revert)?:|unfortunately,?|"
+    r"clearly|however,?|apparently|(?:it )?turn(?:s|ed) out(?: that)?) "
+)
+_THE_CHANGE = (
+    r"(?i)^(?:th(?:is|at|e) (?:commit|change|patch|fix|PR)\b|th(?:is|at)(?= (?:\w+(?:ed|s)|broke|"
+    r"made|did\S*)\b))"
+)
+_VERDICT = (
+    r"(?i)regress(?!ion test)|\bcaus(?:e[sd]|ing)\b|\bdid(?:n't| not)\b|due to|too \w+|"
+    r"\brequires\b|\bnever\b"
+)
 _CHATTER = (
-    r"(?i)\b(?:i|my|let'?s|revert\w*|undo|sorry|discussed|fixes|commit message|we (?:need to|should|will)|"
+    r"(?i)\b(?:i|my|let'?s|revert\w*|undo|sorry|discussed|fixes|commit message|we (?:need to|"
+    r"should|will)|"
     r"(?:prior to|before) this|now)\b"
 )
 _NO_DETAIL = (
@@ -95,6 +117,7 @@ def revert_lessons(blocks: Sequence[Block], reverted: Reverted) -> list[Lesson] 
 
 def _english_reason(told: Sequence[str]) -> tuple[str, bool]:
     """The reason, and whether it says more than `it broke the tests`."""
+    from gitmem.mine.messages import cues
     from gitmem.mine.messages.english import Sentence
 
     texts = [text for block in told for text in sentences_of(without_links(block))]
@@ -104,9 +127,19 @@ def _english_reason(told: Sequence[str]) -> tuple[str, bool]:
         text = re.sub(_LEAD_IN, "", text)
         one = Sentence(re.sub(_THE_CHANGE, "It", text))
         explains = (
-            one.hazard or one.surprising or one.must or one.fault or re.search(_VERDICT, text)
+            one.hazard
+            or one.must
+            or one.uses(cues.SURPRISE)
+            or one.uses(cues.FAULT)
+            or re.search(_VERDICT, text)
         )
-        if one.broken or one.order or one.trivial or re.search(_CHATTER, text) or not explains:
+        if (
+            one.broken
+            or one.order
+            or one.uses(cues.TRIVIAL)
+            or re.search(_CHATTER, text)
+            or not explains
+        ):
             continue
         if len(said) < 2 and sum(map(len, said)) + len(text) <= MAX_REASON:
             said.append(as_sentence(one.text))
@@ -117,6 +150,9 @@ def _english_reason(told: Sequence[str]) -> tuple[str, bool]:
 
 
 def _chinese_reason(told: Sequence[str]) -> str:
-    cue = r"因[为為]|由[于於]|[导導]致|造成|引[发發起]|否[则則]|原因|不(?:支[持援]|兼容|相容)|[无無]法|[会會]"
+    cue = (
+        r"因[为為]|由[于於]|[导導]致|造成|引[发發起]|否[则則]|原因|不(?:支[持援]|兼容|相容)|"
+        r"[无無]法|[会會]"
+    )
     said = next((text for text in told if re.search(cue, text) and len(text) <= MAX_REASON), "")
     return as_sentence(re.sub(r"^(?:因[为為]|由[于於]|原因[:：是]?)\s*", "", said))

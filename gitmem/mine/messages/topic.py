@@ -10,11 +10,18 @@ from gitmem.cards.likeness import words_of
 from gitmem.mine.lesson import Lesson
 from gitmem.mine.messages.wording import names_in
 
-_TEST = r"(?i:(?:^|[/_.-])(?:tests?|testing|testdata|specs?|fixtures|e2e|examples?)(?:[/_.-]|$))|Tests?\.\w+$"
-_LOG = r"(?i)(?:^|/)(?:\.?change(?:log|s|set)|release[-_]?notes|news|history|authors|thanks)(?:\.d)?(?:/|$|\.(?:md|rst|txt)$)"
+_TEST = (
+    r"(?i:(?:^|[/_.-])(?:tests?|testing|testdata|specs?|fixtures|e2e|examples?)(?:[/_.-]|$))|"
+    r"Tests?\.\w+$"
+)
+_LOG = (
+    r"(?i)(?:^|/)(?:\.?change(?:log|s|set)|release[-_]?notes|news|history|authors|"
+    r"thanks)(?:\.d)?(?:/|$|\.(?:md|rst|txt)$)"
+)
 _DOC = r"(?i)\.(?:mdx?|rst|adoc|[13])$|(?:^|/)docs?/.*\.txt$|(?:^|/)readme[^/]*$"
 _ABOUT_TESTS = r"(?i)\btest(?:s|ing)?\b|\bflak|[测測][试試]"
 _ABOUT_DOCS = r"(?i)\bdoc(?:s|umentation)\b|\breadme\b|文[档檔]"
+_OPENING = 6  # Words that hold what a sentence is about.
 _HINTS_FROM = 2000  # Characters.
 _COMMON = frozenset(
     "not only must never always use using do does don can cannot but if else all any has have no "
@@ -33,19 +40,20 @@ class Topic(NamedTuple):
     areas: frozenset[str]  # From a subject such as `parser: ...` or `fix(parser): ...`.
     about_tests: bool
     about_docs: bool
+    described: frozenset[str]  # What the lesson's statement of behaviour opens with.
 
     def names_file(self, path: str) -> bool:
         file = posixpath.basename(path)
         stem = file.partition(".")[0] or file
-        spelled = any(f"/{path}".endswith(f"/{name}") for name in self.paths)
-        return (
-            spelled or stem in self.names or not self.areas.isdisjoint((stem.lower(), file.lower()))
-        )
+        is_area = not self.areas.isdisjoint((stem.lower(), file.lower()))
+        return is_area or stem in self.names or self._spells(path)
+
+    def _spells(self, path: str) -> bool:
+        return any(f"/{path}".endswith(f"/{name}") for name in self.paths)
 
     def concerns(self, path: str) -> bool:
         """Whether a page of prose is what the lesson is about."""
-        spelled = any(f"/{path}".endswith(f"/{name}") for name in self.paths)
-        return spelled or (self.about_docs and not re.search(_LOG, path))
+        return self._spells(path) or (self.about_docs and not re.search(_LOG, path))
 
     def rank(self, path: str) -> int:
         """0 for source and for what the lesson concerns; lower for what only follows a change."""
@@ -65,6 +73,7 @@ def topic_of(lesson: Lesson, message: str) -> Topic:
     prefix = re.match(r"\w+\(([^()]+)\)!?:|([^\s:]+):", subject)
     area = (prefix[1] or prefix[2]).lower() if prefix else ""
     names = [part for name in names_in(text) for part in (name, *_identifiers(name))]
+    opening = " ".join(lesson.describes.split()[:_OPENING])
     return Topic(
         text=lesson.text,
         names=tuple(dict.fromkeys(names)),
@@ -77,6 +86,9 @@ def topic_of(lesson: Lesson, message: str) -> Topic:
         areas=frozenset(re.split(r"[/,]", area)) - {""},
         about_tests=re.search(_ABOUT_TESTS, f"{lesson.text} {area}") is not None,
         about_docs=re.search(_ABOUT_DOCS, f"{lesson.text} {area}") is not None,
+        described=frozenset(
+            part for name in names_in(opening) for part in re.findall(r"\w+", name)[-1:]
+        ),
     )
 
 

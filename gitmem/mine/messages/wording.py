@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import re
 
-_LINK = r"(?:[\w./-]*#\d+|gh-\d+|https?://[^\s)）]+|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40})"
+from gitmem.mine.lesson import BACKGROUND, Lesson
+from gitmem.text import clip
+
+LONGEST_TITLE = 120
+_LINK = r"(?:[\w./-]{0,80}#\d+|gh-\d+|https?://[^\s)）]+|(?=[a-f]{0,39}\d)(?=\d{0,39}[a-f])[0-9a-f]{7,40})"
 _POINTER = r"(?:see(?: also)?|refs?|cf\.|fixes|closes|resolves|issue|PR|commit):?"
 _SENTENCE_END = (
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bcf\.)(?<!\.\.)(?<!\bE\.g\.)(?<!\bI\.e\.)"
-    r"(?<!\betc\.)(?<!\bincl\.)(?<!\baka\.)(?<!\bEg\.)(?<!\beg\.)(?<!\bie\.)(?<! [.!?])\s+|(?<=[。！？])\s*"
+    r"(?<!\betc\.)(?<!\bincl\.)(?<!\baka\.)(?<!\bEg\.)(?<!\beg\.)(?<!\bie\.)(?<! [.!?])\s+|"
+    r"(?<=[。！？])\s*"
 )
-_SUBJECT_PREFIX = r"(?:\[[^\]]*\]:?\s*|【[^】]*】|:\w+: |[^\s:：]{1,40}(?:, \S+)*(?:\([^()]*\))?!?(?:: |：)\s*|[a-z]+:(?=[^\x00-\x7f]))*"
+_SUBJECT_PREFIX = (
+    r"(?:\[[^\]]*\]:?\s*|【[^】]*】|:\w+: ?|[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff] ?|"
+    r"[^\s:：]{1,40}(?:, \S+)*(?:\([^()]*\))?!?(?:: |：)\s*|[a-z]+:(?=[^\x00-\x7f]))*"
+)
 
 
 def sentences_of(text: str) -> list[str]:
@@ -35,6 +43,7 @@ def without_links(text: str) -> str:
     if "(" in text or "（" in text:
         text = re.sub(rf"(?i) ?[(（](?:{_POINTER} )?{_LINK}(?:,? (?:and )?{_LINK})*[)）]", "", text)
     if "#" in text or "://" in text:
+        text = re.sub(rf"(?:^|(?<=\. ))(?:Per|As \w+ in|According to) {_LINK}(?<!,),? ", "", text)
         text = re.sub(rf"(?i)(?:[,;]|(?<=\.)) {_POINTER} {_LINK}\.?$", "", text)
     return " ".join(text.replace("``", "`").split())
 
@@ -57,6 +66,17 @@ def as_sentence(text: str) -> str:
     if not text or text.endswith((".", "!", "?", "。", "！", "？")):
         return text
     return text + ("。" if has_chinese(text) else ".")
+
+
+def as_background(lesson: Lesson, subject: str) -> Lesson:
+    """Name the change that the words explain, since they may describe the code before it."""
+    if lesson.importance == BACKGROUND:
+        return lesson
+    title = as_sentence(plain_subject(subject)).rstrip(".")
+    said = lesson.text.removeprefix(f"{title}. ")
+    if not (has_chinese(said) or said.startswith(title)):
+        said = f'Background to "{clip(title, LONGEST_TITLE)}": {said}'
+    return lesson._replace(text=said, importance=BACKGROUND)
 
 
 def has_chinese(text: str) -> bool:
