@@ -1,7 +1,8 @@
-"""The team's settings, from `.claude/gitmem.yaml`. They come with a clone, so they are untrusted."""
+"""The team's settings, in `.claude/gitmem.yaml`. They come with a clone, so are untrusted."""
 
 from __future__ import annotations
 
+from collections.abc import MutableMapping
 from typing import Any, NamedTuple
 
 from gitmem.errors import GitmemError
@@ -24,6 +25,19 @@ class Settings(NamedTuple):
     require_review: bool | None = None
     store: str = "branch"
     branch: str = "gitmem/memory"
+
+
+def remembered_settings(data: bytes | None, name: str, memo: MutableMapping[str, Any]) -> Settings:
+    """As `parse_settings`, but a file seen before costs no YAML parser."""
+    if not data:
+        return Settings()
+    key, text = f"settings {name}", data.decode("latin-1")
+    if (known := memo.get(key)) and known[0] == text:
+        ignore, *others = known[1]
+        return Settings(tuple(ignore), *others)
+    settings = parse_settings(data, name)
+    memo[key] = [text, settings]
+    return settings
 
 
 def parse_settings(data: bytes | None, name: str = SETTINGS_FILE) -> Settings:

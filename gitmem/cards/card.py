@@ -20,7 +20,9 @@ KINDS = (
 )
 MINED_ORIGINS = ("trailer", "message", "revert", "comment", "coupling", "diff")
 ORIGINS = ("person", "agent", *MINED_ORIGINS, "model", "import")
+TIERS = ("project", "personal", "user")
 ID_LENGTH = 12
+SHORT_ID_LENGTH = 7
 
 
 class Card(NamedTuple):
@@ -53,6 +55,12 @@ class Card(NamedTuple):
     @property
     def anchored_paths(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(anchor.path for group in self.anchors for anchor in group))
+
+
+def short_id(card_id: str) -> str:
+    """Enough of a hash to type. A name that a person chose stays whole."""
+    is_hash = len(card_id) == ID_LENGTH and not card_id.strip("0123456789abcdef")
+    return card_id[:SHORT_ID_LENGTH] if is_hash else card_id
 
 
 def birth_id(text: str, paths: Iterable[str]) -> str:

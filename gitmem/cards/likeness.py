@@ -11,6 +11,8 @@ _FILLER = frozenset(
     "we when which will with".split()
 )
 _NEGATION = r"\b(?:never|not|no|cannot|avoid|without)\b|n['’]t\b|不|别|別|禁止|勿"
+_POLARITY = rf"{_NEGATION}|\b(?:always|must|should|do)\b"
+_CHOICE = r"(?s)(?:always |must )?(?:use|prefer) (\S+) (.+)"
 
 
 def words_of(text: str) -> frozenset[str]:
@@ -41,6 +43,24 @@ def same_lesson(one: str, other: str) -> bool:
         and is_negated(one) == is_negated(other)
         and not _rivals(_specifics(one), _specifics(other))
     )
+
+
+def contradicts(one: str, other: str) -> bool:
+    """Whether one text likely denies the other, gives another number or makes another choice."""
+    words = [words_of(re.sub(_POLARITY, " ", text.casefold())) for text in (one, other)]
+    if is_negated(one) != is_negated(other):
+        # "Use A, not B" and "Use A" agree, so compare only what is denied with what is asserted.
+        denied, asserted = (one, other) if is_negated(one) else (other, one)
+        clauses = (c for c in re.split(r"[,;:.，；：。]\s|[，；。]", denied) if is_negated(c))
+        tails = [words_of(re.split(_NEGATION, c.casefold(), maxsplit=1)[1]) for c in clauses]
+        said = words_of(asserted)
+        return any(tail and len(tail & said) >= SAME_LESSON * len(tail) for tail in tails)
+    numbers = [set(re.findall(r"(?<![\w.])\d[\d.]*\b", text)) for text in (one, other)]
+    if _rivals(*numbers) and overlap(words[0] - numbers[0], words[1] - numbers[1]) >= SAME_LESSON:
+        return True
+    choices = [re.fullmatch(_CHOICE, text.casefold()) for text in (one, other)]
+    first, second = choices
+    return bool(first and second and first[1] != second[1] and same_lesson(first[2], second[2]))
 
 
 def _specifics(text: str) -> set[str]:

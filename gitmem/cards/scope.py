@@ -15,12 +15,27 @@ class Scope(NamedTuple):
 
     patterns: tuple[str, ...] = ()  # For a rule's `paths:`.
     literals: tuple[str, ...] = ()  # The files and folders named, in lower case.
+    folders: tuple[str, ...] = ()  # Those of `literals` that are folders.
     compiled: tuple[globs.Compiled, ...] = ()  # Empty when `literals` says it all.
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is just some files and folders."""
+        return bool(self.literals) and not self.compiled
 
     def covers(self, path: str) -> bool:
         if self.compiled:
             return globs.matches(self.compiled, path)
         return not self.patterns or any(name in self.literals for name in lineage(path.lower()))
+
+    def meets(self, other: Scope) -> bool:
+        """Whether the two are known to share a file."""
+        return (
+            not (self.patterns and other.patterns)
+            or not set(self.patterns).isdisjoint(other.patterns)
+            or any(map(self.covers, other.literals))
+            or any(map(other.covers, self.literals))
+        )
 
 
 def lineage(path: str) -> list[str]:
@@ -37,7 +52,7 @@ def is_literal(path: str, exists: Callable[[str], bool]) -> bool:
 
 
 def scope_of(paths: Iterable[str], exists: Callable[[str], bool]) -> Scope:
-    patterns, literals, has_glob = [], [], False
+    patterns, literals, folders, has_glob = [], [], [], False
     for path in paths:
         whole = is_literal(path, exists)
         for entry in [path] if whole else globs.split(path):
@@ -47,11 +62,13 @@ def scope_of(paths: Iterable[str], exists: Callable[[str], bool]) -> Scope:
                 if name.strip("/") and is_literal(name, exists):
                     patterns.append(globs.escape(name))
                     literals.append(name.strip("/").lower())
+                    if name.endswith("/") or exists(name.strip("/") + "/"):
+                        folders.append(literals[-1])
                 else:
                     patterns.append(_rooted(one, exists))
                     has_glob = True
     compiled = globs.compile_entries(patterns) if has_glob else []
-    return Scope(tuple(dict.fromkeys(patterns)), tuple(literals), tuple(compiled))
+    return Scope(tuple(dict.fromkeys(patterns)), tuple(literals), tuple(folders), tuple(compiled))
 
 
 def _rooted(pattern: str, exists: Callable[[str], bool]) -> str:

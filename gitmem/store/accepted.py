@@ -8,6 +8,7 @@ from typing import Any
 
 from gitmem.cards.card import Card
 from gitmem.errors import GitmemError
+from gitmem.git.partial import obtain
 from gitmem.git.repo import Repo
 from gitmem.store.shelf import CARDS_FOLDER, CardFile, Shelf, Snapshot, card_id_of
 
@@ -54,6 +55,13 @@ class Accepted:
         sides = (self.base, self.ours, self.theirs)
         ids = self.ours.files.keys() | self.theirs.files.keys()
         return found | {key: " ".join(side.blob(key) for side in sides) for key in ids}
+
+    def obtain(self, ids: Collection[str], *, network: bool) -> set[str]:
+        """Fetch, if allowed, the files that a partial clone lacks; return the ids still owed."""
+        blobs = {key: self.versions.get(key, "").removeprefix("deleted").split() for key in ids}
+        wanted = (blob for some in blobs.values() for blob in some)
+        owed = obtain(self._repo, wanted, network=network)
+        return {key for key, some in blobs.items() if owed.intersection(some)}
 
     def preload(self, ids: Collection[str]) -> None:
         for side in {self.ours, self.theirs}:

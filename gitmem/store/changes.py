@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 
 from gitmem.cards.card import Card
 from gitmem.errors import GitmemError
@@ -24,6 +24,7 @@ def write(
     message: str,
     *,
     record_base: bool = True,
+    skip_unreadable: bool = False,
     layout: bytes | None = None,
 ) -> bool:
     """Apply edits in one commit. In the project tier they make drafts, which record their base.
@@ -37,11 +38,12 @@ def write(
         snapshot.preload(edits)
         changes: dict[str, bytes | None] = {}
         for card_id, edit in edits.items():
-            if tier == "project":
-                current = holdings.in_project(card_id)
-            else:
-                private = snapshot.card(card_id)
-                current = Stored(private, tier, "accepted") if private else None
+            try:
+                current = holdings.in_tier(tier, card_id)
+            except GitmemError:
+                if skip_unreadable:
+                    continue
+                raise
             if (card := edit(current)) is None or (current and card == current.card):
                 continue
             if current and tier == "project" and (record_base or not current.pending):
@@ -50,13 +52,15 @@ def write(
             changes |= snapshot.change(card, layout or inherited)
         return changes
 
-    return memory.shelf_for(tier).update(plan, message)
+    return bool(edits) and memory.shelf_for(tier).update(plan, message)
 
 
 def _holdings(memory: Memory, tier: str, snapshot: Snapshot) -> Holdings:
     holdings = memory.read()
     if tier == "project":
         holdings.drafts = snapshot
+    else:
+        holdings.private[tier] = snapshot
     return holdings
 
 
@@ -110,16 +114,3 @@ def drop_spent_drafts(memory: Memory, message: str = "Drop drafts that are now a
         return {snapshot.path(card_id): None for card_id in spent}
 
     memory.drafts.update(plan, message)
-
-
-def take_in(memory: Memory) -> None:
-    """Act on what `git fetch` brought. This never commits to the memory ref."""
-    tips = read_refs(memory.repo, memory.location.watched_refs)
-    seen: Sequence[str | None] = [
-        tips.get(memory.location.ref),
-        tips.get(memory.location.fetched_ref or ""),
-    ]
-    if any(seen) and memory.memo.get("taken in") != seen:
-        fast_forward(memory)
-        drop_spent_drafts(memory)
-        memory.memo["taken in"] = seen

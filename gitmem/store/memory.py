@@ -11,33 +11,9 @@ from gitmem.errors import GitmemError
 from gitmem.git.refs import read_refs
 from gitmem.git.repo import Repo
 from gitmem.store.accepted import Accepted
+from gitmem.store.location import DRAFTS_REF, Location
 from gitmem.store.private import PrivateShelf, personal_shelf, user_shelf
 from gitmem.store.shelf import Shelf, Snapshot
-
-DRAFTS_REF = "refs/gitmem/drafts"
-NOTES_REF = "refs/notes/gitmem"
-PROPOSALS = "gitmem/proposals/"
-TIERS = ("project", "personal", "user")
-
-
-class Location(NamedTuple):
-    """Where accepted cards are kept."""
-
-    ref: str
-    remote: str | None
-
-    @property
-    def fetched_ref(self) -> str | None:
-        """Where `git fetch` leaves the remote's copy."""
-        if self.remote is None:
-            return None
-        if self.ref == NOTES_REF:
-            return f"refs/gitmem/remotes/{self.remote}/notes/gitmem"
-        return f"refs/remotes/{self.remote}/{self.ref.removeprefix('refs/heads/')}"
-
-    @property
-    def watched_refs(self) -> list[str]:
-        return [ref for ref in (self.ref, self.fetched_ref, DRAFTS_REF) if ref]
 
 
 class Stored(NamedTuple):
@@ -106,11 +82,14 @@ class Holdings:
 
     def get(self, card_id: str) -> Stored | None:
         """Of the tiers that have this id, the most widely shared one that has not retired it."""
-        found = [stored] if (stored := self.in_project(card_id)) else []
-        for tier, snapshot in self.private.items():
-            if card := snapshot.card(card_id):
-                found.append(Stored(card, tier, "retired" if card.retired else "accepted"))
+        found = filter(None, (self.in_tier(tier, card_id) for tier in ("project", *self.private)))
         return min(found, key=lambda stored: stored.review == "retired", default=None)
+
+    def in_tier(self, tier: str, card_id: str) -> Stored | None:
+        if tier == "project":
+            return self.in_project(card_id)
+        card = self.private[tier].card(card_id)
+        return Stored(card, tier, "retired" if card.retired else "accepted") if card else None
 
     def in_project(self, card_id: str) -> Stored | None:
         accepted, draft = self.accepted.card(card_id), self.drafts.card(card_id)

@@ -27,7 +27,8 @@ def card_id_of(path: str) -> str | None:
     """The id of the card that a path in a memory tree names, if it names one."""
     folder, _, name = path.rpartition("/")
     stem, _, suffix = name.rpartition(".")
-    return stem if folder == CARDS_FOLDER and stem and suffix.lower() in ("yaml", "yml") else None
+    is_card = folder == CARDS_FOLDER and suffix.lower() in ("yaml", "yml")
+    return stem if is_card and stem and stem.isprintable() else None
 
 
 class Snapshot:
