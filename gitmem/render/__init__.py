@@ -1,0 +1,1 @@
+"""Turn live cards into rule files that Claude Code loads by itself."""

@@ -1,0 +1,70 @@
+"""Draw every live card into the project's rules and the user's."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from gitmem.errors import GitmemError
+from gitmem.gate.cache import unpack
+from gitmem.gate.catalog import Catalog
+from gitmem.gate.entry import scope_from
+from gitmem.git.checkout import RULES_PREFIX
+from gitmem.render.folder import write_folder
+from gitmem.render.layout import Line, Rule, lay_out, line_for
+from gitmem.render.rules import USER_FOLDER, Rendered, user_rules_root
+from gitmem.render.templates import RuleTemplates, team_templates
+from gitmem.settings import Settings
+
+# Every project loads the user's rules, so they get half of the default budgets.
+_USER_BUDGETS = Settings(path_tokens=750, always_tokens=1_000, always_lines=100, rule_files=50)
+
+
+def draw(root: str, catalog: Catalog, settings: Settings) -> Rendered:
+    # A user's card with `requires` holds in some projects only, so each one renders it itself.
+    portable = [e for e in catalog.where("tier = 'user' AND live") if not e.card.requires]
+    own = RuleTemplates({})
+    user_lines = [line for entry in portable if (line := line_for(entry, own))]
+    user_rules = lay_out(user_lines, _USER_BUDGETS, own)
+    elsewhere = {entry.id for entry in portable}
+
+    def project_rules(templates: RuleTemplates) -> tuple[int, dict[str, Rule]]:
+        lines = [line for line in live_lines(catalog, templates) if line.id not in elsewhere]
+        return len(lines), lay_out(lines, settings, templates, list(user_rules.values()))
+
+    complaint = ""
+    try:
+        wanted, rules = project_rules(RuleTemplates(team_templates(root)))
+    except GitmemError as error:
+        # A broken template must not leave a withheld card being served.
+        complaint, (wanted, rules) = str(error), project_rules(own)
+    write_folder(root, RULES_PREFIX, _texts(rules))
+    write_folder(os.path.realpath(user_rules_root()), USER_FOLDER, _texts(user_rules))
+    shown = [key for rule in (*rules.values(), *user_rules.values()) for key in rule.ids]
+    catalog.cache.memo["shown"] = shown
+    cut = wanted + len(user_lines) - len(shown)
+    return Rendered(len(shown), len(rules) + len(user_rules), cut, complaint)
+
+
+def live_lines(catalog: Catalog, templates: RuleTemplates) -> list[Line]:
+    """The line of each live card. Only those not seen before go through the template."""
+    cache = catalog.cache
+    if cache.memo.get("templates") != templates.replaced:
+        cache.run("DELETE FROM lines")
+        cache.memo["templates"] = templates.replaced
+    new = catalog.where("live AND id NOT IN (SELECT id FROM lines)")
+    made = [(entry.id, json.dumps(line_for(entry, templates))) for entry in new]
+    cache.run_each("INSERT INTO lines VALUES (?, ?)", made)
+    packed = cache.rows("SELECT line FROM lines WHERE line != 'null'")
+    return [unpack(text, _line) for (text,) in packed]
+
+
+def _line(values: list[Any]) -> Line:
+    rank, card_id, text, label, scope = values
+    return Line(tuple(rank), card_id, text, label, scope_from(scope))
+
+
+def _texts(rules: Mapping[str, Rule]) -> dict[str, str]:
+    return {name: rule.text for name, rule in rules.items()}

@@ -1,0 +1,90 @@
+"""Find templates: gitmem's own, and a team's replacements for the two that make rules."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
+
+import gitmem
+from gitmem.cards.card import short_id
+from gitmem.files import as_utf8, read_inside
+from gitmem.gate.entry import Entry
+from gitmem.render.markdown import defuse_imports, inert, inert_snippet
+from gitmem.settings import TEMPLATES_FOLDER
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+    from gitmem.render.sandbox import SafeTemplate
+
+MAX_TEMPLATE_BYTES = 10_000
+CARD, RULE = "card.md.j2", "rule.md.j2"
+
+
+def shipped_text(name: str) -> str:
+    """A file of `templates/`, which lies in the package once installed and beside it in a clone."""
+    package = os.path.dirname(gitmem.__file__)
+    folders = (os.path.join(place, "templates") for place in (package, os.path.dirname(package)))
+    with open(os.path.join(next(filter(os.path.isdir, folders)), name), encoding="utf-8") as file:
+        return file.read()
+
+
+@cache
+def shipped(name: str) -> Template:
+    """One of gitmem's own templates. An HTML one escapes its variables."""
+    from jinja2 import StrictUndefined, Template
+
+    template: Template = Template(
+        shipped_text(name), undefined=StrictUndefined, autoescape=".html" in name
+    )
+    return template
+
+
+def team_templates(root: str) -> dict[str, str]:
+    paths = {name: f"{TEMPLATES_FOLDER}/{name}" for name in (CARD, RULE)}
+    found = {name: read_inside(root, path, MAX_TEMPLATE_BYTES) for name, path in paths.items()}
+    return {name: as_utf8(data, paths[name]) for name, data in found.items() if data}
+
+
+class RuleTemplates:
+    def __init__(self, replaced: Mapping[str, str]) -> None:
+        self.replaced = replaced
+
+    @cached_property
+    def _safe(self) -> dict[str, SafeTemplate]:
+        if not self.replaced:
+            return {}
+        from gitmem.render.sandbox import SafeTemplate
+
+        items = self.replaced.items()
+        return {name: SafeTemplate(text, f"{TEMPLATES_FOLDER}/{name}") for name, text in items}
+
+    def _render(self, name: str, **variables: Any) -> str:
+        return (self._safe.get(name) or shipped(name)).render(variables).strip()
+
+    def line(self, entry: Entry) -> str:
+        card = entry.card
+        when = inert(card.when).rstrip(".:,。：，")
+        lead, _, rest = when.partition(" ")
+        fields = {
+            **{name: inert(getattr(card, name)) for name in ("text", "why", "author", "created")},
+            "id": inert(short_id(card.id)),
+            "kind": card.kind,
+            "when": rest if rest and lead.lower() in ("when", "while", "if") else when,
+            "example": inert_snippet(card.example),
+            # A condition in words says it already.
+            "requires": [] if when else [inert(one) for one in card.requires],
+            "tags": [inert(tag) for tag in card.tags],
+            "commits": [commit[:10] for commit in card.commits],
+            "importance": card.importance,
+            "origin": card.origin,
+            "unreviewed": entry.review == "draft",
+        }
+        return self._render(CARD, card=fields)
+
+    def body(self, scope: str, lines: Sequence[str]) -> str:
+        text = defuse_imports(self._render(RULE, scope=scope, lines=list(lines)))
+        # With no frontmatter before it, a leading `---` would be read as some.
+        return ("\n" if text.startswith("---") else "") + text + "\n"
