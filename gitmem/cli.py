@@ -1,0 +1,74 @@
+"""`git mem`: find the command, run it, and turn a failure into one line and an exit code."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+
+from gitmem.commands import SUMMARIES, load
+from gitmem.errors import GitmemError
+from gitmem.terminal.output import say
+
+BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 70, 130
+
+
+def main(argv: list[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    words = sys.argv[1:] if argv is None else argv
+    try:
+        code = _run_healing(words)
+        sys.stdout.flush()
+        return code
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has gone, as after `| head`; Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except Exception as error:
+        from gitmem.terminal.failure import describe, is_expected
+
+        say(f"git mem: {describe(error)}")
+        if words[:1] == ["sync"] and "--check" not in words and load("sync").in_git_hook():
+            return 0  # A fault in gitmem never costs a commit.
+        return BAD_INPUT if is_expected(error) else OUR_FAULT
+
+
+def _run_healing(words: list[str]) -> int:
+    try:
+        return _run(words)
+    except Exception as error:
+        from gitmem.gate.cache import CACHE_FILE, Cache, is_damage
+        from gitmem.git.repo import Repo
+
+        if not is_damage(error):
+            raise
+    Cache(Repo.discover().state_path(CACHE_FILE)).discard()
+    return _run(words)
+
+
+def _run(words: list[str]) -> int:
+    name, *rest = words or ["help"]
+    if name == "--version":
+        from gitmem import __version__
+
+        print(f"git-mem {__version__}")
+        return 0
+    if name in ("-h", "--help"):
+        name = "help"
+    if name not in SUMMARIES:
+        import difflib
+
+        close = difflib.get_close_matches(name, SUMMARIES, 1)
+        hint = f"Did you mean `git mem {close[0]}`?" if close else "See `git mem -h`."
+        raise GitmemError(f"{name[:40]!r} is not a command", hint)
+    command = load(name)
+    # Hooks call a few commands so often that even argparse is worth skipping.
+    if hasattr(command, "shortcut") and (code := command.shortcut(rest)) is not None:
+        return int(code)
+    from gitmem.commands.parser import parser_for
+
+    return int(command.run(parser_for(name).parse_intermixed_args(rest)))

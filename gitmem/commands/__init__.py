@@ -1,0 +1,67 @@
+"""One module for each command, loaded only when it runs.
+
+A command's docstring is its help: a description, then `Examples:`. It has `configure(parser)` and
+`run(args)`, which returns the exit code, and may have `shortcut(words)`, which is tried before
+any parsing and returns None to decline.
+"""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+
+GROUPS = {
+    "Start": {
+        "sync": "mine new commits, check the cards, write the rules",
+        "init": "find the team's memory and install the hooks",
+        "doctor": "find what is silently broken, and print the fix",
+        "uninstall": "remove the hooks and rules, and keep the cards",
+    },
+    "Read": {
+        "status": "how the memory stands, and what to do next",
+        "list": "the cards that an agent is told",
+        "show": "one card, with its evidence",
+        "search": "find cards by words or meaning",
+        "why": "the cards and commits behind a file or line",
+        "verify": "why each withheld card is withheld",
+        "log": "what was done to the cards",
+        "report": "write a page that maps the memory",
+    },
+    "Change": {
+        "add": "write a card",
+        "edit": "change a card, or settle rival edits",
+        "confirm": "say that a withheld card is still true",
+        "forget": "retire cards for good",
+        "promote": "move a card to another tier",
+        "tidy": "merge duplicates and retire what is gone",
+        "undo": "take back your last change",
+    },
+    "Share": {
+        "review": "walk through the drafts",
+        "accept": "put drafts on the memory branch",
+        "propose": "offer drafts as a pull request",
+        "check": "check a pull request, in CI",
+        "push": "publish the accepted cards",
+        "pull": "fetch and merge the team's cards",
+        "migrate": "move the memory between a branch and notes",
+    },
+    "Models and other tools": {
+        "distill": "have a model write cards from commits or conversations",
+        "import": "bring in CLAUDE.md, rule files, auto memory or ADRs",
+        "export": "write the cards out, or as another agent's rules",
+        "mcp": "serve the memory to an agent over MCP",
+        "hook": "answer a git or Claude Code hook",
+        "completion": "print the completion script for a shell",
+        "help": "show this list, or a command's options and examples",
+    },
+}
+SUMMARIES = {name: summary for group in GROUPS.values() for name, summary in group.items()}
+
+
+def load(name: str) -> ModuleType:
+    module = f"{__name__}.{name}{'_' * (name == 'import')}"
+    __import__(module)
+    return sys.modules[module]

@@ -1,0 +1,153 @@
+"""One checkout with its settings, cards and verdicts. Every front end starts here."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from gitmem.files import read_inside, signature
+from gitmem.gate.cache import CACHE_FILE, PATIENCE_SECONDS, Cache, is_damage
+from gitmem.gate.catalog import Catalog
+from gitmem.gate.observe import Status, changes_between, finish_status, start_status
+from gitmem.gate.policy import Policy, current_footing
+from gitmem.git.repo import Repo
+from gitmem.settings import MAX_SETTINGS_BYTES, SETTINGS_FILE, Settings, remembered_settings
+
+if TYPE_CHECKING:
+    from gitmem.git.checkout import Checkout
+    from gitmem.render.rules import Rendered
+    from gitmem.store.memory import Memory
+
+Result = TypeVar("Result")
+
+
+class Project:
+    """Opening one brings `catalog` up to date; it changes no card and no rule."""
+
+    settings: Settings
+    policy: Policy
+    status: Status
+    refs: dict[str, str]  # The default branch and the store's refs, as last seen.
+
+    def __init__(self, repo: Repo, *, network: bool = False, patience: float = PATIENCE_SECONDS):
+        """`network` lets a partial clone fetch missing objects. Hooks leave it off."""
+        self.repo = repo
+        self.network = network
+        self.cache = Cache(repo.state_path(CACHE_FILE), patience)
+        self.catalog = Catalog(self.cache)
+        self.refresh()
+
+    @classmethod
+    def open(cls, start: str = ".", *, network: bool = False) -> Project:
+        return cls(Repo.discover(start), network=network)
+
+    def refresh(self) -> None:
+        """Look at the work tree and the store again."""
+        self.__dict__.pop("checkout", None)
+        self.__dict__.pop("on_memory_branch", None)
+        self.healing(self._look)
+
+    def reload(self) -> None:
+        """Take in changes to the store, without a new look at the work tree."""
+        self.healing(self._reload)
+
+    def settle(self) -> Rendered:
+        """After changing cards: bring the catalog and the rules up to date."""
+        self.reload()
+        return self.render()
+
+    def render(self) -> Rendered:
+        from gitmem.render.rules import Rendered, render_rules
+
+        if self.on_memory_branch:
+            return Rendered()
+        return self.healing(lambda: render_rules(self.repo.root, self.catalog, self.settings))
+
+    def healing(self, action: Callable[[], Result]) -> Result:
+        """Run something that can be repeated. If the cache is damaged, rebuild it and try again."""
+        try:
+            return action()
+        except Exception as error:
+            if not is_damage(error):
+                raise
+        self.cache.discard()
+        self._look()
+        return action()
+
+    @cached_property
+    def memory(self) -> Memory:
+        from gitmem.store.location import Location
+        from gitmem.store.memory import Memory
+
+        return Memory(self.repo, Location(self.policy.ref, self.policy.remote), self.cache.memo)
+
+    @cached_property
+    def on_memory_branch(self) -> bool:
+        """Whether what is checked out is the cards, or a proposal of cards, rather than code."""
+        from gitmem.store.location import PROPOSALS
+
+        branch, tips = self.status.branch, self.policy.default_tips
+        if f"refs/heads/{branch}" == self.policy.ref or branch.startswith(PROPOSALS):
+            return True
+        has_cards = os.path.isdir(os.path.join(self.repo.root, ".claude", "memory"))
+        return bool(has_cards and tips and self.status.head) and not any(
+            self.repo.merge_base(self.status.head, tip) for tip in tips
+        )
+
+    @cached_property
+    def checkout(self) -> Checkout:
+        """The code that cards are checked against."""
+        from gitmem.git.checkout import Revision, WorkTree
+
+        code = self._code_status()
+        return WorkTree(self.repo) if code is self.status else Revision(self.repo, code.head)
+
+    def _code_status(self) -> Status:
+        """With the memory branch checked out, the code is that of the default branch."""
+        if self.on_memory_branch and self.policy.default_tips:
+            return Status(self.policy.default_tips[-1], "", {})
+        return self.status
+
+    def _look(self) -> None:
+        with start_status(self.repo) as process:
+            data = read_inside(self.repo.root, SETTINGS_FILE, MAX_SETTINGS_BYTES)
+            self.settings = remembered_settings(data, SETTINGS_FILE, self.cache.memo)
+            self._read_policy()
+            self.status = finish_status(self.repo, process)
+        self._catch_up()
+
+    def _reload(self) -> None:
+        self._read_policy()
+        self._catch_up()
+
+    def _read_policy(self) -> None:
+        self.policy, self.refs = current_footing(self.repo, self.cache.memo, self.settings)
+        if "memory" in self.__dict__ and self.memory.location != (
+            self.policy.ref,
+            self.policy.remote,
+        ):
+            del self.memory
+
+    def _catch_up(self) -> None:
+        memo, policy, code = self.cache.memo, self.policy, self._code_status()
+        store = [[ref, self.refs.get(ref)] for ref in policy.store_refs]
+        store += [[file, signature(file)] for file in policy.store_files]
+        now: dict[str, Any] = {"code": list(code), "store": store, "policy": list(policy)}
+        fetch = self.network and memo.get("owed")
+        if memo.get("seen") == now and not fetch:
+            return
+        from gitmem.gate.provenance import Provenance
+        from gitmem.gate.refresh import Refresh
+
+        with self.cache.locked():
+            seen = memo.get("seen", {})
+            provenance = Provenance(self.repo, memo, policy, code.head)
+            refresh = Refresh(self.catalog, self.checkout, provenance)
+            if fetch or seen.get("store") != store:
+                refresh.load(self.memory, network=self.network)
+            if seen and seen["code"] != now["code"]:
+                refresh.recheck(changes_between(self.repo, Status(*seen["code"]), code))
+            refresh.finish()
+            memo["seen"] = now

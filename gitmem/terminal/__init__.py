@@ -1,0 +1,1 @@
+"""Talk to a person at a terminal, or to a pipe."""

@@ -1,0 +1,43 @@
+"""Results go to stdout and messages to stderr. Nobody's text may drive the terminal."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from gitmem.text import visible
+
+
+def say(message: str) -> None:
+    print(visible(message), file=sys.stderr)
+
+
+def show(text: str = "") -> None:
+    print(visible(text))
+
+
+def show_json(value: object) -> None:
+    import json
+
+    text = json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    if not text.isascii():
+        text = "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
+    print(text)
+
+
+def width() -> int:
+    """The terminal's columns; 0 in a pipe."""
+    if not sys.stdout.isatty():
+        return 0
+    columns = os.environ.get("COLUMNS", "")
+    return int(columns) if columns.isdecimal() else os.get_terminal_size().columns or 80
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def ask(question: str) -> str:
+    """The answer in lower case; `q` when the input ends."""
+    print(visible(question), end=" ", file=sys.stderr, flush=True)
+    return (sys.stdin.readline() or "q").strip().lower()
