@@ -8,6 +8,7 @@ import sys
 
 from gitmem.commands import SUMMARIES, load
 from gitmem.errors import GitmemError
+from gitmem.gate.cache import with_sound_cache
 from gitmem.terminal.output import say
 
 BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 70, 130
@@ -19,7 +20,7 @@ def main(argv: list[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     words = sys.argv[1:] if argv is None else argv
     try:
-        code = _run_healing(words)
+        code = with_sound_cache(lambda: _run(words))
         sys.stdout.flush()
         return code
     except KeyboardInterrupt:
@@ -35,19 +36,6 @@ def main(argv: list[str] | None = None) -> int:
         if words[:1] == ["sync"] and "--check" not in words and load("sync").in_git_hook():
             return 0  # A fault in gitmem never costs a commit.
         return BAD_INPUT if is_expected(error) else OUR_FAULT
-
-
-def _run_healing(words: list[str]) -> int:
-    try:
-        return _run(words)
-    except Exception as error:
-        from gitmem.gate.cache import CACHE_FILE, Cache, is_damage
-        from gitmem.git.repo import Repo
-
-        if not is_damage(error):
-            raise
-    Cache(Repo.discover().state_path(CACHE_FILE)).discard()
-    return _run(words)
 
 
 def _run(words: list[str]) -> int:

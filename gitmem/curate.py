@@ -16,6 +16,7 @@ from gitmem.cards.fields import split_place
 from gitmem.errors import GitmemError
 from gitmem.gate.entry import Entry
 from gitmem.project import Project
+from gitmem.search.importance import CONFIRMED, record_use
 from gitmem.store.changes import write
 from gitmem.store.journal import operation_message
 from gitmem.store.memory import Stored
@@ -134,15 +135,25 @@ def forget(project: Project, entries: Sequence[Entry], reason: str = "") -> bool
     return change(project, entries, "Forget", retire)
 
 
-def lapse(project: Project, reasons: Mapping[str, str]) -> None:
-    """Retire mined drafts that history no longer bears out. Reviewed cards are left to people."""
+def reject(project: Project, entry: Entry) -> None:
+    """Turn a draft down: a new card is retired, and an edit leaves the accepted card as it was."""
+    memory = project.memory
+    if entry.id not in memory.read().accepted.versions:
+        forget(project, [entry], "rejected in review")
+        return
+    message = operation_message(f"Reject the edit of {short_id(entry.id)}")
+    memory.drafts.update(lambda drafts: {drafts.path(entry.id): None}, message)
+
+
+def lapse(project: Project, reasons: Mapping[str, str], message: str) -> None:
+    """Retire mined drafts, each for its reason. Reviewed cards are left to people."""
 
     def retire(card_id: str, current: Stored | None) -> Card | None:
         untouched = current and current.review == "draft" and not current.card.base
         return current.card._replace(retired=reasons[card_id]) if current and untouched else None
 
     edits = {card_id: partial(retire, card_id) for card_id in reasons}
-    write(project.memory, "project", edits, "Retire lapsed couplings", record_base=False)
+    write(project.memory, "project", edits, message, record_base=False)
 
 
 def confirm(project: Project, entries: Sequence[Entry], anchors: Sequence[Anchor] = ()) -> bool:
@@ -153,6 +164,7 @@ def confirm(project: Project, entries: Sequence[Entry], anchors: Sequence[Anchor
         new = confirmed[card.id]
         return reinforce(card, new)._replace(names=new.names, paths=new.paths)
 
+    record_use(project.repo, confirmed, CONFIRMED)
     return change(project, entries, "Confirm", apply)
 
 

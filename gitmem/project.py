@@ -8,12 +8,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gitmem.files import read_inside, signature
-from gitmem.gate.cache import CACHE_FILE, PATIENCE_SECONDS, Cache, is_damage
+from gitmem.gate.cache import CACHE_FILE, HOOK_PATIENCE_SECONDS, PATIENCE_SECONDS, Cache, is_damage
 from gitmem.gate.catalog import Catalog
 from gitmem.gate.observe import Status, changes_between, finish_status, start_status
 from gitmem.gate.policy import Policy, current_footing
 from gitmem.git.repo import Repo
 from gitmem.settings import MAX_SETTINGS_BYTES, SETTINGS_FILE, Settings, remembered_settings
+from gitmem.store.session import PRIVATE_REF, has_expired, session_path
 
 if TYPE_CHECKING:
     from gitmem.git.checkout import Checkout
@@ -31,22 +32,35 @@ class Project:
     status: Status
     refs: dict[str, str]  # The default branch and the store's refs, as last seen.
 
-    def __init__(self, repo: Repo, *, network: bool = False, patience: float = PATIENCE_SECONDS):
-        """`network` lets a partial clone fetch missing objects. Hooks leave it off."""
+    def __init__(
+        self,
+        repo: Repo,
+        *,
+        network: bool = False,
+        in_hook: bool = False,
+        settings: Settings | None = None,
+    ):
+        """`network` lets a partial clone fetch missing objects. A hook waits little for a lock.
+
+        `settings` stand in for the work tree's.
+        """
+        self._given_settings = settings
         self.repo = repo
         self.network = network
-        self.cache = Cache(repo.state_path(CACHE_FILE), patience)
+        self.cache = Cache(
+            repo.state_path(CACHE_FILE), HOOK_PATIENCE_SECONDS if in_hook else PATIENCE_SECONDS
+        )
         self.catalog = Catalog(self.cache)
         self.refresh()
 
     @classmethod
-    def open(cls, start: str = ".", *, network: bool = False) -> Project:
-        return cls(Repo.discover(start), network=network)
+    def open(cls, start: str = ".", *, network: bool = False, in_hook: bool = False) -> Project:
+        return cls(Repo.discover(start), network=network, in_hook=in_hook)
 
     def refresh(self) -> None:
         """Look at the work tree and the store again."""
-        self.__dict__.pop("checkout", None)
-        self.__dict__.pop("on_memory_branch", None)
+        for name in ("checkout", "on_memory_branch", "memory"):
+            self.__dict__.pop(name, None)
         self.healing(self._look)
 
     def reload(self) -> None:
@@ -63,7 +77,7 @@ class Project:
 
         if self.on_memory_branch:
             return Rendered()
-        return self.healing(lambda: render_rules(self.repo.root, self.catalog, self.settings))
+        return self.healing(lambda: render_rules(self.repo, self.catalog, self.settings))
 
     def healing(self, action: Callable[[], Result]) -> Result:
         """Run something that can be repeated. If the cache is damaged, rebuild it and try again."""
@@ -81,7 +95,8 @@ class Project:
         from gitmem.store.location import Location
         from gitmem.store.memory import Memory
 
-        return Memory(self.repo, Location(self.policy.ref, self.policy.remote), self.cache.memo)
+        location = Location(self.policy.ref, self.policy.remote)
+        return Memory(self.repo, location, self.cache.memo, self.status.branch)
 
     @cached_property
     def on_memory_branch(self) -> bool:
@@ -112,11 +127,14 @@ class Project:
 
     def _look(self) -> None:
         with start_status(self.repo) as process:
-            data = read_inside(self.repo.root, SETTINGS_FILE, MAX_SETTINGS_BYTES)
-            self.settings = remembered_settings(data, SETTINGS_FILE, self.cache.memo)
+            self.settings = self._given_settings or self._read_settings()
             self._read_policy()
             self.status = finish_status(self.repo, process)
         self._catch_up()
+
+    def _read_settings(self) -> Settings:
+        data = read_inside(self.repo.root, SETTINGS_FILE, MAX_SETTINGS_BYTES)
+        return remembered_settings(data, SETTINGS_FILE, self.cache.memo)
 
     def _reload(self) -> None:
         self._read_policy()
@@ -134,6 +152,8 @@ class Project:
         memo, policy, code = self.cache.memo, self.policy, self._code_status()
         store = [[ref, self.refs.get(ref)] for ref in policy.store_refs]
         store += [[file, signature(file)] for file in policy.store_files]
+        session = os.path.join(session_path(self.repo, self.status.branch, "git"), PRIVATE_REF)
+        store.append(["session", "expired" if has_expired(session) else signature(session)])
         now: dict[str, Any] = {"code": list(code), "store": store, "policy": list(policy)}
         fetch = self.network and memo.get("owed")
         if memo.get("seen") == now and not fetch:

@@ -21,9 +21,8 @@ class Settings(NamedTuple):
     always_tokens: int = 2_000
     always_lines: int = 200
     rule_files: int = 300
-    # These three are read from the default branch, so that no other branch can change them.
+    # These two are read from the default branch, so that no other branch can change them.
     require_review: bool | None = None
-    store: str = "branch"
     branch: str = "gitmem/memory"
 
 
@@ -48,7 +47,7 @@ def parse_settings(data: bytes | None, name: str = SETTINGS_FILE) -> Settings:
     document = plain_yaml.load(as_utf8(data, name), name)
     values = {}
     for key, value in document.values.items():
-        field = key.strip().lower().replace("-", "_").replace(" ", "_")
+        field = setting_name(key)
         try:
             if field not in Settings._fields:
                 raise GitmemError("not a setting", f"Use one of {', '.join(Settings._fields)}.")
@@ -58,6 +57,10 @@ def parse_settings(data: bytes | None, name: str = SETTINGS_FILE) -> Settings:
             line = document.lines[key].start + 1
             raise GitmemError(f"{name}:{line}: {key}: {error.cause}", error.hint) from None
     return Settings(**values)
+
+
+def setting_name(key: str) -> str:
+    return key.strip().lower().replace("-", "_").replace(" ", "_")
 
 
 def _read(field: str, value: Any) -> Any:
@@ -70,10 +73,6 @@ def _read(field: str, value: Any) -> Any:
         if word.lower() not in _SWITCH:
             raise GitmemError("expected true or false")
         return _SWITCH[word.lower()]
-    if field == "store":
-        if word.lower() not in ("branch", "notes"):
-            raise GitmemError("expected branch or notes")
-        return word.lower()
     if field == "branch":
         return _branch_name(word.removeprefix("refs/heads/"))
     return _positive(word)

@@ -48,10 +48,9 @@ def _take_in(project: Project) -> None:
     memo, policy = project.cache.memo, project.policy
     tips = [project.refs.get(ref) for ref in policy.store_refs[:-1]]
     if any(tips) and memo.get("taken in") != tips:
-        from gitmem.store.changes import drop_spent_drafts, fast_forward
+        from gitmem.store.intake import take_in
 
-        fast_forward(project.memory)
-        drop_spent_drafts(project.memory)
+        take_in(project.memory)
         project.reload()
         memo["taken in"] = [project.refs.get(ref) for ref in policy.store_refs[:-1]]
 
@@ -85,7 +84,7 @@ def _mine(
     def retire(reasons: dict[str, str]) -> None:
         from gitmem.curate import lapse
 
-        lapse(project, reasons)
+        lapse(project, reasons, "Retire lapsed couplings")
         project.reload()
 
     mined = mine(

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
 from gitmem.cards.card import Card
-from gitmem.cards.likeness import Lookalikes, is_negated, same_lesson
+from gitmem.cards.likeness import Lookalikes, is_negated, overlap, same_lesson
 from gitmem.cards.scope import default_paths, lineage
+from gitmem.store.offers import fingerprint, is_placeholder
 
 MAX_ANCHOR_SETS = 4
 MAX_COMMITS = 20
@@ -27,11 +28,14 @@ class Twins:
     def __init__(self, known: Iterable[Known]) -> None:
         self.known: dict[str, Known] = {}
         self._texts = Lookalikes()
+        self._declined: list[Known] = []  # Those of which only a fingerprint is left.
         for one in known:
             self.add(one)
 
     def add(self, known: Known) -> None:
-        if known.card.id not in self.known and known.card.kind not in ("coupling", "reference"):
+        if is_placeholder(known.card):
+            self._declined.append(known)
+        elif known.card.id not in self.known and known.card.kind not in ("coupling", "reference"):
             self._texts.add(known.card.id, known.card.text)
         self.known[known.card.id] = known
 
@@ -41,6 +45,7 @@ class Twins:
             return self.known.get(card.id)
         similar = (self.known[key] for key in self._texts.similar(card.text, _REWORDED))
         twins = [known for known in similar if _is_twin(card, known)]
+        twins += [known for known in self._declined if _was_declined(card, known.card)]
         return min(twins, key=lambda known: not known.card.retired, default=None)
 
 
@@ -58,6 +63,11 @@ def _is_twin(card: Card, known: Known) -> bool:
         return False
     room = len({*_reach(card), *_reach(other)}) <= _MAX_MERGED_PATHS
     return same_place or (known.open and room)
+
+
+def _was_declined(card: Card, declined: Card) -> bool:
+    same_place = _overlap(_reach(card), declined.paths)
+    return same_place and overlap(fingerprint(card.text), fingerprint(declined.text)) >= _REWORDED
 
 
 def _reach(card: Card) -> tuple[str, ...]:

@@ -20,7 +20,8 @@ KINDS = (
 )
 MINED_ORIGINS = ("trailer", "message", "revert", "comment", "coupling", "diff")
 ORIGINS = ("person", "agent", *MINED_ORIGINS, "model", "import")
-TIERS = ("project", "personal", "user")
+TIERS = ("project", "personal", "user", "session")
+ALREADY_LOADED = "already-loaded"  # A tag: Claude Code reads this card's source by itself.
 ID_LENGTH = 12
 SHORT_ID_LENGTH = 7
 

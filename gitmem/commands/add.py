@@ -15,24 +15,20 @@ from __future__ import annotations
 
 import json
 import os
-import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from gitmem import curate
 from gitmem.admit.door import CardError
 from gitmem.cards.card import TIERS, short_id
-from gitmem.commands.parser import field_options, given_fields, json_option
+from gitmem.commands.parser import field_options, given_fields, json_option, read_input
 from gitmem.errors import GitmemError
-from gitmem.files import as_utf8
 from gitmem.gate.entry import Entry
 from gitmem.project import Project
 from gitmem.terminal.cards import facts, show_entries, withholding
 from gitmem.terminal.output import say, show
 from gitmem.terminal.summary import settle
 from gitmem.text import count
-
-MAX_FILE_BYTES = 50_000_000
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -81,12 +77,8 @@ def run(args: Namespace) -> int:
 
 def _read_records(name: str) -> dict[int, dict[str, Any]]:
     """Each object of a JSON Lines file, by line number."""
-    with sys.stdin.buffer if name == "-" else open(name, "rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise GitmemError(f"{name} is larger than the limit of {MAX_FILE_BYTES:,} bytes")
     records = {}
-    for number, line in enumerate(as_utf8(data, name).split("\n"), 1):
+    for number, line in enumerate(read_input(name).split("\n"), 1):
         if not line.strip():
             continue
         try:
@@ -120,7 +112,7 @@ def _describe(project: Project, entry: Entry, new: bool) -> None:
     show(f"{'Added' if new else 'Already known as'} {name} ({facts(entry)})")
     if not entry.live:
         say(f"It is withheld here, {withholding(entry)}.")
-    elif entry.card.kind != "reference" and entry.id not in project.cache.memo.get("shown", ()):
+    elif entry.is_renderable and entry.id not in project.cache.memo.get("shown", ()):
         say("It can be searched, but is in no rule. Raise its --importance, or shorten it.")
     if entry.verdict == "unanchored" and entry.tier != "user" and "`" in entry.card.text:
         from gitmem.verify.names import find_anchors

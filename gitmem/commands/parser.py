@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from functools import partial
 from typing import NoReturn
 
@@ -10,6 +11,7 @@ from gitmem.commands import load
 from gitmem.errors import GitmemError
 from gitmem.terminal.output import width
 
+MAX_INPUT_BYTES = 50_000_000
 _WIDEST_HELP = 100
 
 
@@ -69,3 +71,14 @@ def given_fields(args: argparse.Namespace) -> dict[str, object]:
     return {
         k: v for k, v in vars(args).items() if k in Card._fields and k != "id" and v is not None
     }
+
+
+def read_input(name: str) -> str:
+    """The text of a file that the user names; `-` is standard input."""
+    from gitmem.files import as_utf8
+
+    with sys.stdin.buffer if name == "-" else open(name, "rb") as file:
+        data = file.read(MAX_INPUT_BYTES + 1)
+    if len(data) > MAX_INPUT_BYTES:
+        raise GitmemError(f"{name} is larger than the limit of {MAX_INPUT_BYTES:,} bytes")
+    return as_utf8(data, name)

@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     project = Project.open()
     policy, tally = project.policy, project.catalog.tally()
-    rendered = last_rendered(project.repo.root, project.catalog, project.settings)
+    rendered = last_rendered(project.repo, project.catalog, project.settings)
     ahead, behind = _distance(project)
     unreadable = say_problems(project)
     if args.json:

@@ -8,6 +8,7 @@ Examples:
   git mem sync
   git mem sync --all
   git mem sync --since v2.0
+  git mem sync --check
 """
 
 from __future__ import annotations
@@ -15,11 +16,8 @@ from __future__ import annotations
 import os
 
 from gitmem.project import Project
-from gitmem.sync import Synced, sync
-from gitmem.terminal import summary
-from gitmem.terminal.output import say, show_json
-from gitmem.terminal.progress import ProgressBar
-from gitmem.text import count
+from gitmem.terminal.output import say
+from gitmem.terminal.syncing import sync_aloud, sync_before_commit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +30,9 @@ def configure(parser: ArgumentParser) -> None:
     span = parser.add_mutually_exclusive_group()
     span.add_argument("--since", metavar="REV", help="read the commits after this one")
     span.add_argument("--all", action="store_true", help="read the whole history")
+    span.add_argument(
+        "--check", action="store_true", help="for CI: exit 1 if the committed rules are stale"
+    )
     json_option(parser)
 
 
@@ -41,56 +42,33 @@ def in_git_hook() -> bool:
 
 
 def shortcut(words: list[str]) -> int | None:
-    return None if words else _sync(None, everything=False, as_json=False)
+    if words:
+        return None
+    if not in_git_hook():
+        return sync_aloud(Project.open(network=True))
+    sync_before_commit(Project.open(in_hook=True))
+    return 0
 
 
 def run(args: Namespace) -> int:
-    return _sync(args.since, everything=args.all, as_json=args.json)
+    if args.check:
+        return _check(Project.open(), as_json=args.json)
+    project = Project.open(network=not in_git_hook())
+    return sync_aloud(project, args.since, everything=args.all, as_json=args.json)
 
 
-def _sync(since: str | None, *, everything: bool, as_json: bool) -> int:
-    hooked = in_git_hook()
-    project = Project.open(network=not hooked)
-    with ProgressBar("Reading commits") as progress:
-        synced = sync(project, since=since, everything=everything, progress=progress)
-    summary.say_problems(project)
+def _check(project: Project, *, as_json: bool) -> int:
+    from gitmem.render.rules import commits_rules
+    from gitmem.team.committed import mismatches
+    from gitmem.terminal.output import show, show_json
+
+    tracked = commits_rules(project.repo.root, project.settings) and not project.on_memory_branch
+    found = mismatches(project) if tracked else []
     if as_json:
-        figures = synced._asdict() | {"rendered": synced.rendered._asdict()}
-        show_json(figures | project.catalog.tally()._asdict())
-    elif hooked:
-        _report_on_commit(project, synced)
+        show_json(found)
+    elif found:
+        show("\n".join(found))
+        say("The committed rules are stale. Run `git mem sync`, and commit .claude/rules/gitmem/.")
     else:
-        say("\n".join(_summary(project, synced)))
-    if complaint := synced.rendered.complaint:
-        say(f"git mem: {complaint.rstrip('.')}. The built-in templates were used instead.")
-    return 2 if complaint and not hooked else 0
-
-
-def _report_on_commit(project: Project, synced: Synced) -> None:
-    if synced.new:
-        say(f"gitmem: {count(len(synced.new), 'new card')}. See `git mem list`.")
-    if project.status.dirty and not project.on_memory_branch:
-        from gitmem.gate.impact import staged_impact
-
-        for line in summary.impact_lines(
-            staged_impact(project.repo, project.catalog, project.status.head)
-        ):
-            say(line)
-
-
-def _summary(project: Project, synced: Synced) -> list[str]:
-    if project.on_memory_branch:
-        return ["The memory itself is checked out here, so there is nothing to mine or render."]
-    tally = project.catalog.tally()
-    found = count(len(synced.new), "new card") if synced.new else "no new cards"
-    lines = [f"Read {count(synced.read, 'commit')}: {found}." if synced.read else "No new commits."]
-    if synced.read and synced.unread_older:
-        lines[0] += " `git mem sync --all` reads the older ones."
-    if synced.refused:
-        lines.append(f"Left out {count(synced.refused, 'lesson')} with a secret or past a limit.")
-    if synced.waiting:
-        lines.append(f"Left {count(synced.waiting, 'commit')} until the remote can be reached.")
-    lines.append(summary.rules_line(tally, synced.rendered) if tally.cards else "No cards yet.")
-    if tally.untrusted:
-        lines.append(f"Withheld until reviewed: {tally.untrusted:,} from other people's commits.")
-    return [*lines, summary.next_step(project, tally)]
+        say("The committed rules match." if tracked else "No rules are committed here.")
+    return int(bool(found))

@@ -14,6 +14,7 @@ from gitmem import __version__
 
 CACHE_FILE = "cache.sqlite"
 PATIENCE_SECONDS = 120
+HOOK_PATIENCE_SECONDS = 3
 _SCHEMA = """
 CREATE TABLE memo (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
 CREATE TABLE cards (
@@ -56,9 +57,22 @@ def unpack(text: Any, build: Callable[[Any], Result]) -> Result:
         raise CacheError(error) from error
 
 
+def with_sound_cache(action: Callable[[], Result]) -> Result:
+    """Run something that can be repeated; again with a new cache, if the old one is damaged."""
+    try:
+        return action()
+    except Exception as error:
+        if not is_damage(error) or Cache.last_path is None:
+            raise
+        Cache(Cache.last_path).discard()
+    return action()
+
+
 class Cache:
+    last_path: str | None = None  # The one to blame: a process works in one worktree at a time.
+
     def __init__(self, path: str, patience: float = PATIENCE_SECONDS) -> None:
-        self.path = path
+        self.path = Cache.last_path = path
         self.memo = Memo(self)
         self._patience = patience
         self._connection: sqlite3.Connection | None = None

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import Card
+from gitmem.cards.card import ALREADY_LOADED, Card
 from gitmem.cards.scope import Scope
 from gitmem.gate.cache import unpack
 from gitmem.verify.finding import Finding, Place
@@ -35,6 +35,13 @@ class Entry(NamedTuple):
     def paths(self) -> tuple[str, ...]:
         """Where the card applies now, after following moves."""
         return self.finding.paths
+
+    @property
+    def is_renderable(self) -> bool:
+        """Whether it belongs in a rule, rather than only in a search or a brief."""
+        card = self.card
+        searched = card.kind == "reference" or card.importance == 1
+        return not (searched or self.tier == "session" or ALREADY_LOADED in card.tags)
 
     def summary(self) -> dict[str, Any]:
         """The object that `--json` and the MCP server give for a card."""

@@ -16,6 +16,7 @@ _HOME_VARIABLES = ("HOME", "XDG_DATA_HOME", "LOCALAPPDATA")
 class Policy(NamedTuple):
     remote: str | None
     ref: str  # The ref of the accepted cards.
+    branch: str  # The memory branch's name, whichever store is in use.
     default_branch: str
     default_tips: list[str]
     shared: bool  # Whether the remote has memory.
@@ -38,7 +39,7 @@ def current_footing(repo: Repo, memo: MutableMapping[str, Any], checked_out: Set
         if key.startswith(("gitmem.", "remote."))
     }
     places = [repo.common_dir, *map(os.environ.get, _HOME_VARIABLES)]
-    inputs = [config, places, checked_out.require_review, checked_out.store, checked_out.branch]
+    inputs = [config, places, checked_out.require_review, checked_out.branch]
     if (known := memo.get("policy")) and known[0] == inputs:
         policy = Policy(*known[1])
         if (refs := _read(repo, policy)) == known[2]:
@@ -69,7 +70,7 @@ def _work_out(repo: Repo, memo: MutableMapping[str, Any], checked_out: Settings)
         settings = _agreed(data, default.name, memo, checked_out)
     else:
         settings = Settings() if remote else checked_out
-    notes = repo.config.get("gitmem.store", settings.store) == "notes"
+    notes = repo.config.get("gitmem.store") == "notes"
     location = Location(NOTES_REF if notes else f"refs/heads/{settings.branch}", remote)
     if not notes and settings.branch != Settings().branch:
         _refuse_code_branch(repo, settings.branch, default.name, location.watched_refs[:-1])
@@ -77,6 +78,7 @@ def _work_out(repo: Repo, memo: MutableMapping[str, Any], checked_out: Settings)
     return Policy(
         remote,
         location.ref,
+        settings.branch,
         default.name,
         list(default.tips),
         shared,
@@ -94,7 +96,7 @@ def _agreed(
         return remembered_settings(data, f"{branch}:{SETTINGS_FILE}", memo)
     except GitmemError:
         # The fix may be in the work tree already. Until it lands, trust nothing unreviewed.
-        return checked_out._replace(require_review=True, store="branch", branch=Settings().branch)
+        return checked_out._replace(require_review=True, branch=Settings().branch)
 
 
 def _refuse_code_branch(repo: Repo, branch: str, default: str, refs: list[str]) -> None:

@@ -38,13 +38,14 @@ class Refresh:
     def load(self, memory: Memory, *, network: bool) -> None:
         """Read the cards that changed in the store."""
         catalog, holdings = self._catalog, memory.read()
+        has_offers = holdings.accepted.obtain_offers(network=network)
         self._versions, known = holdings.versions(), catalog.versions()
         changed = {key for key, _ in self._versions.items() ^ known.items()}
         self._removed = changed & known.keys()
         catalog.remove(self._removed)
         wanted = changed & self._versions.keys()
         owed = holdings.accepted.obtain(wanted, network=network)
-        catalog.cache.memo["owed"] = bool(owed)
+        catalog.cache.memo["owed"] = bool(owed) or not has_offers
         # With no version, these are tried again at each load.
         hint = "is not in this partial clone yet. Run `git mem sync` while online."
         problems = [(key, "", f"card {key} {hint}") for key in owed]

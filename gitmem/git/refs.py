@@ -65,6 +65,14 @@ def checked_out_at(repo: Repo, ref: str) -> str | None:
     return None
 
 
+def worktrees(repo: Repo) -> list[str]:
+    """The root of each worktree that is still on disk."""
+    fields = repo.fields("worktree", "list", "--porcelain", "-z")
+    folders = (field.removeprefix("worktree ") for field in fields if field.startswith("worktree "))
+    # A submodule is listed by its git directory.
+    return [*{repo.root, *(one for one in folders if os.path.exists(os.path.join(one, ".git")))}]
+
+
 def team_remote(repo: Repo) -> str | None:
     """The remote that memory is read from: `gitmem.remote`, `upstream`, `origin`, or the first."""
     keys = (key for key in repo.config if key.startswith("remote.") and key.endswith(".url"))

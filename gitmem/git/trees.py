@@ -21,6 +21,13 @@ _NO_IDENTITY = {
 }
 
 
+def blobs_in(repo: Repo, commit: str | None) -> dict[str, str]:
+    """The blob of each file in a commit, by path."""
+    rows = repo.fields("ls-tree", "-rz", commit) if commit else []
+    listed = (row.partition("\t") for row in rows)
+    return {path: meta[12:] for meta, _, path in listed if meta.startswith("100")}
+
+
 def edit_tree(repo: Repo, commit: str | None, changes: Changes) -> str:
     """The tree of `commit` with the changes made."""
     # pygit2 reads no SHA-256 objects, and refuses a tree that lists blobs a partial clone lacks.

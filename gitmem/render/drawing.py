@@ -12,9 +12,10 @@ from gitmem.gate.cache import unpack
 from gitmem.gate.catalog import Catalog
 from gitmem.gate.entry import scope_from
 from gitmem.git.checkout import RULES_PREFIX
+from gitmem.git.repo import Repo
 from gitmem.render.folder import write_folder
 from gitmem.render.layout import Line, Rule, lay_out, line_for
-from gitmem.render.rules import USER_FOLDER, Rendered, user_rules_root
+from gitmem.render.rules import LOCAL_FOLDER, USER_FOLDER, Rendered, commits_rules, user_rules_root
 from gitmem.render.templates import RuleTemplates, team_templates
 from gitmem.settings import Settings
 
@@ -22,7 +23,8 @@ from gitmem.settings import Settings
 _USER_BUDGETS = Settings(path_tokens=750, always_tokens=1_000, always_lines=100, rule_files=50)
 
 
-def draw(root: str, catalog: Catalog, settings: Settings) -> Rendered:
+def draw(repo: Repo, catalog: Catalog, settings: Settings) -> Rendered:
+    root, committed = repo.root, commits_rules(repo.root, settings)
     # A user's card with `requires` holds in some projects only, so each one renders it itself.
     portable = [e for e in catalog.where("tier = 'user' AND live") if not e.card.requires]
     own = RuleTemplates({})
@@ -30,22 +32,31 @@ def draw(root: str, catalog: Catalog, settings: Settings) -> Rendered:
     user_rules = lay_out(user_lines, _USER_BUDGETS, own)
     elsewhere = {entry.id for entry in portable}
 
-    def project_rules(templates: RuleTemplates) -> tuple[int, dict[str, Rule]]:
+    def project_rules(templates: RuleTemplates) -> tuple[int, dict[str, Rule], list[Rule]]:
         lines = [line for line in live_lines(catalog, templates) if line.id not in elsewhere]
-        return len(lines), lay_out(lines, settings, templates, list(user_rules.values()))
+        wanted, others = len(lines), list(user_rules.values())
+        if committed:
+            from gitmem.render.tracked import beyond_tracked, clear_ignored
+
+            clear_ignored(repo)
+            lines, tracked = beyond_tracked(root, catalog, lines)
+            others += tracked
+        return wanted, lay_out(lines, settings, templates, others), others
 
     complaint = ""
     try:
-        wanted, rules = project_rules(RuleTemplates(team_templates(root)))
+        wanted, rules, others = project_rules(RuleTemplates(team_templates(root)))
     except GitmemError as error:
         # A broken template must not leave a withheld card being served.
-        complaint, (wanted, rules) = str(error), project_rules(own)
-    write_folder(root, RULES_PREFIX, _texts(rules))
+        complaint, (wanted, rules, others) = str(error), project_rules(own)
+    write_folder(root, LOCAL_FOLDER, _texts(rules) if committed else {})
+    if not committed:
+        write_folder(root, RULES_PREFIX, _texts(rules))
     write_folder(os.path.realpath(user_rules_root()), USER_FOLDER, _texts(user_rules))
-    shown = [key for rule in (*rules.values(), *user_rules.values()) for key in rule.ids]
+    every = [*rules.values(), *others]
+    shown = [key for rule in every for key in rule.ids if key]
     catalog.cache.memo["shown"] = shown
-    cut = wanted + len(user_lines) - len(shown)
-    return Rendered(len(shown), len(rules) + len(user_rules), cut, complaint)
+    return Rendered(len(shown), len(every), wanted + len(user_lines) - len(shown), complaint)
 
 
 def live_lines(catalog: Catalog, templates: RuleTemplates) -> list[Line]:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from gitmem.files import inside, write_atomically
 
 RULE_NAME = r"[a-z0-9_-]+-[0-9a-f]{6}\.md"
-_IGNORE_FILE = ".gitignore"
+IGNORE_FILE = ".gitignore"
 _IGNORE_ALL = b"# Written by `git mem sync` from the cards that hold in this checkout.\n*\n"
 _LEFT_BY_A_CRASH = rf"(?:{RULE_NAME}|\.gitignore)\.[0-9a-f]{{8}}\.tmp"
 
@@ -26,10 +26,10 @@ def write_folder(root: str, folder: str, files: Mapping[str, str], *, ignored: b
         if name not in files and re.fullmatch(f"{RULE_NAME}|{_LEFT_BY_A_CRASH}", name):
             os.unlink(os.path.join(path, name))
     if ignored and files:
-        write_atomically(os.path.join(path, _IGNORE_FILE), _IGNORE_ALL)
-    elif not ignored or os.listdir(path) == [_IGNORE_FILE]:
+        write_atomically(os.path.join(path, IGNORE_FILE), _IGNORE_ALL)
+    elif not ignored or os.listdir(path) == [IGNORE_FILE]:
         with suppress(FileNotFoundError):
-            os.unlink(os.path.join(path, _IGNORE_FILE))
+            os.unlink(os.path.join(path, IGNORE_FILE))
     for name, text in files.items():
         write_atomically(os.path.join(path, name), text.encode())
     with suppress(OSError):

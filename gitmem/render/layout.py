@@ -17,9 +17,9 @@ from gitmem.render.templates import RULE, RuleTemplates
 from gitmem.settings import TEMPLATES_FOLDER, Settings
 from gitmem.text import tokens
 
-ALREADY_LOADED = "already-loaded"  # A tag: Claude Code reads this card's source by itself.
 WRAPPER_TOKENS = 40  # What the client puts around each rule file, its path included.
 _MAX_FRONTMATTER_BYTES = 50_000  # At 68 KB the client takes a rule as always on.
+_KEPT_SHARE = 10  # However many files others take, one in this many is left for these.
 _PATHS_NAMED = 3
 _MAX_HEADING_PATH = 120
 
@@ -42,18 +42,21 @@ class Rule(NamedTuple):
 
 
 def line_for(entry: Entry, templates: RuleTemplates) -> Line | None:
-    """None for a card that is only ever searched."""
+    """None for a card that is only ever searched, or told in a brief."""
     card = entry.card
-    if card.kind == "reference" or card.importance == 1 or ALREADY_LOADED in card.tags:
+    if not entry.is_renderable:
         return None
     vouched = entry.review == "accepted" or card.origin in ("person", "agent")
     day = int("0" + "".join(re.findall("[0-9]", card.created))[:8])
     rank = (-card.importance, not vouched, not vouched and card.origin != "trailer", -day)
-    paths = [code_span(path.lstrip("/")[:_MAX_HEADING_PATH]) for path in entry.paths[:_PATHS_NAMED]]
-    more = len(entry.paths) - len(paths)
-    label = ", ".join(paths) + (f" and {more} more" if more else "")
     text = templates.line(entry)
-    return Line(rank, card.id, text, label, entry.scope) if text else None
+    return Line(rank, card.id, text, label_of(entry.paths), entry.scope) if text else None
+
+
+def label_of(paths: Sequence[str]) -> str:
+    named = [code_span(path.lstrip("/")[:_MAX_HEADING_PATH]) for path in paths[:_PATHS_NAMED]]
+    more = len(paths) - len(named)
+    return ", ".join(named) + (f" and {more} more" if more else "")
 
 
 def lay_out(
@@ -62,7 +65,7 @@ def lay_out(
     """Rule files by name. `others` load too, so they come out of the same budgets."""
     if not lines:
         return {}
-    room = max(settings.rule_files - len(others), 0)
+    room = max(settings.rule_files - len(others), settings.rule_files // _KEPT_SHARE, 1)
     groups = bundle({line.scope for line in lines}, room)
     unions = [union(group) for group in groups]
     home = {scope: number for number, group in enumerate(groups) for scope in group}

@@ -29,6 +29,13 @@ def code_span(text: str) -> str:
     return f"`{inert(text).replace('`', '')}`"
 
 
+def fenced(text: str, language: str = "text") -> str:
+    """A code block that no line of the text can close."""
+    shown = visible(text)
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", shown)), default=0))
+    return f"{fence}{language}\n{shown}\n{fence}"
+
+
 def defuse_imports(body: str) -> str:
     """Apply this once, to the finished text: an `@` in a rule sends a file to the model."""
     if "@" not in body:

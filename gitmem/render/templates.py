@@ -74,8 +74,8 @@ class RuleTemplates:
             "kind": card.kind,
             "when": rest if rest and lead.lower() in ("when", "while", "if") else when,
             "example": inert_snippet(card.example),
-            # A condition in words says it already.
-            "requires": [] if when else [inert(one) for one in card.requires],
+            # A condition in words says it already, and a path or text condition is only a probe.
+            "requires": [inert(one) for one in card.requires if not when and ":" not in one],
             "tags": [inert(tag) for tag in card.tags],
             "commits": [commit[:10] for commit in card.commits],
             "importance": card.importance,

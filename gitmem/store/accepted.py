@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from gitmem.cards.card import Card
-from gitmem.errors import GitmemError
-from gitmem.git.partial import obtain
+from gitmem.git.partial import obtain, promisor
 from gitmem.git.repo import Repo
+from gitmem.store.offers import offer_blobs, placeholder, read_offers
 from gitmem.store.shelf import CARDS_FOLDER, CardFile, Shelf, Snapshot, card_id_of
 
 DELETED = "its file was deleted from the shared memory"
@@ -19,6 +19,7 @@ class Accepted:
     def __init__(
         self, shelf: Shelf, local: str | None, fetched: str | None, memo: MutableMapping[str, Any]
     ) -> None:
+        self._shelf = shelf
         self._repo = shelf.repo
         self._memo = memo
         self._tips = sorted({tip for tip in (local, fetched) if tip})
@@ -47,14 +48,47 @@ class Accepted:
         return Snapshot(self._repo, None, {key: CardFile(*file) for key, file in files.items()})
 
     @cached_property
+    def declined(self) -> dict[str, Any]:
+        """The paths and fingerprint of each card that a merged proposal offered, and lacked."""
+        seen, found = self._memo.get("declined", ([], {}))
+        if seen == self._tips:
+            return dict(found)
+        files = self._repo.objects.read_many(self._offer_blobs)
+        offered = read_offers(files.values()).items()
+        found = {key: offer for key, offer in offered if key not in self.theirs.files}
+        if len(files) == len(self._offer_blobs):
+            self._memo["declined"] = (self._tips, found)
+        return found
+
+    @cached_property
+    def _offer_blobs(self) -> set[str]:
+        return set(offer_blobs(self._repo, self.theirs.commit).values())
+
+    def obtain_offers(self, *, network: bool) -> bool:
+        """Fetch, if allowed, the offers that a partial clone lacks; False if some are owed."""
+        return not (promisor(self._repo) and obtain(self._repo, self._offer_blobs, network=network))
+
+    @cached_property
+    def dropped(self) -> set[str]:
+        """Cards added here that the team has meanwhile met, and deleted."""
+        if not self.diverged:
+            return set()
+        before = Accepted(self._shelf, self.base.commit, None, {})
+        theirs = Accepted(self._shelf, self.theirs.commit, None, {})
+        gone = {*theirs.deleted.files, *theirs.declined} - {*before.deleted.files, *before.declined}
+        return gone.intersection(self.ours.files) - {*self.theirs.files, *self.base.files}
+
+    @cached_property
     def versions(self) -> dict[str, str]:
         """For each id, text that changes whenever its card does."""
-        found = {key: f"deleted {file.blob}" for key, file in self.deleted.files.items()}
+        found = dict.fromkeys(self.declined, "deleted")
+        found |= {key: f"deleted {file.blob}" for key, file in self.deleted.files.items()}
         if not self.diverged:
             return found | {key: file.blob for key, file in self.ours.files.items()}
         sides = (self.base, self.ours, self.theirs)
         ids = self.ours.files.keys() | self.theirs.files.keys()
-        return found | {key: " ".join(side.blob(key) for side in sides) for key in ids}
+        found |= {key: " ".join(side.blob(key) for side in sides) for key in ids}
+        return found | {key: f"deleted {found[key]}" for key in self.dropped}
 
     def obtain(self, ids: Collection[str], *, network: bool) -> set[str]:
         """Fetch, if allowed, the files that a partial clone lacks; return the ids still owed."""
@@ -73,13 +107,15 @@ class Accepted:
     def card(self, card_id: str) -> Card | None:
         """None if the id was never accepted. A deleted card comes back retired."""
         base, ours, theirs = (side.blob(card_id) for side in (self.base, self.ours, self.theirs))
+        if card_id in self.dropped and (card := self.ours.card(card_id)):
+            return card._replace(retired=DELETED)
         if theirs in (ours, base):
             return self.ours.card(card_id) or self._grave(card_id)
         if ours == base:
             return self.theirs.card(card_id) or self._grave(card_id)
         from gitmem.cards.merge import merge
 
-        old = _readable(self.base, card_id)
+        old = self.base.readable(card_id)
         mine, other = self.ours.card(card_id), self.theirs.card(card_id)
         if mine and other:
             return merge(old, mine, other)
@@ -88,16 +124,11 @@ class Accepted:
 
     def _grave(self, card_id: str) -> Card | None:
         if card_id not in self.deleted.files:
-            return None
-        card = _readable(self.deleted, card_id) or Card("(unreadable)", id=card_id)
+            return (
+                placeholder(card_id, *self.declined[card_id]) if card_id in self.declined else None
+            )
+        card = self.deleted.readable(card_id) or Card("(unreadable)", id=card_id)
         return card._replace(retired=DELETED)
-
-
-def _readable(snapshot: Snapshot, card_id: str) -> Card | None:
-    try:
-        return snapshot.card(card_id)
-    except GitmemError:
-        return None
 
 
 def _deletions(repo: Repo, tips: list[str], seen: list[str]) -> dict[str, CardFile]:

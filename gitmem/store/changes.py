@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Collection, Mapping
 
 from gitmem.cards.card import Card
 from gitmem.errors import GitmemError
-from gitmem.git.refs import read_refs
 from gitmem.git.trees import Changes
 from gitmem.store.accepted import Accepted
+from gitmem.store.intake import drop_spent_drafts, take_in
 from gitmem.store.journal import operation_message
+from gitmem.store.location import NOTES_REF
 from gitmem.store.memory import Holdings, Memory, Stored
 from gitmem.store.shelf import Snapshot
 
@@ -67,50 +69,34 @@ def _holdings(memory: Memory, tier: str, snapshot: Snapshot) -> Holdings:
 def accept(memory: Memory, ids: Collection[str], subject: str) -> None:
     """Put drafts on the memory ref, then drop them. Stopping between the two loses nothing."""
     message = operation_message(subject)
-    fast_forward(memory)
+    take_in(memory)
 
     def plan(snapshot: Snapshot) -> Changes:
         holdings = memory.read()
         holdings.accepted = Accepted(memory.accepted, snapshot.commit, None, memory.memo)
         holdings.drafts.preload(ids)
         changes: dict[str, bytes | None] = {}
+        cards = []
         for card_id in ids:
             stored = holdings.in_project(card_id)
             if stored and stored.card.conflicts:
-                raise GitmemError(
-                    f"card {card_id} has rival edits", f"Settle them: git mem show {card_id}"
-                )
+                hint = f"Settle them: git mem show {card_id}"
+                raise GitmemError(f"card {card_id} has rival edits", hint)
             if stored and stored.pending:
-                changes |= snapshot.change(
-                    stored.card._replace(base={}), holdings.drafts.data(card_id)
-                )
-        return changes
+                cards.append(stored.card._replace(base={}))
+                changes |= snapshot.change(cards[-1], holdings.drafts.data(card_id))
+        if changes and memory.location.ref == NOTES_REF:
+            from gitmem.store.notes import note_changes
+
+            changes |= note_changes(memory.repo, snapshot.commit, cards, {})
+        return changes | founding_files(memory) if changes and not snapshot.commit else changes
 
     memory.accepted.update(plan, message)
     drop_spent_drafts(memory, message)
 
 
-def fast_forward(memory: Memory) -> None:
-    """Move the memory ref up to its fetched copy, unless it has commits of its own or is in use."""
-    tips = read_refs(memory.repo, memory.location.watched_refs)
-    local, fetched = tips.get(memory.location.ref), tips.get(memory.location.fetched_ref or "")
-    if fetched in (None, local) or memory.accepted.checked_out():
-        return
-    if local is None or (fetched and memory.repo.is_ancestor(local, fetched)):
-        memory.accepted.move(local, fetched)
-
-
-def drop_spent_drafts(memory: Memory, message: str = "Drop drafts that are now accepted") -> None:
-    def plan(snapshot: Snapshot) -> Changes:
-        if not snapshot.files:
-            return {}
-        holdings = _holdings(memory, "project", snapshot)
-        present = holdings.accepted.ours.files.keys()
-        both = [card_id for card_id in snapshot.files if card_id in present]
-        loaded = Holdings(holdings.accepted, snapshot, {}).load(both)
-        spent = (
-            key for key, found in loaded.items() if isinstance(found, Stored) and not found.pending
-        )
-        return {snapshot.path(card_id): None for card_id in spent}
-
-    memory.drafts.update(plan, message)
+def founding_files(memory: Memory) -> dict[str, bytes | None]:
+    """The pre-commit framework refuses any commit on a branch that lacks its configuration."""
+    name = ".pre-commit-config.yaml"
+    uses_it = os.path.isfile(os.path.join(memory.repo.root, name))
+    return {name: b"repos: []\n"} if uses_it and memory.location.ref != NOTES_REF else {}

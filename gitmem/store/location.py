@@ -7,6 +7,7 @@ from typing import NamedTuple
 DRAFTS_REF = "refs/gitmem/drafts"
 NOTES_REF = "refs/notes/gitmem"
 PROPOSALS = "gitmem/proposals/"
+OFFERED = "refs/gitmem/offered/"  # Each proposal made here, as it was offered, until it is merged.
 
 
 class Location(NamedTuple):
@@ -23,6 +24,11 @@ class Location(NamedTuple):
         if self.ref == NOTES_REF:
             return f"refs/gitmem/remotes/{self.remote}/notes/gitmem"
         return f"refs/remotes/{self.remote}/{self.ref.removeprefix('refs/heads/')}"
+
+    @property
+    def taken_ref(self) -> str | None:
+        """Where the last tip taken in from the remote is kept, to tell a rewrite by."""
+        return self.remote and f"refs/gitmem/taken/{self.remote}/{self.ref.removeprefix('refs/')}"
 
     @property
     def watched_refs(self) -> list[str]:

@@ -12,7 +12,8 @@ from gitmem.git.refs import read_refs
 from gitmem.git.repo import Repo
 from gitmem.store.accepted import Accepted
 from gitmem.store.location import DRAFTS_REF, Location
-from gitmem.store.private import PrivateShelf, personal_shelf, user_shelf
+from gitmem.store.offers import DECLINED, is_placeholder
+from gitmem.store.private import PrivateShelf, personal_shelf, session_shelf, user_shelf
 from gitmem.store.shelf import Shelf, Snapshot
 
 
@@ -26,8 +27,11 @@ class Stored(NamedTuple):
 class Memory:
     """`memo` keeps what is costly to work out again. It may be lost at any time."""
 
-    def __init__(self, repo: Repo, location: Location, memo: MutableMapping[str, Any]) -> None:
+    def __init__(
+        self, repo: Repo, location: Location, memo: MutableMapping[str, Any], branch: str = ""
+    ) -> None:
         self.repo = repo
+        self.branch = branch  # The one checked out, to which session cards belong.
         self.location = location
         self.memo = memo
         self.accepted = Shelf(repo, location.ref, publishable=True)
@@ -35,7 +39,11 @@ class Memory:
 
     @cached_property
     def private(self) -> dict[str, PrivateShelf]:
-        return {"personal": personal_shelf(self.repo), "user": user_shelf()}
+        return {
+            "personal": personal_shelf(self.repo),
+            "user": user_shelf(),
+            "session": session_shelf(self.repo, self.branch),
+        }
 
     def shelf_for(self, tier: str) -> Shelf:
         """Where a new or changed card of this tier is written."""
@@ -94,6 +102,11 @@ class Holdings:
     def in_project(self, card_id: str) -> Stored | None:
         accepted, draft = self.accepted.card(card_id), self.drafts.card(card_id)
         accepted = accepted._replace(base={}) if accepted else None
+        if accepted and draft and is_placeholder(accepted):
+            # Only a draft that was made in the knowledge of the refusal outlives it.
+            if draft.base.get("retired") != DECLINED:
+                return Stored(draft._replace(retired=DECLINED, base={}), "project", "retired")
+            accepted = None
         card = overlay(accepted, draft) if draft else accepted
         if card is None:
             return None

@@ -8,15 +8,14 @@ from collections.abc import Sequence
 
 from gitmem.git.repo import Repo
 from gitmem.git.trees import Changes
+from gitmem.store.session import PRIVATE_REF, has_expired, session_path
 from gitmem.store.shelf import Shelf
-
-_REF = "refs/heads/memory"
 
 
 class PrivateShelf(Shelf):
     def __init__(self, folder: str) -> None:
-        super().__init__(Repo("", folder, folder, "sha1"), _REF)
-        self.ref_file = os.path.join(folder, _REF)
+        super().__init__(Repo("", folder, folder, "sha1"), PRIVATE_REF)
+        self.ref_file = os.path.join(folder, PRIVATE_REF)
 
     def commit(self, parents: Sequence[str], changes: Changes, message: str) -> str:
         if not os.path.isdir(self.repo.git_dir):
@@ -26,6 +25,15 @@ class PrivateShelf(Shelf):
 
 def personal_shelf(repo: Repo) -> PrivateShelf:
     return PrivateShelf(os.path.join(repo.common_dir, "gitmem-personal.git"))
+
+
+def session_shelf(repo: Repo, branch: str) -> PrivateShelf:
+    shelf = PrivateShelf(session_path(repo, branch, "git"))
+    if has_expired(shelf.ref_file):
+        import shutil
+
+        shutil.rmtree(shelf.repo.git_dir, ignore_errors=True)
+    return shelf
 
 
 def user_shelf() -> PrivateShelf:

@@ -88,6 +88,13 @@ class Snapshot:
 
         return parse(data, self.path(card_id), card_id)
 
+    def readable(self, card_id: str) -> Card | None:
+        """As `card`, but None for a file that cannot be read."""
+        try:
+            return self.card(card_id)
+        except GitmemError:
+            return None
+
     def change(self, card: Card, layout: bytes | None = None) -> dict[str, bytes | None]:
         """The change that stores `card` here; empty if it is stored already."""
         from gitmem.cards.document import dump

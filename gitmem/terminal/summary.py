@@ -32,6 +32,14 @@ def say_problems(project: Project) -> int:
     return len(problems)
 
 
+def say_conflicts(project: Project) -> None:
+    from gitmem.cards.card import short_id
+
+    for entry in project.catalog.where("verdict = 'conflict'"):
+        name = short_id(entry.id)
+        say(f"{name} is withheld: {entry.reason}. `git mem show {name}` shows how to settle it.")
+
+
 def rules_line(tally: Tally, rendered: Rendered) -> str:
     only_searched = tally.live - rendered.cards - rendered.cut
     parts = [f"{rendered.cards:,} in {count(rendered.files, 'rule file')}"]

@@ -1,0 +1,1 @@
+"""The agent's side: Claude Code's hooks and the MCP server."""

@@ -1,0 +1,37 @@
+"""The cards that the model is shown, so that it repeats none and can improve on some."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from gitmem.cards.card import short_id
+from gitmem.distill.job import as_data
+from gitmem.gate.entry import Entry
+from gitmem.project import Project
+from gitmem.text import clip
+
+_MOST_KNOWN = 12
+
+
+def known_section(
+    project: Project, paths: Collection[str], commits: Collection[str] = (), tier: str = "project"
+) -> tuple[list[str], str]:
+    """Their ids, and the words for the prompt. Private cards go only with private work."""
+    catalog, found = project.catalog, dict[str, Entry]()
+    for commit in commits:
+        cited = catalog.where("cites AND review != 'retired' AND instr(card, ?)", commit)
+        found |= {entry.id: entry for entry in cited if entry.tier == "project"}
+    nearby = (entry for path in paths or [""] for entry in catalog.covering(path))
+    served = (e for e in nearby if e.live and e.is_renderable and e.tier in ("project", tier))
+    found |= {
+        entry.id: entry for entry in sorted(served, key=lambda e: (not e.paths, -e.card.importance))
+    }
+    entries = list(found.values())[:_MOST_KNOWN]
+    lines = []
+    for entry in entries:
+        source = next((one for one in entry.card.commits if one in commits), "")
+        mark = f" (quoted from {source[:10]})" if source and entry.review == "draft" else ""
+        lines.append(f"{short_id(entry.id)}{mark}: {as_data(clip(entry.card.text, 300))}")
+    return [entry.id for entry in entries], "<known>\n" + "\n".join(
+        lines
+    ) + "\n</known>" if lines else ""

@@ -1,0 +1,96 @@
+"""Lay out a card in doubt for the model, with its evidence then and now."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+from gitmem.admit.secrets import find_secret
+from gitmem.cards.card import short_id
+from gitmem.distill.job import Job, Source, as_data, digest, numbered
+from gitmem.distill.privacy import Withheld
+from gitmem.gate.entry import Entry
+from gitmem.mine.messages.topic import is_prose
+from gitmem.project import Project
+from gitmem.verify.finding import Place
+from gitmem.verify.names import cited_names, probe
+
+_AROUND = 14  # Lines on each side of the evidence,
+_AROUND_A_NAME = 7  # and of a name that is found elsewhere.
+_LONGEST_PLACE = 60
+_OTHER_PLACES = 3
+_RARE = 12  # A word in more files than this points nowhere.
+
+
+def doubted(project: Project) -> list[Entry]:
+    """Cards that the code withholds. History's objections, and others' branches, are no matter."""
+    withheld, condition = (
+        Withheld(project),
+        "verdict IN ('doubtful', 'gone') AND review != 'retired'",
+    )
+    entries = project.catalog.where(f"{condition} AND tier = 'project' AND trust = 'trusted'")
+    found = [
+        entry
+        for entry in entries
+        if entry.is_renderable
+        and entry.finding.landed
+        and entry.reason == " ".join(entry.finding.reason.split())
+        if any(anchor.code for group in entry.card.anchors for anchor in group) or entry.card.names
+        if not any(path in withheld for path in entry.card.anchored_paths)
+    ]
+    return sorted(found, key=lambda entry: (entry.review != "accepted", -entry.card.importance))
+
+
+def recheck_job(project: Project, entry: Entry) -> Job:
+    card, withheld = entry.card, Withheld(project)
+    said = {"text": card.text, "when": card.when, "why": card.why, "withheld because": entry.reason}
+    parts = [as_data("\n".join(f"{label}: {text}" for label, text in said.items() if text))]
+    for anchor in (anchor for anchor in (card.anchors or [()])[-1] if anchor.code):
+        place = anchor.path + f", in {anchor.inside}" * bool(anchor.inside)
+        parts.append(f"<then>{as_data(place)}\n{as_data(anchor.code)}\n</then>")
+    files: dict[str, list[int]] = {}
+    near = [
+        Place(path, a - _AROUND, min(b, a + _LONGEST_PLACE) + _AROUND)
+        for path, a, b in entry.finding.places
+    ]
+    now = []
+    for path, first, last in [*near, *_elsewhere(project, entry, near)]:
+        text = "" if path in withheld else project.checkout.read(path) or ""
+        rows = [(n, " ", line) for n, line in enumerate(text.split("\n"), 1) if first <= n <= last]
+        if text and not find_secret("\n".join(line for _, _, line in rows)):
+            files.setdefault(path, []).extend(number for number, _, _ in rows)
+            parts.append(f"<now>{as_data(path)}\n{as_data(numbered(rows))}\n</now>")
+            now += [line.strip() for _, _, line in rows]
+    source = Source(card.id, "\n".join(parts), files)
+    prompt = f'<card source="{as_data(short_id(card.id))}">\n{source.text}\n</card>'
+    return Job("recheck", prompt, [digest(card.id, card.text, *now)], [source], [card.id])
+
+
+def _elsewhere(project: Project, entry: Entry, shown: list[Place]) -> list[Place]:
+    """The places where most of the card's rarer words, and its old code's, now meet."""
+    card, checkout = entry.card, project.checkout
+    old = " ".join(anchor.code for anchor in (card.anchors or [()])[-1])
+    named = {probe(name) for name in cited_names(card)} - {""}
+    words = named | set(re.findall(r"[A-Za-z_]\w{5,}", old)[:20])
+    homes = {*card.anchored_paths, *(place.path for place in shown)}
+    votes = Counter[tuple[str, int]]()
+    for word, paths in checkout.search(words).items():
+        code = [path for path in paths if not is_prose(path)]
+        for path in code if len(code) <= _RARE else homes.intersection(code):
+            lines = (checkout.read(path) or "").split("\n")
+            rows = [
+                n
+                for n, line in enumerate(lines, 1)
+                if word in line and re.search(rf"\b{re.escape(word)}\b", line)
+            ]
+            weight = (2 if word in named else 1) * (2 if path in homes else 1)
+            spots = {(path, (row + step) // _AROUND_A_NAME) for row in rows for step in (-3, 3)}
+            votes.update(dict.fromkeys(spots, weight))
+    found: list[Place] = []
+    for (path, spot), _ in sorted(votes.items(), key=lambda vote: (-vote[1], vote[0])):
+        middle = spot * _AROUND_A_NAME + _AROUND_A_NAME // 2
+        if not any(one.path == path and one.first <= middle <= one.last for one in shown + found):
+            found.append(Place(path, middle - _AROUND_A_NAME - 3, middle + _AROUND_A_NAME + 3))
+        if len(found) == _OTHER_PLACES:
+            break
+    return found

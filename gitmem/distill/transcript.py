@@ -1,0 +1,109 @@
+"""Read a Claude Code transcript: what was said, edited and failed, and none of the tool noise."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from gitmem.git.refs import worktrees
+from gitmem.git.repo import Repo
+from gitmem.render.rules import claude_folder
+
+_NOT_TYPED = (
+    "<command-",
+    "<local-command-",
+    "<task-notification",
+    "<bash-",
+    "[Request interrupted",
+)
+_INJECTED = r"(?s)<(system-reminder|ide_selection|ide_opened_file)>.*?(?:</\1>|\Z)"
+_EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_OPENING_RECORDS = 200
+
+
+class Turn(NamedTuple):
+    role: str  # user, assistant, edit (a path) or failure (a command and the end of its output).
+    text: str
+    end: int  # The offset of the byte after its record.
+
+
+def read_turns(path: str, start: int = 0) -> Iterator[Turn]:
+    """Rules, hook context and tool output are other kinds of record, so are never read back."""
+    commands: dict[str, str] = {}
+    for record, end in _records(path, start):
+        role, message = record.get("type"), record.get("message")
+        synthetic = any(map(record.get, ("isMeta", "isCompactSummary", "isSidechain")))
+        if role not in ("user", "assistant") or synthetic or not isinstance(message, dict):
+            continue
+        for block in _blocks(message.get("content")):
+            given = block["input"] if isinstance(block.get("input"), dict) else {}
+            if block.get("type") == "text":
+                text = re.sub(_INJECTED, "", str(block.get("text", ""))).strip()
+                if text and not text.startswith(_NOT_TYPED):
+                    yield Turn(role, text, end)
+            elif block.get("name") in _EDITORS:
+                yield Turn("edit", str(given.get("file_path") or given.get("notebook_path")), end)
+            elif block.get("name") == "Bash":
+                commands[str(block.get("id"))] = str(given.get("command"))
+            elif block.get("is_error") and (command := commands.get(str(block.get("tool_use_id")))):
+                output = "\n".join(
+                    str(one.get("text", "")) for one in _blocks(block.get("content"))
+                )
+                yield Turn("failure", f"$ {command}\n{re.sub(_INJECTED, '', output).strip()}", end)
+
+
+def belongs_elsewhere(repo: Repo, path: str) -> bool:
+    """Whether the conversation began in a folder of this machine that is not this project's."""
+    folder = _first_folder(path)
+    return os.path.isdir(folder) and not _is_within(folder, worktrees(repo))
+
+
+def transcripts_of(repo: Repo) -> list[str]:
+    """Newest first. A folder's name cannot be turned back into a path, so the records decide."""
+    from glob import escape, glob
+
+    roots = worktrees(repo)
+    slugs = {re.sub("[^A-Za-z0-9]", "-", root)[:200] for root in roots}
+    base = escape(os.path.join(claude_folder(), "projects"))
+    files = {file for slug in slugs for file in glob(os.path.join(base, f"{slug}*", "*.jsonl"))}
+    ours = (file for file in files if _is_within(_first_folder(file), roots))
+    return sorted(ours, key=os.path.getmtime, reverse=True)
+
+
+def _first_folder(path: str) -> str:
+    opening = islice(_records(path, 0), _OPENING_RECORDS)
+    return next((str(record["cwd"]) for record, _ in opening if record.get("cwd")), "")
+
+
+def _is_within(folder: str, roots: list[str]) -> bool:
+    """A repository nested in this one is another project."""
+    place, tops = folder and os.path.realpath(folder), set(map(os.path.realpath, roots))
+    while place and place not in tops:
+        if os.path.exists(os.path.join(place, ".git")) or place == os.path.dirname(place):
+            return False
+        place = os.path.dirname(place)
+    return bool(place)
+
+
+def _records(path: str, start: int) -> Iterator[tuple[dict[str, Any], int]]:
+    """A line that is cut off, or still being written, is passed over."""
+    with open(path, "rb") as file:
+        file.seek(end := start)
+        for line in file:
+            end += len(line)
+            try:
+                record = json.loads(line)
+            except (ValueError, RecursionError):
+                continue
+            if isinstance(record, dict):
+                yield record, end
+
+
+def _blocks(content: Any) -> list[dict[str, Any]]:
+    if isinstance(content, list):
+        return [block for block in content if isinstance(block, dict)]
+    return [{"type": "text", "text": content}] if isinstance(content, str) else []

@@ -1,0 +1,73 @@
+"""Where a team commits its rules: what they tell already, and what this clone must add to them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+
+from gitmem.cards.card import short_id
+from gitmem.files import inside, read_inside
+from gitmem.gate.catalog import Catalog
+from gitmem.gate.entry import Entry
+from gitmem.git.checkout import RULES_PREFIX
+from gitmem.git.repo import Repo, decode
+from gitmem.render.bundles import union
+from gitmem.render.folder import IGNORE_FILE, RULE_NAME
+from gitmem.render.layout import WRAPPER_TOKENS, Line, Rule, label_of
+from gitmem.render.markdown import defuse_imports, inert
+from gitmem.text import tokens
+
+MAX_RULE_BYTES = 1_000_000
+_FIRST = (-9,)  # A correction outranks every card.
+
+
+def rules_on_disk(root: str) -> dict[str, str]:
+    if not os.path.isdir(os.path.join(root, RULES_PREFIX)):
+        return {}
+    names = (
+        n for n in sorted(os.listdir(inside(root, RULES_PREFIX))) if re.fullmatch(RULE_NAME, n)
+    )
+    files = {name: read_inside(root, f"{RULES_PREFIX}/{name}", MAX_RULE_BYTES) for name in names}
+    return {name: decode(data or b"").replace("\r\n", "\n") for name, data in files.items()}
+
+
+def clear_ignored(repo: Repo) -> None:
+    """Remove what was rendered here before the folder became a tracked one."""
+    if not os.path.lexists(os.path.join(repo.root, RULES_PREFIX, IGNORE_FILE)):
+        return
+    folder, tracked = inside(repo.root, RULES_PREFIX), repo.fields("ls-files", "-z", RULES_PREFIX)
+    for name in (*rules_on_disk(repo.root), IGNORE_FILE):
+        if f"{RULES_PREFIX}/{name}" not in tracked:
+            os.unlink(os.path.join(folder, name))
+
+
+def beyond_tracked(
+    root: str, catalog: Catalog, lines: Sequence[Line]
+) -> tuple[list[Line], list[Rule]]:
+    """The lines that the tracked rules lack or must be corrected by, and those rules themselves."""
+    files = rules_on_disk(root)
+    marks = {name: re.findall(r"(?m)^(.*\[([^\[\]]+)\].*)$", text) for name, text in files.items()}
+    told = {mark: row for rows in marks.values() for row, mark in rows}
+    ids = (key for (key,) in catalog.cache.rows("SELECT id FROM cards") if short_id(key) in told)
+    entries = {short_id(entry.id): entry for entry in catalog.some(ids)}
+    current = {
+        one.id for one in lines if defuse_imports(one.text) in told.get(short_id(one.id), "")
+    }
+    rules = []
+    for name, rows in marks.items():
+        known = [entries[mark] for _, mark in rows if mark in entries]
+        if known:
+            scope, size = union([e.scope for e in known]), tokens(files[name]) + WRAPPER_TOKENS
+            rules.append(Rule(scope, [e.id for e in known if e.id in current], files[name], size))
+    outdated = [_correction(entry) for entry in entries.values() if entry.id not in current]
+    return [*outdated, *(line for line in lines if line.id not in current)], rules
+
+
+def _correction(entry: Entry) -> Line:
+    name, state = (
+        inert(short_id(entry.id)),
+        "was edited since" if entry.live else "does not hold here",
+    )
+    text = f"Disregard the committed note {name}: it {state}."
+    return Line(_FIRST, "", text, label_of(entry.paths), entry.scope)

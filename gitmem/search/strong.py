@@ -1,0 +1,85 @@
+"""Matches sure enough to interrupt an agent with, unasked. Usually there are none."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+from gitmem.gate.catalog import Catalog
+from gitmem.gate.entry import Entry
+from gitmem.search.index import card_index
+from gitmem.search.terms import query_terms
+
+_READ = 4_000  # Characters of a prompt, and of each end of an error.
+_CANDIDATES = 30
+_NAME_WEIGHT = 3  # A whole name from code says as much as this many words.
+# Words that any request has, whatever it is about.
+_ROUTINE = frozenset(
+    "add added after again always before bug change check code create error failing file files "
+    "find "
+    "fix get help implement issue let look make more need never new now one only project read "
+    "remove run see set show src test tests try update use used using want work write".split()
+)
+_QUOTED = r'`([^`\n]{8,200})`|"([^"\n]{8,200})"|“([^”\n]{8,200})”|「([^」\n]{4,200})」'
+_ERROR_CODE = (
+    r"\b(?:E(?!RROR|XIT|XPECT|MPTY|XCEPT|NABLE|VENT|XTRA|NTRY)[A-Z]{4,}|ERR_[A-Z_]+|[A-Z]{1,3}-?\d{4,5}"
+    r"|(?:[A-Z][a-z0-9]+){2,}(?:Error|Exception))\b"
+)
+_COMMON_ERRORS = ("FileNotFoundError", "ModuleNotFoundError", "CalledProcessError", "ENOENT")
+_RUN = 4  # Words in a row that a card shares with an error.
+
+
+def for_prompt(catalog: Catalog, prompt: str) -> list[Entry]:
+    terms = {t: name for t, name in query_terms(prompt[:_READ]).items() if t not in _ROUTINE}
+    found = []
+    for entry, weight in _sharing(catalog, terms):
+        own = len(query_terms(entry.card.text))
+        # Two words must be half of the request; more must be a fair part of it, or of the card.
+        enough = (
+            weight >= min(0.3 * len(terms), 0.4 * own) if weight > 2 else 2 * weight >= len(terms)
+        )
+        if weight >= 2 and enough:
+            found.append(entry)
+    return found
+
+
+def for_error(catalog: Catalog, error: str) -> list[Entry]:
+    """The cards that quote this error, or name its code."""
+    output = error if len(error) <= 2 * _READ else f"{error[:_READ]}\n{error[-_READ:]}"
+    # The cause is most often at the end.
+    terms = query_terms("\n".join(reversed(output.split("\n"))))
+    spaced = f" {' '.join(_words(output))} "
+    codes = set(re.findall(_ERROR_CODE, output)).difference(_COMMON_ERRORS)
+
+    def records(entry: Entry) -> bool:
+        text = " ".join((entry.card.when, entry.card.text, entry.card.why, entry.card.example))
+        words = _words(text)
+        runs = [" ".join(words[at : at + _RUN]) for at in range(len(words) - _RUN + 1)]
+        runs = [run for run in runs if len(query_terms(run)) >= _RUN - 1 and len(run) >= 18]
+        # A command or a name that is merely echoed is no error message.
+        quotes = ("".join(parts) for parts in re.findall(_QUOTED, text))
+        runs += [
+            " ".join(_words(one)) for one in quotes if one.count(" ") >= 2 or not one.isascii()
+        ]
+        has_code = not codes.isdisjoint(re.findall(_ERROR_CODE, text))
+        return has_code or any(f" {run} " in spaced for run in runs if run)
+
+    return [entry for entry, _ in _sharing(catalog, terms) if records(entry)]
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[a-z0-9_]+|[^\W\x00-\x7f]", text.lower())
+
+
+def _sharing(catalog: Catalog, terms: dict[str, bool]) -> list[tuple[Entry, int]]:
+    """Live cards by the weight of the uncommon terms that they have, the most first."""
+    index, weights = card_index(catalog), Counter[int]()
+    most = max(5, index.size() // 10)
+    for term, is_name in terms.items():
+        if len(rows := index.holding(term)) <= most:
+            weights.update(dict.fromkeys(rows, _NAME_WEIGHT if is_name else 1))
+    live = catalog.cache.rows_in(
+        "SELECT serial, id FROM cards WHERE live AND serial IN (?)", weights
+    )
+    best = dict(Counter({key: weights[serial] for serial, key in live}).most_common(_CANDIDATES))
+    return [(e, best[e.id]) for e in catalog.some(best) if e.card.kind != "reference"]

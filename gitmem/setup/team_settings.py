@@ -1,0 +1,23 @@
+"""Set one key of the team's settings file, and keep the rest as people wrote it."""
+
+from __future__ import annotations
+
+import os
+
+from gitmem import plain_yaml
+from gitmem.files import as_utf8, inside, read_inside, write_atomically
+from gitmem.settings import MAX_SETTINGS_BYTES, SETTINGS_FILE, parse_settings, setting_name
+
+
+def turn_on(root: str, name: str) -> None:
+    text = as_utf8(read_inside(root, SETTINGS_FILE, MAX_SETTINGS_BYTES) or b"", SETTINGS_FILE)
+    document = plain_yaml.load(text, SETTINGS_FILE)
+    old = next(
+        (span for key, span in document.lines.items() if setting_name(key) == name), range(0)
+    )
+    lines = [line for number, line in enumerate(text.splitlines()) if number not in old]
+    data = "".join(f"{line}\n" for line in (*lines, f"{name}: true")).encode()
+    parse_settings(data)
+    path = inside(root, SETTINGS_FILE)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    write_atomically(path, data)

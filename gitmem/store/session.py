@@ -1,0 +1,38 @@
+"""Where the session tier is kept: in this worktree's git directory, for each branch, for a week."""
+
+from __future__ import annotations
+
+import os
+import time
+import zlib
+
+from gitmem.git.repo import Repo
+
+PRIVATE_REF = "refs/heads/memory"  # The one ref of each private tier's repository.
+SESSION_SECONDS = 7 * 24 * 3600
+
+
+def session_path(repo: Repo, name: str, suffix: str) -> str:
+    """The place for one branch's or one conversation's state, whatever characters its name has."""
+    stem = "".join(c for c in name if c.isascii() and c.isalnum())[-40:]
+    checksum = zlib.crc32(name.encode(errors="replace"))
+    return os.path.join(repo.git_dir, "gitmem", "session", f"{stem}-{checksum:08x}.{suffix}")
+
+
+def has_expired(path: str) -> bool:
+    try:
+        return time.time() - os.path.getmtime(path) > SESSION_SECONDS
+    except OSError:
+        return False
+
+
+def sweep_sessions(repo: Repo) -> None:
+    """Delete what has expired, on branches that are never checked out again too."""
+    folder = os.path.dirname(session_path(repo, "", ""))
+    for entry in os.scandir(folder) if os.path.isdir(folder) else ():
+        if entry.is_file() and has_expired(entry.path):
+            os.unlink(entry.path)
+        elif has_expired(os.path.join(entry.path, PRIVATE_REF)):
+            import shutil
+
+            shutil.rmtree(entry.path, ignore_errors=True)

@@ -1,0 +1,137 @@
+"""Pull and push the accepted cards."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from gitmem.errors import GitmemError
+from gitmem.git.trees import blobs_in, commit_tree
+from gitmem.project import Project
+from gitmem.store.changes import write
+from gitmem.store.intake import (
+    Tips,
+    is_rewritten,
+    keep_as_drafts,
+    mark_taken,
+    take_in,
+    tips_of,
+)
+from gitmem.store.memory import Memory
+from gitmem.store.merging import merged, our_changes
+from gitmem.store.shelf import card_id_of
+from gitmem.team.remote import fetch, send, team_remote_of
+from gitmem.team.screening import history_is_fit, refuse_secrets
+from gitmem.team.stores import follow_the_team
+
+REWRITTEN = "the remote's memory was rewritten, perhaps to purge a secret"
+AFTER_A_REWRITE = (
+    "No card of yours is lost. `git mem pull --follow-rewrite` takes the remote's side, and keeps "
+    "the cards that it dropped as personal ones; `git mem push --republish` publishes them again."
+)
+_ATTEMPTS = 8
+
+
+class Exchange(NamedTuple):
+    moved: bool = False
+    cards: int = 0  # Files that differ on the receiving side afterwards.
+    rewritten: bool = False
+
+
+def fetch_memory(project: Project) -> None:
+    fetch(project.repo, team_remote_of(project), project.policy.branch)
+    project.reload()
+    follow_the_team(project)
+
+
+def pull(project: Project, *, follow_rewrite: bool = False) -> Exchange:
+    before = project.memory.accepted.tip()
+    fetch_memory(project)
+    memory = project.memory
+    if is_rewritten(memory, tips := tips_of(memory)):
+        if not follow_rewrite:
+            return Exchange(rewritten=True)
+        _follow_rewrite(memory, tips)
+    after = _merge_fetched(memory).local
+    take_in(memory)
+    return Exchange(before != after, _cards_changed(memory, before, after))
+
+
+def push(project: Project, *, republish: bool = False) -> Exchange:
+    remote, refusal, tried_on = team_remote_of(project), "", None
+    for _ in range(_ATTEMPTS):
+        fetch_memory(project)
+        memory = project.memory
+        tips = tips_of(memory)
+        if refusal and tips.fetched == tried_on:
+            break  # Nobody else got in first, so trying again would not help.
+        if is_rewritten(memory, tips):
+            if not republish:
+                raise GitmemError(f"{REWRITTEN}, so nothing was pushed", AFTER_A_REWRITE)
+            _replay_on_fetched(memory, tips)
+        local, tried_on, _ = tips = _merge_fetched(memory)
+        if local is None or local == tried_on:
+            return Exchange()
+        local = _fit_to_publish(memory, local, tried_on)
+        if not (refusal := send(project.repo, remote, local, memory.location.ref)):
+            take_in(memory)
+            return Exchange(True, _cards_changed(memory, tried_on, local))
+    hint = "If the memory is protected, offer the cards for review with `git mem propose`."
+    raise GitmemError(f"{remote} refused the push: {refusal}", hint)
+
+
+def _merge_fetched(memory: Memory) -> Tips:
+    for _ in range(_ATTEMPTS):
+        local, fetched, _ = tips = tips_of(memory)
+        result = merged(memory, local, fetched, "Merge the team's memory")
+        if result == local or memory.accepted.move(local, result):
+            mark_taken(memory, tips, fetched)
+            return Tips(result, fetched, fetched)
+    raise GitmemError(f"{memory.location.ref} is too busy to update", "Try again.")
+
+
+def _fit_to_publish(memory: Memory, local: str, published: str | None) -> str:
+    """The tip to push. Commits that hold a removed secret, or lack a signature, become one."""
+    repo = memory.repo
+    refuse_secrets(repo, local, published)
+    if history_is_fit(repo, local, published):
+        return local
+    parents = [published] if published else []
+    single = commit_tree(repo, f"{local}^{{tree}}", parents, "Publish cards", publishable=True)
+    _move(memory, local, single)
+    return single
+
+
+def _replay_on_fetched(memory: Memory, tips: Tips) -> None:
+    """Put our cards on top of the new history, so that the dropped commits stay dropped."""
+    local, fetched, repo = tips.local or "", tips.fetched, memory.repo
+    if fetched:
+        changes = our_changes(memory, local, fetched)
+        new = memory.accepted.commit([fetched], changes, "Republish cards") if changes else fetched
+    else:
+        new = commit_tree(repo, f"{local}^{{tree}}", [], "Republish cards", publishable=True)
+    # Until this passes, the clone must still know of the rewrite.
+    refuse_secrets(repo, new, fetched)
+    _move(memory, local, new)
+    mark_taken(memory, tips, fetched)
+
+
+def _follow_rewrite(memory: Memory, tips: Tips) -> None:
+    ours, theirs, taken = map(memory.accepted.at, tips)
+    own = [key for key in ours.files if ours.blob(key) not in (taken.blob(key), theirs.blob(key))]
+    dropped = [key for key in ours.files if key in taken.files and key not in theirs.files]
+    kept = {key: card for key in dropped if (card := ours.readable(key))}
+    edits = {key: lambda _, card=card: card for key, card in kept.items()}
+    write(memory, "personal", edits, "Keep the cards that a rewrite dropped")
+    keep_as_drafts(memory, [key for key in own if key not in dropped], theirs)
+    _move(memory, tips.local, tips.fetched)
+    mark_taken(memory, tips, tips.fetched)
+
+
+def _move(memory: Memory, old: str | None, new: str | None) -> None:
+    if not memory.accepted.move(old, new):
+        raise GitmemError(f"{memory.location.ref} moved meanwhile", "Try again.")
+
+
+def _cards_changed(memory: Memory, old: str | None, new: str | None) -> int:
+    differing = blobs_in(memory.repo, old).items() ^ blobs_in(memory.repo, new).items()
+    return len({card_id_of(path) for path, _ in differing} - {None})

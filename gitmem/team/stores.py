@@ -1,0 +1,106 @@
+"""Move the memory between the branch and the notes ref, and follow a team that has moved it."""
+
+from __future__ import annotations
+
+from gitmem.errors import GitmemError
+from gitmem.git.trees import blobs_in
+from gitmem.project import Project
+from gitmem.store.intake import is_rewritten, tips_of
+from gitmem.store.location import NOTES_REF, Location
+from gitmem.store.memory import Memory
+from gitmem.store.merging import merged
+from gitmem.store.notes import is_note, note_changes
+from gitmem.team.remote import branch_refspecs, notes_refspec
+
+STORES = ("branch", "notes")
+_MOVED_TO = "Gitmem-Store"  # A trailer, by which other clones learn of the move.
+
+
+def store_of(project: Project) -> str:
+    return "notes" if project.policy.ref == NOTES_REF else "branch"
+
+
+def migrate(project: Project, store: str, *, announce: bool = True) -> None:
+    """The new ref takes over the whole history of the old one, which is then deleted here."""
+    target, source = _memories(project, store)
+    if any(is_rewritten(memory, tips_of(memory)) for memory in (source, target)):
+        raise GitmemError("the remote's memory was rewritten", "Run `git mem pull` first.")
+    if folder := source.accepted.checked_out():
+        raise GitmemError(f"the memory branch is checked out at {folder}", "Switch it first.")
+    old, new = tips_of(source), tips_of(target)
+    tip = new.local
+    for other in (new.fetched, old.fetched, old.local):
+        tip = merged(target, other, tip, "Merge the memory's two stores")
+    if tip and announce and (old.local or old.fetched):
+        message = f"Move the memory to the {store} store\n\n{_MOVED_TO}: {store}\n"
+        tip = target.accepted.commit([tip], _dressing(target, tip), message)
+    if tip != new.local and not target.accepted.move(new.local, tip):
+        raise GitmemError(f"{target.location.ref} moved meanwhile", "Try again.")
+    project.repo.set_config("gitmem.store", "notes" if store == "notes" else None)
+    if old.local:
+        source.accepted.move(old.local, None)
+    project.reload()
+    add_refspecs(project)
+
+
+def follow_the_team(project: Project) -> None:
+    """After a fetch: use the store that the latest move named, or else the one the remote has."""
+    current = store_of(project)
+    own, other = map(tips_of, _memories(project, current))
+    if not (other.fetched or other.local):
+        return
+    tips = filter(None, (*own[:2], *other[:2]))
+    form = f"--format=%(trailers:key={_MOVED_TO},valueonly)"
+    latest = project.repo.text(
+        "log", "-1", "--date-order", f"--grep=^{_MOVED_TO}: ", form, *tips, "--"
+    )
+    if latest.strip() in STORES:
+        wanted = latest.strip()
+    elif other.fetched and not own.fetched:
+        wanted = STORES[current == "branch"]
+    else:
+        return
+    left = (tip for tip in other[:2] if tip)
+    if wanted != current or not all(
+        own.local and project.repo.is_ancestor(t, own.local) for t in left
+    ):
+        migrate(project, wanted, announce=False)
+
+
+def missing_refspecs(project: Project) -> list[str]:
+    """Those that an ordinary `git fetch` needs in order to bring the memory."""
+    if (remote := project.policy.remote) is None:
+        return []
+    listed = project.repo.attempt("config", "--get-all", f"remote.{remote}.fetch").stdout
+    present = {refspec.lstrip("+") for refspec in listed.decode(errors="replace").split()}
+    if store_of(project) == "notes":
+        wanted = [notes_refspec(remote)]
+    elif f"refs/heads/*:refs/remotes/{remote}/*" in present:
+        wanted = []
+    else:
+        wanted = branch_refspecs(remote, project.policy.branch)
+    return [refspec for refspec in wanted if refspec.lstrip("+") not in present]
+
+
+def add_refspecs(project: Project) -> None:
+    for refspec in missing_refspecs(project):
+        project.repo.run("config", "--add", f"remote.{project.policy.remote}.fetch", refspec)
+
+
+def _memories(project: Project, first: str) -> list[Memory]:
+    refs = [f"refs/heads/{project.policy.branch}", NOTES_REF]
+    places = (
+        Location(ref, project.policy.remote) for ref in refs[:: 1 if first == "branch" else -1]
+    )
+    return [Memory(project.repo, place, {}) for place in places]
+
+
+def _dressing(memory: Memory, tip: str) -> dict[str, bytes | None]:
+    """Notes for the notes store; for a branch, the removal of those that gitmem wrote."""
+    snapshot = memory.accepted.at(tip)
+    snapshot.preload(snapshot.files)
+    cards = [card for key in snapshot.files if (card := snapshot.readable(key))]
+    if memory.location.ref != NOTES_REF:
+        has_notes = any(map(is_note, blobs_in(memory.repo, tip)))
+        cards = [card._replace(retired="moved") for card in cards if has_notes]
+    return dict(note_changes(memory.repo, tip, cards, {}))
