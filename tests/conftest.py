@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.sandbox import Clone
+from tests.mock_api import MockApi
+from tests.sandbox import HTTP, Clone, Team
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -29,7 +30,9 @@ def home(tmp_path_factory, monkeypatch):
     path = tmp_path_factory.mktemp("home")
     (path / ".gitconfig").write_text(GIT_CONFIG)
     for name in list(os.environ):
-        if name.startswith(("GIT_", "XDG_", "CLAUDE", "ANTHROPIC_", "GH_", "GITHUB_")):
+        if name.startswith(
+            ("GIT_", "XDG_", "CLAUDE", "ANTHROPIC_", "GH_", "GITHUB_", "PRE_COMMIT")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(path))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(path / ".claude"))
@@ -42,3 +45,21 @@ def home(tmp_path_factory, monkeypatch):
 def clone(tmp_path):
     """An empty repository with no remote."""
     return Clone.create(tmp_path / "repo")
+
+
+@pytest.fixture
+def project(clone):
+    """A repository with a little code."""
+    clone.commit("Start", {"src/http.py": HTTP, "src/db.py": "POOL = 4\n", "README.md": "Hi\n"})
+    return clone
+
+
+@pytest.fixture
+def team(project, tmp_path):
+    return Team(project, tmp_path)
+
+
+@pytest.fixture
+def api():
+    with MockApi() as mock:
+        yield mock

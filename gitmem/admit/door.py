@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -97,6 +98,25 @@ class Door:
         write(self._memory, self._tier, edits, message, record_base=False, skip_unreadable=True)
         new = [key for key in arrivals if key not in before]
         return Admission(ids, new, [(cards[position], error) for position, error in refused])
+
+    @staticmethod
+    def restorable(card: Card) -> Card:
+        """An exported card, vetted. Its commits and paths were checked when it was made."""
+        if not re.fullmatch(r"(?:\w[^/\\]{0,99})?", card.id) or not card.id.isprintable():
+            raise GitmemError(f"id: {card.id[:40]!r} cannot name a file")
+        return vet(card)._replace(id=card.id or id_of(card))
+
+    def restore(self, cards: Sequence[Card], message: str) -> list[str]:
+        """Store restorable cards under their own ids, unless those are in use. Returns the new."""
+        new: set[str] = set()
+
+        def edit(card: Card, current: Stored | None) -> Card | None:
+            (new.discard if current else new.add)(card.id)
+            return None if current else card
+
+        edits: dict[str, Edit] = {card.id: partial(edit, card) for card in cards}
+        write(self._memory, self._tier, edits, message, skip_unreadable=True)
+        return sorted(new)
 
     def check(self, cards: Sequence[Card]) -> tuple[list[Card], list[tuple[int, GitmemError]]]:
         """The cards that may be stored, with their ids, and why each other one may not."""

@@ -109,8 +109,8 @@ def memory_update(
     """Add one lasting lesson that the code does not show, in a sentence or two that stand alone.
     Give `anchors` (PATH:FIRST-LAST) so that it is shown at that file and withheld once the code
     changes, or else `paths`; with neither it costs every conversation. `when` is its condition in
-    words, `requires` one to check ("urllib3<2"), `importance` 1 to 5. Give `id` to revise a card, or
-    `supersedes` to replace some. The tier `personal` is for this user's own preferences, and
+    words, `requires` one to check ("urllib3<2"), `importance` 1 to 5. Give `id` to revise a card,
+    or `supersedes` to replace some. The tier `personal` is for this user's own preferences, and
     `session` for where work left off."""
     project = _open()
     given = {"text": text, "why": why, "when": when, "paths": paths, "requires": requires}
@@ -129,7 +129,7 @@ def memory_update(
 def memory_archive(
     title: str, content: str, tags: list[str] | None = None, tier: Tier = "project"
 ) -> str:
-    """Keep a whole specification or note. It is found by memory_search, and never loaded unasked."""
+    """Keep a whole specification or note. memory_search finds it; it never loads unasked."""
     project = _open()
     fields = {"text": f"{title}\n\n{content}", "kind": "reference", "origin": "agent", "tags": tags}
     return _stored(project, curate.add(project, [fields], tier).ids[0])

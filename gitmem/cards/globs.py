@@ -66,7 +66,7 @@ def _compile(pattern: str) -> Compiled | None:
 
     pattern = pattern.removesuffix("/**")
     classes = re.findall(r"(?<!\\)\[([^\]]*)\]", pattern)
-    if {"", "*", "?"} & set(classes) or re.search(r"\\\?|//|^/$", pattern):
+    if {"", "*", "?"} & set(classes) or re.search(r"\\\?|//|^/$|(?<!\\)\[[^\]]*$", pattern):
         return None
     # The client takes `!` and `^` in a class as themselves.
     pattern = re.sub(r"(?<!\\)\[([!^])([^\]]+)\]", r"[\2\1]", pattern)

@@ -66,6 +66,8 @@ def _explain(project: Project, entries: list[Entry], clashes: list[tuple[Entry, 
     say(f"{len(entries) - len(withheld):,} of {count(len(entries), 'card')} live.")
     if doubted:
         say("Still true? `git mem confirm ID`. No longer? `git mem forget ID` or `git mem tidy`.")
+    if files := sorted({entry.card.source for entry in doubted} - {""}):
+        say(f"Hand-written rules name code that is gone: fix {', '.join(files)}, and import again.")
     if any(entry.verdict == "conflict" for entry in withheld):
         say("`git mem show ID` gives the rival edits, and `git mem edit ID --keep N` settles them.")
     if clashes:

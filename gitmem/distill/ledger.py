@@ -76,7 +76,8 @@ class Ledger:
             self._db.execute("REPLACE INTO jobs VALUES (?, ?, ?, NULL, 0)", row)
 
     def answered(self) -> list[tuple[Job, Any, str]]:
-        return [(job, *json.loads(answer)) for job, answer in self._jobs("answer IS NOT NULL")]
+        found = ((job, json.loads(answer)) for job, answer in self._jobs("answer IS NOT NULL"))
+        return [(job, data, failure) for job, (data, failure) in found]
 
     def finish(self, job: Job, failure: str, summary: str) -> None:
         with self._db:

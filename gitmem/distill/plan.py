@@ -37,7 +37,8 @@ def plan(
 
     Those lack the summary that the earlier ones have yet to give, so they are only for estimates.
     """
-    jobs, room = [], request.cap
+    jobs: list[Job] = []
+    room = request.cap
     for job in _jobs(project, ledger, request, ahead):
         if (room := room - job.tokens - reserve) < 0:
             return Plan(jobs, capped=True)

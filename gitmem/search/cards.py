@@ -1,4 +1,4 @@
-"""Search the cards. Relevance ranks, importance nudges, and truth is a gate rather than a weight."""
+"""Search the cards. Relevance ranks, importance nudges, and truth is a gate, not a weight."""
 
 from __future__ import annotations
 

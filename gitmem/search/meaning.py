@@ -57,16 +57,21 @@ def _vectors(path: str, model: _Model, texts: Sequence[str]) -> Any:
 class _Model:
     def __init__(self, vocabulary: str, weights: str) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
 
         onnxruntime.disable_telemetry_events()
         self.identity = f"{os.path.realpath(weights)} {os.path.getsize(weights)}"
-        self._tokenizer = Tokenizer.from_file(vocabulary)
+        tokenizer = Tokenizer.from_file(vocabulary)
+        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MAX_TOKENS)
+        self._tokenizer = tokenizer.compile()
+        # Between its start and end marks, a vocabulary that has this token gives just its id.
+        marked = self._tokenizer.encode("[UNK]").ids
+        self._unknown = marked[1] if len(marked) == 3 else -1
         self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
 
     def embed(self, texts: list[str]) -> Any:
         """Mean-pooled unit vectors; zeros for a text that the model cannot read."""
-        rows = [self._ids(text) for text in texts]
+        rows = [self._tokenizer.encode(text[: 10 * _MAX_TOKENS]).ids for text in texts]
         ids = numpy.zeros((len(rows), max(map(len, rows))), numpy.int64)
         mask = numpy.zeros_like(ids)
         for number, row in enumerate(rows):
@@ -77,14 +82,9 @@ class _Model:
         )[0]
         pooled = (states * mask[:, :, None]).sum(axis=1)
         pooled /= numpy.linalg.norm(pooled, axis=1, keepdims=True)
-        unknown = ids == self._tokenizer.token_to_id("[UNK]")
+        unknown = ids == self._unknown
         pooled[unknown.sum(axis=1) > _MOST_UNKNOWN * mask.sum(axis=1)] = 0
         return pooled.astype(numpy.float32)
-
-    def _ids(self, text: str) -> list[int]:
-        encoded = self._tokenizer.encode(text[: 10 * _MAX_TOKENS])
-        ids = [one for one, real in zip(encoded.ids, encoded.attention_mask, strict=True) if real]
-        return ids if len(ids) <= _MAX_TOKENS else [*ids[: _MAX_TOKENS - 1], ids[-1]]
 
 
 @cache

@@ -58,7 +58,8 @@ def facts(entry: Entry) -> str:
     more = len(entry.paths) - len(paths)
     where = ", ".join(paths) + f" and {more} more" * bool(more) or "everywhere"
     standing = entry.review if entry.tier == "project" else entry.tier
-    return one_line(f"{entry.card.kind}, {standing}: {where}")
+    source = f", from {entry.card.source}" * bool(entry.card.source)
+    return one_line(f"{entry.card.kind}, {standing}{source}: {where}")
 
 
 def withholding(entry: Entry) -> str:

@@ -170,7 +170,9 @@ def _listed(claim: Claim, match: Match, edit: Edit) -> bool:
     """A list gained or lost a member."""
     changed = edit.new or edit.old
     keyed = "=" in texts(changed) or any(":" in token.lead for token in changed[1:])
-    if (edit.old and edit.new) or (keyed and not claim.exclusive):
+    # `x == a` that becomes `x in (a, b)` has gained one too.
+    widened = texts(edit.old) in (["=="], ["==="], ["is"]) and len(edit.new) > 1
+    if (edit.old and edit.new and not widened) or (keyed and not claim.exclusive):
         return False
     beside = edit.left[-1:] if "," in changed[0].lead or changed[0].text == "|" else []
     if edit.right and ("," in edit.right[0].lead or changed[-1].text == "|"):

@@ -1,0 +1,119 @@
+"""Import source files as drafts. Doing it again follows their changes, and never edits them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitmem import curate
+from gitmem.cards.card import Card
+from gitmem.cards.merge import id_of
+from gitmem.errors import GitmemError
+from gitmem.exchange.readers import cards_in
+from gitmem.exchange.sources import Source
+from gitmem.git.checkout import Revision
+from gitmem.project import Project
+from gitmem.store.journal import operation_message
+from gitmem.text import count
+from gitmem.verify.names import cited_names, present_names_of
+
+_MOST_COMMITS = 30  # Of one file's history, the commits that are searched for names now gone.
+
+
+class Imported(NamedTuple):
+    cards: list[Card]  # All that the sources hold.
+    new: int
+    removed: int
+    problems: list[str]
+
+
+def read_sources(
+    project: Project, sources: Sequence[Source]
+) -> tuple[dict[Source, list[Card]], list[str]]:
+    """The cards of each source that can be read, and why each other one cannot."""
+    found, problems, today = {}, [], time.strftime("%Y-%m-%d")
+    for source in sources:
+        try:
+            cards = _with_past_names(project, source, cards_in(source, project.checkout))
+            found[source] = [card._replace(created=today) for card in cards]
+        except GitmemError as error:
+            problems.append(str(error))
+    return found, problems
+
+
+def import_sources(project: Project, sources: Sequence[Source]) -> Imported:
+    found, problems = read_sources(project, sources)
+    message = operation_message(f"Import {count(len(found), 'file')}")
+    before = {key for (key,) in project.cache.rows("SELECT id FROM cards")}
+    for tier, private in (("project", False), ("personal", True)):
+        some = {one.name: cards for one, cards in found.items() if one.private == private}
+        _remove_outdated(project, tier, some, message)
+        admission = curate.absorb(
+            project, [c for cards in some.values() for c in cards], message, tier
+        )
+        problems += [
+            f"{card.source}: a rule was left out: {e.cause}" for card, e in admission.refused
+        ]
+        project.reload()
+    after = {key for (key,) in project.cache.rows("SELECT id FROM cards")}
+    cards = [card for cards in found.values() for card in cards]
+    return Imported(cards, len(after - before), len(before - after), problems)
+
+
+def _remove_outdated(
+    project: Project, tier: str, current: dict[str, list[Card]], message: str
+) -> None:
+    """Drop untouched cards that their file no longer says. Retiring them would bar rewordings."""
+    said = {(name, id_of(card)): card for name, cards in current.items() for card in cards}
+    stale = []
+    for entry in project.catalog.where("tier = ? AND review != 'retired'", tier):
+        card = entry.card
+        untouched = (
+            id_of(card) == card.id and not card.base and (entry.pending or tier != "project")
+        )
+        if (
+            card.origin == "import"
+            and card.source in current
+            and untouched
+            and len(card.anchors) == 0
+        ):
+            now = said.get((card.source, card.id))
+            if now is None or (now.tags, now.example) != (card.tags, card.example):
+                stale.append(card.id)
+    if stale:
+        project.memory.shelf_for(tier).update(
+            lambda now: dict.fromkeys(map(now.path, stale)), message
+        )
+        project.reload()
+
+
+def _with_past_names(project: Project, source: Source, found: list[tuple[Card, int]]) -> list[Card]:
+    """Record the names that the code had when each rule was written, so that one now gone shows."""
+    cards = [
+        card._replace(names=names)
+        for (card, _), names in zip(
+            found, present_names_of([c for c, _ in found], project.checkout), strict=True
+        )
+    ]
+    lacking = [at for at, card in enumerate(cards) if set(cited_names(card)) - set(card.names)]
+    if not lacking or source.private:
+        return cards
+    options = ("--line-porcelain", "--no-textconv", "--ignore-revs-file=")
+    rows = project.repo.attempt("blame", *options, "--", source.name).stdout.split(b"\n")
+    heads = (row.split(b" ") for row in rows if not row.startswith(b"\t"))
+    written = {
+        int(head[2]): head[0].decode()
+        for head in heads
+        if len(head[0]) in (40, 64) and head[0].strip(b"0")
+    }
+    by_commit: dict[str, list[int]] = {}
+    for at in (at for at in lacking if found[at][1] in written):
+        by_commit.setdefault(written[found[at][1]], []).append(at)
+    for commit, positions in list(by_commit.items())[:_MOST_COMMITS]:
+        bare = [Card(cards[at].text) for at in positions]
+        for at, names in zip(
+            positions, present_names_of(bare, Revision(project.repo, commit)), strict=True
+        ):
+            cards[at] = cards[at]._replace(names=tuple(dict.fromkeys(cards[at].names + names)))
+    return cards

@@ -1,0 +1,173 @@
+"""Drive the real Claude Code client against a loopback mock, and see what reaches the model."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from gitmem.render.templates import shipped_text
+from gitmem.setup.claude import hook_entries
+from tests.mock_api import call, message, text
+from tests.sandbox import HTTP, RETRIES
+from tests.tools import CLAUDE, QUIET_CLIENT, needs_claude
+
+ROOT = Path(__file__).parents[2]
+GATEWAY = "the gateway bans a fourth attempt"
+
+
+@pytest.fixture
+def claude(project, api):
+    """Run one session in which the model makes these calls. Returns all that it was sent."""
+
+    def run(*calls, prompt="Go.", cwd=".", options=()):
+        script = list(calls)
+        api.requests.clear()
+        api.answer = lambda asked: message(
+            script.pop(0) if script and asked.get("tools") else text("Done.")
+        )
+        allowed = (
+            "--permission-mode",
+            "default",
+            "--allowedTools",
+            "Read,Write,Edit,Bash,mcp__gitmem",
+        )
+        project.run(
+            CLAUDE, "-p", *options, *allowed, stdin=prompt, cwd=cwd, env=api.env | QUIET_CLIENT
+        )
+        assert script == []
+        return api.sent()
+
+    return run
+
+
+def read(clone, name):
+    return call("Read", file_path=str(clone.path / name))
+
+
+@needs_claude
+def test_a_card_reaches_the_model_only_for_its_own_files(project, claude):
+    project.write({"app/[id]/a,b.tsx": "x\n", "pkg/src/http.py": HTTP})
+    project.add_retries(), project.add("Mind the route", "--path", "app/[id]/a,b.tsx")
+    outside = claude(read(project, "src/db.py"), read(project, "pkg/src/http.py"))
+    assert GATEWAY not in outside and "Mind the route" not in outside
+    inside = claude(read(project, "src/http.py"), read(project, "app/[id]/a,b.tsx"))
+    assert GATEWAY in inside and "Mind the route" in inside
+
+
+@needs_claude
+def test_an_at_sign_in_a_card_sends_no_file(project, claude):
+    project.write({".gitignore": ".env\n", ".env": "CANARY_IN_ENV\n"})
+    for text_ in ("See @../../../.env now", "See `x` \\@../../../.env and ` @../../../.env `"):
+        project.add(text_), project.add(text_, "--path", "src/db.py")
+    sent = claude(read(project, "src/db.py"))
+    assert "../../../.env" in sent and "CANARY_IN_ENV" not in sent
+    project.write({".claude/rules/control.md": "See @../../.env now\n"})
+    assert "CANARY_IN_ENV" in claude()
+
+
+@needs_claude
+def test_each_hook_s_context_arrives_from_a_subdirectory(project, claude):
+    project.write({"src/big.py": "BIG = 1\n" + "# filler\n" * 3000})
+    project.commit("Grow")
+    project.add_retries(), project.add("Big is one", "--anchor", "src/big.py:1")
+    project.add("`POOL_WARMUP` must come first.", "--path", "README.md")
+    project.add("Templates never block.", "--path", "*.html")
+    project.add('"no such shard here" means the map is stale.', "--path", "README.md")
+    project.mem("init")
+    edit = call(
+        "Edit", file_path=str(project.path / "src/http.py"), old_string="= 3", new_string="= 5"
+    )
+    write = call("Write", file_path=str(project.path / "src/new.html"), content="x\n")
+    fail = call("Bash", command="echo no such shard here; exit 1")
+    calls = (read(project, "src/big.py"), read(project, "src/http.py"), edit, write, fail)
+    sent = claude(*calls, prompt="What is POOL_WARMUP for?", cwd="src")
+    for words in (
+        "gitmem, on branch main",
+        "must come first",
+        "(lines 1-1)",
+        "in doubt",
+        "memory on src/new.html",
+        "map is stale",
+    ):
+        assert words in sent
+    assert "Record or look up lasting lessons" in sent
+
+
+@needs_claude
+def test_the_client_lists_and_calls_the_tools(project, claude, tmp_path):
+    project.mem("init")
+    project.git("config", "gitmem.embeddingModel", str(tmp_path))
+    sent = claude(
+        call("ToolSearch", query="select:mcp__gitmem__memory_update,mcp__gitmem__memory_search"),
+        call("mcp__gitmem__memory_update", text=RETRIES, anchors=["src/http.py:3"]),
+        call("mcp__gitmem__memory_search", query="gateway"),
+        cwd="src",
+    )
+    assert "mcp__gitmem__memory_recall" in sent and "(on src/http.py:3-3)" in sent
+    assert [card["origin"] for card in project.json("list")] == ["agent"]
+
+
+@needs_claude
+def test_remember_this_reaches_the_next_session(project, claude):
+    project.mem("init")
+    claude(prompt="Remember this: releases are cut on Tuesdays only.")
+    claude(prompt="Say hello to everyone, in a friendly manner.")
+    assert "releases are cut on Tuesdays only. [" in claude()
+
+
+@needs_claude
+def test_the_plugin_is_valid_and_works(project, claude):
+    for folder in (ROOT, ROOT / "plugin"):
+        project.run(CLAUDE, "plugin", "validate", str(folder), env=QUIET_CLIENT)
+    project.add_retries()
+    sent = claude(prompt="Why is MAX_RETRIES 3?", options=("--plugin-dir", str(ROOT / "plugin")))
+    assert (
+        GATEWAY in sent
+        and "mcp__plugin_gitmem_gitmem__memory_search" in sent
+        and "gitmem:gitmem" in sent
+    )
+
+
+@needs_claude
+def test_distilling_through_the_client_sends_only_the_job_and_runs_no_hook(project, api):
+    project.write(
+        {".gitignore": ".env\n", ".env": "CANARY_IN_ENV\n", "CLAUDE.md": "CANARY_IN_RULES\n"}
+    )
+    message_ = (
+        f"Shrink\n\nSee @{project.path}/.env for more. Above three connections the driver stalls "
+        "for ever."
+    )
+    project.git("add", ".gitignore", "CLAUDE.md"), project.git("commit", "-qm", "Notes")
+    project.commit(message_, {"src/db.py": "POOL = 3\n"})
+    project.mem("init"), project.mem("distill", "--enable", "claude", "--auto")
+    card = {
+        "source": "",
+        "action": "add",
+        "target": "",
+        "kind": "gotcha",
+        "why": "",
+        "when": "",
+        "requires": [],
+        "paths": [],
+    }
+    card |= {"text": "Keep `POOL` at 3.", "quote": "the driver stalls for ever", "importance": 4}
+    card |= {"file": "src/db.py", "first_line": 1, "last_line": 1}
+    script = [call("StructuredOutput", cards=[card])]
+    api.answer = lambda _: message(script.pop() if script else text("Done."))
+    env = (
+        api.env | QUIET_CLIENT | {"PATH": f"{Path(CLAUDE).parent}{os.pathsep}{os.environ['PATH']}"}
+    )
+    assert "1 new card" in project.mem("distill", env=env).stderr
+    assert "Keep `POOL` at 3." in project.rules() and "CANARY" not in api.sent()
+    assert "gitmem, on branch" not in api.sent() and not list(
+        project.path.glob(".git/gitmem/queue/*")
+    )
+    project.commit(message_ + " Again.", {"src/db.py": "POOL = 2\n"})
+    api.answer = lambda _: 404
+    assert "stays pending" in project.mem("distill", env=env, code=2).stderr
+
+
+def test_the_plugin_ships_what_init_installs():
+    assert json.loads((ROOT / "plugin/hooks/hooks.json").read_text())["hooks"] == hook_entries()
+    assert (ROOT / "plugin/skills/gitmem/SKILL.md").read_text() == shipped_text("SKILL.md")

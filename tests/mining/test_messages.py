@@ -1,0 +1,109 @@
+import pytest
+
+from gitmem.git.history import Commit
+from gitmem.mine.messages import lessons_in
+
+
+def lessons(message):
+    return lessons_in(Commit("0" * 40, (), "A", "a@example.invalid", "2026-01-01", message, ()))
+
+
+def told(message):
+    """The texts that would reach a rule."""
+    return [lesson.text for lesson in lessons(message) if lesson.importance > 1]
+
+
+@pytest.mark.parametrize(
+    ("line", "kind", "text"),
+    [
+        ("Decision: Keep sessions in Redis", "decision", "Keep sessions in Redis"),
+        (
+            "Constraint: The API allows 10 calls\n  a second",
+            "constraint",
+            "The API allows 10 calls a second",
+        ),
+        ("Remember: flush before fork", "gotcha", "flush before fork"),
+        ("记住：金额必须用整数分存储", "gotcha", "金额必须用整数分存储"),
+        ("Directive: Do not widen the lock", "constraint", "Do not widen the lock"),
+        ("Rejected: A global lock | it starves readers", "decision", "Rejected: A global lock"),
+        (
+            "learned(oauth): tokens arrive without a scope",
+            "gotcha",
+            "oauth: tokens arrive without a scope",
+        ),
+        (
+            "BREAKING CHANGE: `open` returns a context",
+            "decision",
+            "Breaking change: `open` returns a context",
+        ),
+    ],
+)
+def test_labelled_lines(line, kind, text):
+    [lesson] = lessons(f"Change things\n\n{line}\n\nSigned-off-by: A <a@example.invalid>")
+    assert (lesson.kind, lesson.text, lesson.origin) == (kind, text, "trailer")
+
+
+def test_a_lesson_among_squash_bullets_is_found_once():
+    message = """\
+Rework uploads (#41)
+
+<!-- Gotcha: describe any trap here -->
+## Summary
+* Add chunking
+
+* Fix the retry loop
+
+Gotcha: Parts under 5 MB are refused, except the last.
+
+* Address review
+
+Gotcha: Parts under 5 MB are refused, except the last.
+
+## Checklist
+- [x] Tests pass
+Decision: N/A
+"""
+    assert told(message) == ["Parts under 5 MB are refused, except the last."]
+
+
+@pytest.mark.parametrize(
+    ("message", "quoted"),
+    [
+        (
+            "pool: fix a crash\n\nWe saw crashes on Friday. `pool_close()` must be called before "
+            "`loop_stop()`, otherwise pending callbacks touch freed memory.\n\nCloses #12",
+            "`pool_close()` must be called before `loop_stop()`, otherwise pending callbacks "
+            "touch freed memory.",
+        ),
+        (
+            "Use os.replace because os.rename fails on Windows if the target exists",
+            "Use os.replace because",
+        ),
+        ("金额改用 Decimal，因为 float 会丢失精度", "因为 float 会丢失精度"),
+        ("fix: 回調必須先驗簽，否則會被偽造", "回調必須先驗簽，否則會被偽造"),
+    ],
+)
+def test_the_sentence_with_the_rule_is_quoted(message, quoted):
+    [text] = told(message)
+    assert quoted in text and "Friday" not in text
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Bump requests from 2.1 to 2.2\n\nSigned-off-by: A <a@example.invalid>",
+        "Fix typo\n\nCo-authored-by: B <b@example.invalid>",
+        "Rename helper\n\nThis makes it easier to read, so I renamed it.",
+        "constraint: fix the solver",
+        "修复登录页面的样式问题",
+        'Revert "Add cache"\n\nThis reverts commit 0123456789abcdef0123456789abcdef01234567.',
+        'Revert "Add cache"\n\nMerged by mistake; it breaks nothing and will be back.',
+    ],
+)
+def test_most_messages_give_nothing(message):
+    assert told(message) == []
+
+
+def test_a_stated_version_becomes_a_condition():
+    [lesson] = lessons("Close by hand\n\nGotcha: Pools leak sockets with urllib3<2, so close them.")
+    assert lesson.requires == ("urllib3<2",)

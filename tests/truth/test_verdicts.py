@@ -1,0 +1,181 @@
+import pytest
+
+from tests.sandbox import HTTP, RETRIES
+
+REDIRECT = "Only a 302 is followed; other redirects are retried."
+SEND = HTTP[HTTP.index("def send") : HTTP.index("def follow")]
+
+
+@pytest.fixture
+def card(project):
+    return project.add(REDIRECT, "--anchor", "src/http.py:9-10")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("302", "303", "doubtful"),
+        ("== 302", "!= 302", "doubtful"),
+        ("== 302", "in (301, 302)", "doubtful"),
+        ("        if response", "        # if response", "doubtful"),
+        (SEND, "", "gone"),
+        ("import time", "import os\nimport time\n\n\nclass Other:\n    pass", "holds"),
+        ("302:", "302:  # Found", "holds"),
+        ("def send(request):", "def send(request: Request) -> Response:", "holds"),
+        (
+            "follow(response)\n        time",
+            "follow(\n                response,\n            )\n        time",
+            "holds",
+        ),
+        ("\n", "\r\n", "holds"),
+    ],
+)
+def test_what_changed_decides_not_how_much(project, card, old, new, verdict):
+    project.replace("src/http.py", old, new)
+    project.mem("sync")
+    assert project.card(card)["verdict"] == verdict
+    assert (REDIRECT in project.rules()) == (verdict == "holds")
+
+
+def test_the_scope_follows_a_renamed_folder(project, card):
+    folder = project.add("Nothing here may block", "--path", "src/")
+    project.git("mv", "src", "lib")
+    project.commit("Move")
+    project.mem("sync")
+    assert project.card(card)["paths"] == ["lib/http.py"] and '"/lib/http.py"' in project.rules()
+    assert project.card(folder)["paths"] == ["lib/"]
+
+
+def test_a_move_to_another_file_is_followed_with_no_old_objects(project, card, tmp_path):
+    project.mem("accept", card)
+    project.commit(
+        "Split",
+        {"src/http.py": HTTP.replace(SEND, ""), "net/sending.py": "import time\n\n\n" + SEND},
+    )
+    shallow = project.clone(tmp_path / "shallow", "--depth=1", "--no-single-branch")
+    assert (shallow.card(card)["live"], shallow.card(card)["paths"]) == (True, ["net/sending.py"])
+
+
+def test_verify_shows_then_and_now_and_confirm_keeps_both(project, card):
+    project.mem("accept", card)
+    project.replace("src/http.py", "302", "settings.moved")
+    said = project.mem("verify", "--strict", code=1).stdout
+    assert "status == 302" in said and "status == settings.moved" in said
+    assert project.json("search", "redirects", "--keyword") == []
+    assert "doubtful" in project.mem("search", "redirects", "--keyword", "--all").stdout
+    project.mem("confirm", card)
+    assert REDIRECT in project.rules()
+    project.git("checkout", "src/http.py")
+    assert project.card(card)["live"]
+
+
+def test_a_card_without_anchors_is_held_to_its_names_and_paths(project):
+    done = project.mem("add", "Never raise `MAX_RETRIES`, nor add a `FUTURE_LIMIT`")
+    assert "--anchor src/http.py:3" in done.stderr
+    project.add("Pools are small", "--path", "src/db.py")
+    assert len(project.texts()) == 2
+    project.write({"src/db.py": None, "src/http.py": HTTP.replace("MAX_RETRIES", "ATTEMPTS")})
+    assert sorted(card["reason"] for card in project.json("verify")) == [
+        "`MAX_RETRIES` is no longer in the code",
+        "src/db.py is gone",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("requirements.txt", "lib=={}\n"),
+        ("pyproject.toml", '[project]\nname = "x"\ndependencies = ["lib>={0},<{0}.9"]\n'),
+        ("uv.lock", '[[package]]\nname = "lib"\nversion = "{}"\n'),
+        ("package.json", '{{"dependencies": {{"lib": "^{}"}}}}'),
+        ("package-lock.json", '{{"packages": {{"node_modules/lib": {{"version": "{}"}}}}}}'),
+        ("Cargo.toml", '[dependencies]\nlib = "{}"\n'),
+        ("go.mod", "module x\n\nrequire example.invalid/lib v{}\n"),
+    ],
+)
+def test_a_version_condition_lapses(project, name, text):
+    project.write({name: text.format("1.4.0")})
+    card = project.add("Approach A is unsafe", "--requires", "lib < 2")
+    assert "(While lib<2.)" in project.rules()
+    project.write({name: text.format("2.0.0")})
+    assert not project.card(card)["live"]
+
+
+def test_path_and_text_conditions(project):
+    project.add("There is no cache yet", "--requires", "!path:src/cache.py")
+    project.add("The pool is fixed", "--requires", "text:src/db.py:POOL =")
+    assert len(project.texts()) == 2
+    project.write({"src/cache.py": "x\n", "src/db.py": "pass\n"})
+    assert project.texts() == []
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--squash", "rebase"])
+def test_a_branch_s_lesson_is_live_on_main_once_it_lands(project, how):
+    lesson = "Idle sockets must close before the proxy's minute is up."
+    project.git("switch", "-qc", "feature")
+    project.commit(
+        f"Close idle sockets\n\nGotcha: {lesson}", {"src/db.py": "POOL = 4\nIDLE = 30\n"}
+    )
+    project.mem("sync")
+    project.git("switch", "-q", "main")
+    project.commit("Other work", {"README.md": "More\n"})
+    refs = project.git("for-each-ref")
+    project.mem("sync")
+    assert project.rules() == "" and project.git("for-each-ref") == refs
+    if how == "rebase":
+        project.git("cherry-pick", "feature")
+    else:
+        project.git("merge", "-q", "--no-commit", how, "feature")
+        project.commit("Land it")
+    project.git("branch", "-qD", "feature")
+    project.mem("sync")
+    assert project.rules().count(lesson) == 1
+
+
+def test_a_reverted_source_withholds_its_card(project):
+    commit = project.commit("Grow\n\nGotcha: Pools need a warm-up.", {"src/db.py": "POOL = 8\n"})
+    project.mem("sync")
+    project.git("revert", "--no-edit", commit)
+    [card] = project.json("verify")
+    assert not card["live"] and "reverted" in card["reason"]
+
+
+def test_a_newer_card_replaces_an_older_and_contradictions_are_shown(project):
+    old = project.add("Always retry a failed upload", "--path", "src/")
+    new = project.add("Never retry a failed upload", "--path", "src/http.py")
+    assert "contradict" in project.mem("verify").stdout
+    project.mem("edit", new, "--supersedes", old)
+    assert project.card(old)["verdict"] == "superseded" and "Always" not in project.rules()
+
+
+def test_why_gives_the_cards_and_commits_behind_a_line(project, card):
+    project.add_retries()
+    found = project.json("why", "src/http.py:3")
+    assert [one["text"] for one in found["cards"]] == [RETRIES]
+    assert [one["message"] for one in found["commits"]] == ["Start"]
+
+
+def test_tidy_only_offers_until_told(project, card):
+    project.add("The pool deadlocks above four connections", "--path", "src/db.py")
+    project.add("The pool deadlocks above four open connections", "--path", "src/db.py")
+    project.commit("Drop the client", {"src/http.py": None})
+    assert len(project.json("tidy")) == 2 and len(project.json("verify")) == 3
+    project.mem("tidy", "--yes")
+    assert len(project.json("verify")) == 1
+
+
+def test_only_cards_whose_files_changed_are_checked_again(project, card, monkeypatch):
+    from gitmem.project import Project
+    from gitmem.verify import judge
+
+    pool, checked, check = (
+        project.add("Pools are small", "--anchor", "src/db.py:1"),
+        [],
+        judge.check,
+    )
+    monkeypatch.setattr(
+        judge, "check", lambda cards, code: checked.extend(cards) or check(cards, code)
+    )
+    project.write({"src/db.py": "POOL = 9\n"})
+    Project(project.repo), Project(project.repo)
+    assert [one.id for one in checked] == [pool]
