@@ -28,6 +28,7 @@ def follow(response):
 RETRIES = "Keep `MAX_RETRIES` at 3: the gateway bans a fourth attempt."
 # Put together here, so that no scanner takes this file for a leak.
 SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
+TIMEOUT = 300
 # GITMEM_TEST_ROUNDS=200 makes the seeded tests run longer.
 ROUNDS = int(os.environ.get("GITMEM_TEST_ROUNDS", 0))
 
@@ -62,6 +63,7 @@ class Clone:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
+            timeout=TIMEOUT,
         )
         assert code in (None, done.returncode), f"{command}: {done.stdout}{done.stderr}"
         assert "Traceback" not in done.stderr, done.stderr

@@ -67,7 +67,9 @@ def run(args: Namespace) -> int:
 def _after_git(event: str, arguments: list[str]) -> None:
     from gitmem.sync import sync
     from gitmem.terminal.syncing import say_new_cards, sync_before_commit
+    from gitmem.terminal.watchdog import start_watchdog
 
+    start_watchdog()
     project = Project.open(in_hook=True)
     if event == "pre-commit":
         sync_before_commit(project)

@@ -46,6 +46,9 @@ def shortcut(words: list[str]) -> int | None:
         return None
     if not in_git_hook():
         return sync_aloud(Project.open(network=True))
+    from gitmem.terminal.watchdog import start_watchdog
+
+    start_watchdog()
     sync_before_commit(Project.open(in_hook=True))
     return 0
 

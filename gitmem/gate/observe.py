@@ -52,7 +52,7 @@ def changes_between(repo: Repo, old: Status, new: Status) -> Changed | None:
     paths = {path for path, _ in differing}
     listing = any(state.startswith("+") for _, state in differing)
     if old.head != new.head:
-        options = ("-rz", "--name-status", "--no-renames")
+        options = ("-r", "-z", "--name-status", "--no-renames")
         done = repo.attempt("diff-tree", *options, old.head, new.head, "--")
         if done.returncode:
             return None

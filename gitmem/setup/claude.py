@@ -70,7 +70,7 @@ def install(repo: Repo, program: str, *, tracked_too: bool = True) -> list[str]:
         except GitmemError as error:
             notes.append(f"{error.cause}, so it was left alone. Fix it and run `git mem init`.")
     if SKILL not in tracked:
-        _write(repo, SKILL, shipped_text("SKILL.md").encode())
+        _write(repo, SKILL, shipped_text("plugin/skills/gitmem/SKILL.md").encode())
         _exclude(repo, SKILL)
     return notes
 

@@ -56,7 +56,7 @@ def check_code(project: Project, base: str) -> list[Remark]:
     if (fork := repo.merge_base(base, head)) is None:
         hint = "Fetch more history; in GitHub Actions, check out with `fetch-depth: 0`."
         raise GitmemError(f"{base[:10]} and HEAD have no commit in common", hint)
-    changed = repo.fields("diff-tree", "-rz", "--name-only", "--no-renames", fork, head)
+    changed = repo.fields("diff-tree", "-r", "-z", "--name-only", "--no-renames", fork, head)
     after, shared = Revision(repo, head), project.catalog.where("tier = 'project'")
     doubted, left_out = impact(shared, Revision(repo, fork), after, set(changed))
     remarks = []

@@ -90,7 +90,7 @@ def _objection(card: Card, anchor: Anchor, match: Match) -> str:
     claim = claim_of(card)
     if reason := objection(claim, match) or lost_change(anchor, match):
         return reason
-    for name in anchor.inside.split("."):
+    for name in filter(None, anchor.inside.split(".")):
         if f"`{name}" in card.text and not match.source.has_word(name):
             return f"it is no longer in `{name}`"
     return ""

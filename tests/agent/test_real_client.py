@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from gitmem.render.templates import shipped_text
 from gitmem.setup.claude import hook_entries
 from tests.mock_api import call, message, text
 from tests.sandbox import HTTP, RETRIES
 from tests.tools import CLAUDE, QUIET_CLIENT, needs_claude
 
 ROOT = Path(__file__).parents[2]
+PLUGIN = ROOT / "templates/plugin"
 GATEWAY = "the gateway bans a fourth attempt"
 
 
@@ -118,10 +118,10 @@ def test_remember_this_reaches_the_next_session(project, claude):
 
 @needs_claude
 def test_the_plugin_is_valid_and_works(project, claude):
-    for folder in (ROOT, ROOT / "plugin"):
+    for folder in (ROOT, PLUGIN):
         project.run(CLAUDE, "plugin", "validate", str(folder), env=QUIET_CLIENT)
     project.add_retries()
-    sent = claude(prompt="Why is MAX_RETRIES 3?", options=("--plugin-dir", str(ROOT / "plugin")))
+    sent = claude(prompt="Why is MAX_RETRIES 3?", options=("--plugin-dir", str(PLUGIN)))
     assert (
         GATEWAY in sent
         and "mcp__plugin_gitmem_gitmem__memory_search" in sent
@@ -169,5 +169,4 @@ def test_distilling_through_the_client_sends_only_the_job_and_runs_no_hook(proje
 
 
 def test_the_plugin_ships_what_init_installs():
-    assert json.loads((ROOT / "plugin/hooks/hooks.json").read_text())["hooks"] == hook_entries()
-    assert (ROOT / "plugin/skills/gitmem/SKILL.md").read_text() == shipped_text("SKILL.md")
+    assert json.loads((PLUGIN / "hooks/hooks.json").read_text())["hooks"] == hook_entries()

@@ -251,3 +251,10 @@ def test_hooks_survive_a_later_pre_commit_install(hooked):
     assert hooked.run("git", "commit", "-am", "Retry more").stderr.count("in doubt") == 1
     hooked.mem("uninstall")
     assert not any(b"gitmem" in path.read_bytes() for path in hooked.path.glob(".git/hooks/*"))
+
+
+def test_a_stuck_hook_gives_up_and_succeeds(clone):
+    stuck = (
+        "from gitmem.terminal.watchdog import start_watchdog\nstart_watchdog(0.1)\nwhile True: pass"
+    )
+    assert "gave up" in clone.run(sys.executable, "-c", stuck).stderr

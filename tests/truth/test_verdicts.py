@@ -178,4 +178,6 @@ def test_only_cards_whose_files_changed_are_checked_again(project, card, monkeyp
     )
     project.write({"src/db.py": "POOL = 9\n"})
     Project(project.repo), Project(project.repo)
-    assert [one.id for one in checked] == [pool]
+    project.commit("Grow")
+    Project(project.repo)
+    assert [one.id for one in checked] == [pool, pool]
