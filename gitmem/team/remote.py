@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
-
 from gitmem.errors import GitError, GitmemError
+from gitmem.git.history import shallow_boundary, walk
 from gitmem.git.refs import swap_ref
 from gitmem.git.repo import Repo, complaint, decode
 from gitmem.project import Project
@@ -43,13 +42,19 @@ def fetch(repo: Repo, remote: str, branch: str) -> None:
     """Fetch both stores and the open proposals, and no code."""
     options = ["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"]
     options += ["--quiet", "--prune", "--no-prune-tags", "--refmap="]
-    if os.path.exists(os.path.join(repo.common_dir, "shallow")):
-        # A merge needs the common ancestor. A finite depth deepens only the refs asked for.
-        options.append(f"--depth={_WHOLE_HISTORY}")
     refspecs = (*branch_refspecs(remote, branch), notes_refspec(remote))
     done = repo.attempt("fetch", *options, "--", remote, *refspecs, network=True)
+    if not done.returncode and _is_cut_short(repo, f"refs/remotes/{remote}/{branch}"):
+        # A merge needs the common ancestor. A finite depth deepens only the refs asked for.
+        options.append(f"--depth={_WHOLE_HISTORY}")
+        done = repo.attempt("fetch", *options, "--", remote, *refspecs, network=True)
     if done.returncode:
         raise GitError(f"cannot fetch from {remote}: {_without_secrets(complaint(done.stderr))}")
+
+
+def _is_cut_short(repo: Repo, ref: str) -> bool:
+    boundary = shallow_boundary(repo)
+    return bool(boundary) and not boundary.isdisjoint(walk(repo, ref))
 
 
 def send(repo: Repo, remote: str, commit: str, ref: str) -> str:

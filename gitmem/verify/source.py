@@ -114,7 +114,7 @@ def occurrences(word: str, text: str, limit: int) -> list[int]:
         sides = text[max(at - 1, 0) : at] + text[end : end + 1]
         if not word.isascii() or not any(c == "_" or (c.isalnum() and c.isascii()) for c in sides):
             found.append(at)
-        at = text.find(word, end)
+        at = text.find(word, max(end, at + 1))
     return found
 
 

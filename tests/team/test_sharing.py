@@ -129,14 +129,17 @@ def test_following_a_rewrite_keeps_the_dropped_cards_private(purged):
     assert purged.join("c").texts() == ["Kept", "Own"]
 
 
-@pytest.mark.parametrize("option", ["--single-branch", "--depth=1", "--filter=blob:none"])
-def test_init_finds_the_team_s_memory_in_a_narrow_clone(team, option):
+@pytest.mark.parametrize(
+    "options",
+    ["--single-branch", "--depth=1", "--depth=1 --no-single-branch", "--filter=blob:none"],
+)
+def test_init_finds_the_team_s_memory_in_a_narrow_clone(team, options):
     team.remote.git("config", "uploadpack.allowFilter", "true")
-    early = team.join("early", option)
+    early = team.join("early", *options.split())
     early.mem("init")
     early.git("fetch", "-q")
     share(team.a, RETRIES, "--anchor", "src/http.py:3")
-    late = team.join("late", option)
+    late = team.join("late", *options.split())
     late.mem("init")
     early.git("fetch", "-q"), early.mem("sync")
     assert RETRIES in late.rules() and RETRIES in early.rules()
