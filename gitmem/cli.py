@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
 
 from gitmem.commands import SUMMARIES, load
 from gitmem.errors import GitmemError
-from gitmem.gate.cache import with_sound_cache
 from gitmem.terminal.output import say
 
 BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 70, 130
+_ALLOCATIONS_PER_COLLECTION = 100_000
 
 
-def main(argv: list[str] | None = None) -> int:
+def main() -> int:
+    # A run is short and makes few cycles, so collecting them, now or at exit, only costs time.
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    try:
+        return _run_guarded(sys.argv[1:])
+    finally:
+        gc.freeze()
+
+
+def _run_guarded(words: list[str]) -> int:
+    from gitmem.gate.cache import with_sound_cache
+
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    words = sys.argv[1:] if argv is None else argv
     try:
         code = with_sound_cache(lambda: _run(words))
         sys.stdout.flush()

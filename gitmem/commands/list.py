@@ -1,5 +1,7 @@
 """List the live cards: those that an agent is told.
 
+Mined background, which is only ever searched, is listed with --all or --json.
+
 Examples:
   git mem list
   git mem list src/http.py
@@ -34,7 +36,10 @@ def run(args: Namespace) -> int:
     concerned = project.catalog.all() if path in ("", ".") else _concerning(project, path)
     entries = [entry for entry in concerned if entry.live or args.all]
     entries.sort(key=lambda entry: (not entry.live, entry.paths, -entry.card.importance))
-    show_entries(entries, args.json)
+    shown = [entry for entry in entries if args.all or args.json or not entry.is_minor]
+    show_entries(shown, args.json)
+    if len(shown) < len(entries):
+        say(f"And {len(entries) - len(shown):,} of background, for `git mem search` or --all.")
     say_problems(project)
     if not entries and not args.json:
         hint = (

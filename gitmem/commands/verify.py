@@ -26,6 +26,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--strict", action="store_true", help="exit 1 if an accepted card is withheld"
     )
+    parser.add_argument("--all", action="store_true", help="explain mined background too")
     json_option(parser)
 
 
@@ -33,14 +34,19 @@ def run(args: Namespace) -> int:
     project = Project.open()
     catalog = project.catalog
     entries = catalog.find_all(args.ids) if args.ids else catalog.where("review != 'retired'")
-    clashes = contradictions(entry for entry in entries if entry.live)
+    clashes = contradictions(entry for entry in entries if entry.live and not entry.is_minor)
     if args.json:
         rivals: dict[str, list[str]] = {}
         for one, other in (*clashes, *(pair[::-1] for pair in clashes)):
             rivals.setdefault(one.id, []).append(other.id)
         show_json([e.summary() | {"contradicts": rivals.get(e.id, [])} for e in entries])
     else:
-        _explain(project, entries, clashes)
+        _explain(
+            project,
+            [e for e in entries if args.all or args.ids or e.live or not e.is_minor],
+            clashes,
+        )
+        _advise(entries, clashes, unexplained=not (args.all or args.ids))
     unreadable = say_problems(project)
     # A card that a newer one replaced is history, not a fault.
     failing = any(
@@ -52,7 +58,6 @@ def run(args: Namespace) -> int:
 
 def _explain(project: Project, entries: list[Entry], clashes: list[tuple[Entry, Entry]]) -> None:
     withheld = sorted((e for e in entries if not e.live), key=lambda e: (e.verdict, e.paths))
-    doubted = [entry for entry in withheld if entry.verdict in ("doubtful", "gone")]
     for entry in withheld:
         show_entry(entry)
         if entry.verdict in ("doubtful", "gone"):
@@ -63,7 +68,14 @@ def _explain(project: Project, entries: list[Entry], clashes: list[tuple[Entry, 
         for entry in pair:
             hanging(short_id(entry.id), lesson(entry))
         show()
-    say(f"{len(entries) - len(withheld):,} of {count(len(entries), 'card')} live.")
+
+
+def _advise(entries: list[Entry], clashes: list[tuple[Entry, Entry]], *, unexplained: bool) -> None:
+    withheld = [entry for entry in entries if not entry.live]
+    doubted = [e for e in withheld if e.verdict in ("doubtful", "gone") and not e.is_minor]
+    minor = sum(entry.is_minor for entry in withheld) * unexplained
+    more = f" --all also explains {minor:,} that are only background." * bool(minor)
+    say(f"{len(entries) - len(withheld):,} of {count(len(entries), 'card')} live.{more}")
     if doubted:
         say("Still true? `git mem confirm ID`. No longer? `git mem forget ID` or `git mem tidy`.")
     if files := sorted({entry.card.source for entry in doubted} - {""}):

@@ -19,9 +19,9 @@ _SCHEMA = """
 CREATE TABLE memo (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
 CREATE TABLE cards (
     serial INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, version TEXT, tier TEXT, review TEXT,
-    pending INT, trust TEXT, verdict TEXT, reason TEXT, live INT, cites INT, roams INT,
+    pending INT, trust TEXT, verdict TEXT, reason TEXT, live INT, cites INT, roams INT, minor INT,
     finding TEXT, scope TEXT, card TEXT);
-CREATE INDEX tally ON cards (tier, review, pending, trust, verdict, live);
+CREATE INDEX tally ON cards (tier, review, pending, trust, verdict, live, minor);
 CREATE INDEX versions ON cards (id, version);
 CREATE INDEX roaming ON cards (id) WHERE roams;
 CREATE TABLE problems (id TEXT PRIMARY KEY, version TEXT, message TEXT);

@@ -16,6 +16,8 @@ _PER_CARD_TABLES = ("cards", "problems", "watchers", "scopes", "successions", "l
 
 
 class Tally(NamedTuple):
+    """Minor cards count only in `cards` and `live`: they ask nothing of anyone."""
+
     cards: int  # Not counting retired ones.
     live: int
     accepted: int
@@ -94,17 +96,19 @@ class Catalog:
         return dict(self.cache.rows("SELECT id, message FROM problems ORDER BY id"))
 
     def tally(self) -> Tally:
-        names = "tier, review, pending, trust, verdict, live"
+        names = "tier, review, pending, trust, verdict, live, minor"
         counts = dict.fromkeys(Tally._fields, 0)
-        for tier, review, pending, trust, verdict, live, number in self.cache.rows(
+        for tier, review, pending, trust, verdict, live, minor, number in self.cache.rows(
             f"SELECT {names}, count(*) FROM cards GROUP BY {names}"
         ):
-            counts["drafts"] += number * (pending and trust != "foreign" and review != "retired")
+            waits = pending and trust != "foreign" and review != "retired"
+            counts["drafts"] += number * (waits and not minor)
             if review == "retired":
                 counts["retired"] += number
                 continue
             held = "superseded" if verdict == "superseded" else "in_doubt"
             state = "live" if live else held if trust == "trusted" else "untrusted"
+            state = "" if minor and not live else state
             shelf = "accepted" if (tier, review) == ("project", "accepted") else tier
             for name in counts.keys() & {"cards", state, shelf}:
                 counts[name] += number
@@ -119,8 +123,12 @@ class Catalog:
 
     def insert(self, entries: list[Entry], versions: Mapping[str, str]) -> None:
         self.cache.run_each(
-            f"INSERT INTO cards (id, version, cites, roams, {COLUMNS}) VALUES ({'?,' * 13}?)",
-            ((e.id, versions[e.id], bool(e.card.commits), _roams(e), *to_row(e)) for e in entries),
+            f"INSERT INTO cards (id, version, cites, minor, roams, {COLUMNS}) VALUES "
+            f"({'?,' * 14}?)",
+            (
+                (e.id, versions[e.id], bool(e.card.commits), e.is_minor, _roams(e), *to_row(e))
+                for e in entries
+            ),
         )
         self.cache.run_each(
             "INSERT INTO successions VALUES (?, ?)",

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import ALREADY_LOADED, Card
+from gitmem.cards.card import ALREADY_LOADED, MINED_ORIGINS, Card
 from gitmem.cards.scope import Scope
 from gitmem.gate.cache import unpack
 from gitmem.verify.finding import Finding, Place
@@ -42,6 +42,17 @@ class Entry(NamedTuple):
         card = self.card
         searched = card.kind == "reference" or card.importance == 1
         return not (searched or self.tier == "session" or ALREADY_LOADED in card.tags)
+
+    @property
+    def is_minor(self) -> bool:
+        """Whether it is mined background, which is only searched and which nobody has taken up."""
+        card = self.card
+        return (
+            card.importance == 1
+            and card.origin in MINED_ORIGINS
+            and self.review == "draft"
+            and not card.base
+        )
 
     def summary(self) -> dict[str, Any]:
         """The object that `--json` and the MCP server give for a card."""

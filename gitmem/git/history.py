@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO, NamedTuple, cast
 
 from gitmem.errors import GitError
@@ -149,8 +149,11 @@ def _change(raw: str, fields: Iterator[bytes]) -> Change:
 
 def read_diff(repo: Repo, change: Change) -> FileDiff | None:
     """One file's line diff; None if a side is binary, too large or not in this clone."""
-    blobs = (change.old_blob, change.new_blob)
-    old, new = (as_text(repo.objects.read(blob)) if blob else "" for blob in blobs)
+    return diff_of_texts(change, lambda blob: as_text(repo.objects.read(blob)))
+
+
+def diff_of_texts(change: Change, text_of: Callable[[str], str | None]) -> FileDiff | None:
+    old, new = (text_of(blob) if blob else "" for blob in (change.old_blob, change.new_blob))
     if old is None or new is None:
         return None
     return FileDiff(change.path, old, new, diff_lines(old, new))

@@ -30,9 +30,18 @@ class Harvest:
         self._skipped = Skipped(checkout, ignore)
         self._network = network
         self._ids: Sequence[str] = ()
+        self._old: set[str] = set()
         self._newest: list[Commit] = []
 
-    def read(self, ids: Sequence[str], progress: Callable[[int, int], None] | None = None) -> None:
+    def read(
+        self,
+        ids: Sequence[str],
+        progress: Callable[[int, int], None] | None = None,
+        *,
+        deep: bool = False,
+    ) -> None:
+        """`deep` says that some of the commits may lie past the cap."""
+        self._old = set(ids).difference(walk(self._repo, self._head, limit=CAP)) if deep else set()
         self._ids = self._readable(ids)
         self.waiting.update({*ids}.difference(self._ids))
         done = 0.0
@@ -75,7 +84,7 @@ class Harvest:
 
     def _batch(self, commits: Sequence[Commit]) -> Batch:
         by_people = [commit for commit in commits if not is_bot(commit)]
-        return Batch(by_people, self._checkout, self._head, self._skipped)
+        return Batch(by_people, self._checkout, self._head, self._skipped, self._old)
 
     def _ready(self, leads: list[Lead]) -> list[Lead]:
         """The leads whose files are at hand. The commits behind the others wait."""

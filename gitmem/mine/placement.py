@@ -10,10 +10,10 @@ from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import Card
 from gitmem.cards.scope import common_folder
 from gitmem.git.history import Change, Commit, FileDiff
-from gitmem.mine.lesson import Lesson
+from gitmem.mine.lesson import BACKGROUND, Lesson
 from gitmem.mine.messages.evidence import Evidence, find_evidence, has_name
-from gitmem.mine.messages.topic import Topic, is_prose, topic_of
-from gitmem.mine.messages.wording import as_background
+from gitmem.mine.messages.topic import Topic, is_prose, is_test, topic_of
+from gitmem.mine.messages.wording import as_background, names_in
 from gitmem.verify.capture import capture
 
 MAX_DIFFS = 12
@@ -27,11 +27,19 @@ def place(
     commit: Commit,
     diff_of: Callable[[Change], FileDiff | None],
     tree: Callable[[], Sequence[str]] = tuple,
+    lasts: Callable[[str, Sequence[str]], bool] | None = None,
 ) -> Card | None:
-    """`tree` lists the commit's files, for a labelled lesson whose commit offers none to use."""
+    """`tree` lists the commit's files, for a labelled lesson whose commit offers none to use.
+
+    With `lasts`, which tells whether lines of a file are still there, prose gives a card only if
+    that is a rule and they are.
+    """
     topic = topic_of(lesson, commit.message)
     changes = _likeliest([change for change in commit.changes if change.new_blob], topic)
     diffs = [diff for change in changes[:MAX_DIFFS] if (diff := diff_of(change))]
+    lasts = lasts if lesson.origin == "message" else None
+    if lasts and not any(lasts(d.path, [line for h in d.hunks for line in h.added]) for d in diffs):
+        return None
     found = [find_evidence(diff, topic) for diff in diffs]
     found.sort(key=lambda evidence: -evidence.weight - topic.fit(evidence.diff.path))
     labelled, subject = lesson.origin == "trailer", commit.message.partition("\n")[0]
@@ -40,9 +48,13 @@ def place(
 
     anchors: tuple[Anchor, ...] = ()
     if found:
-        paths, anchors = _files(found, topic, labelled), (_anchor(found[0], lesson),)
         if lesson.origin == "message" and not _worth_showing(lesson, topic, found):
             lesson = as_background(lesson, subject)
+        best = found[0]
+        lines = best.diff.new_text.split("\n")[max(best.first - 1, 0) : best.last]
+        if lasts and (lesson.importance == BACKGROUND or not lasts(best.diff.path, lines)):
+            return None
+        paths, anchors = _files(found, topic, labelled), (_anchor(found[0], lesson),)
     elif labelled or lesson.origin == "revert":
         paths = _scope_without_lines(commit, changes, topic, tree)
     else:
@@ -50,7 +62,7 @@ def place(
         lesson = as_background(lesson, subject)
     if labelled:
         paths = tuple(dict.fromkeys((*paths, *_named_files(topic, commit, tree))))
-    if not paths:
+    if not paths or (lasts and lesson.importance == BACKGROUND):
         return None
     return Card(
         text=lesson.text,
@@ -105,7 +117,24 @@ def _worth_showing(lesson: Lesson, topic: Topic, found: Sequence[Evidence]) -> b
     names = [name for name in topic.names if "_" in name]
     texts = [text for one in found for text in (one.diff.old_text, one.diff.new_text)]
     astray = bool(names) and not any(has_name(name, text) for name in names for text in texts)
-    return bool(best.first) and not (describes_old_code or edits_prose or astray or best.restates)
+    if (
+        describes_old_code
+        or edits_prose
+        or astray
+        or best.restates
+        or _concerns_one_test(lesson, found)
+    ):
+        return False
+    # A commit that only edited a comment beside code has said what it had to say there.
+    return bool(best.first) and any(one.changes_code for one in found)
+
+
+def _concerns_one_test(lesson: Lesson, found: Sequence[Evidence]) -> bool:
+    """How a test was mended seldom binds anyone, and a numbered case is hardly opened again."""
+    if not is_test(path := found[0].diff.path):
+        return False
+    mended = lesson.kind == "decision" and lesson.importance < 3 and not names_in(lesson.text)
+    return mended or bool(re.search(r"\d{3}", posixpath.basename(path)))
 
 
 def _scope_without_lines(

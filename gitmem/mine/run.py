@@ -43,7 +43,7 @@ def mine(
         commits = existing(repo, [*commits, *retry])
         frontier = frontier._replace(waiting=())
     harvest = Harvest(checkout, head, ignore, network)
-    harvest.read(commits, progress)
+    harvest.read(commits, progress, deep=everything or since is not None)
     tally = harvest.count_couplings(record)
     if harvest.cards:
         store(harvest.cards)

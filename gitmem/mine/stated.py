@@ -7,17 +7,16 @@ from functools import cache, partial
 
 from gitmem.cards.card import Card
 from gitmem.git.checkout import Revision
-from gitmem.git.history import Change, Commit, FileDiff, read_commits, read_diff
+from gitmem.git.history import Change, Commit, FileDiff, diff_of_texts, read_commits
 from gitmem.mine.lead import Batch, Lead
-from gitmem.mine.lesson import Lesson
+from gitmem.mine.lesson import BACKGROUND, Lesson
 from gitmem.mine.messages import lessons_in
-from gitmem.mine.skip import generated_notice
 
 _MAX_FILES = 200  # Of one commit, the files whose contents are read.
 
 
 def leads(batch: Batch) -> Iterator[Lead]:
-    found = [(commit, lessons) for commit in batch.commits if (lessons := lessons_in(commit))]
+    found = [(commit, lessons) for commit in batch.commits if (lessons := _lessons(batch, commit))]
     merge_ids = [commit.id for commit, _ in found if len(commit.parents) > 1]
     merges = {merge.id: merge for merge in read_commits(batch.repo, merge_ids, merges=True)}
     found = [(merges.get(commit.id, commit), lessons) for commit, lessons in found]
@@ -29,19 +28,28 @@ def leads(batch: Batch) -> Iterator[Lead]:
             yield Lead(edits, partial(_cards, batch, commit._replace(changes=kept), lessons))
 
 
+def _lessons(batch: Batch, commit: Commit) -> list[Lesson]:
+    """Old background is left to `search --commits`, and so is prose about files that are gone."""
+    if commit.id not in batch.old:
+        return lessons_in(commit)
+    lasts = not commit.changes or any(batch.still_has(change.path, ()) for change in commit.changes)
+    lessons = lessons_in(commit) if lasts else []
+    return [lesson for lesson in lessons if lesson.importance > BACKGROUND]
+
+
 def _cards(batch: Batch, commit: Commit, lessons: Sequence[Lesson]) -> Iterator[Card]:
     from gitmem.mine.placement import place
     from gitmem.mine.relanding import unless_relanded
 
     readable = set(commit.changes[:_MAX_FILES])
-    generated = {c for c in readable if generated_notice(batch.text(c.new_blob)) is not None}
+    generated = {change for change in readable if batch.is_generated(change)}
     if generated and len(generated) == len(commit.changes):
         return
     commit = commit._replace(changes=tuple(c for c in commit.changes if c not in generated))
 
     @cache
     def diff_of(change: Change) -> FileDiff | None:
-        return read_diff(batch.repo, change) if change in readable else None
+        return diff_of_texts(change, batch.read) if change in readable else None
 
     @cache
     def tree() -> list[str]:
@@ -50,7 +58,9 @@ def _cards(batch: Batch, commit: Commit, lessons: Sequence[Lesson]) -> Iterator[
         return [path for path in files if path not in batch.skipped]
 
     for lesson in lessons:
-        card = place(lesson, commit, diff_of, tree)
+        card = place(
+            lesson, commit, diff_of, tree, batch.still_has if commit.id in batch.old else None
+        )
         if card and card.origin == "revert":
             card = unless_relanded(card, commit, batch, filter(None, map(diff_of, commit.changes)))
         if card:

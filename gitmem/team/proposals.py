@@ -68,7 +68,9 @@ def prepare(project: Project, typed: Sequence[str], remote: str, name: str | Non
         entries, left = [_checked(e, unpushed) for e in project.catalog.find_all(typed)], 0
     else:
         waiting = _in_open_proposals(project, remote)
-        pending = [e for e in project.catalog.where("pending") if e.id not in unpushed]
+        pending = [
+            e for e in project.catalog.where("pending AND NOT minor") if e.id not in unpushed
+        ]
         own = [*project.catalog.some(unpushed), *(e for e in pending if _is_own(project, e))]
         ready = [
             entry

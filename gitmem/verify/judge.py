@@ -58,7 +58,7 @@ def _sight(cards: Sequence[Card], files: Files) -> dict[Key, Sighting]:
         from gitmem.verify.evidence import conclude, look_nearby
         from gitmem.verify.past import Past
 
-        past = Past(files.checkout)
+        past = Past(files.checkout, {anchor.path for _, anchor in changed})
         leads = {key: look_nearby(cards[key[0]], key[1], files, past) for key in changed}
         holders = files.checkout.search({word for lead in leads.values() for word in lead.probes})
         sightings |= {key: conclude(lead, holders, files, past) for key, lead in leads.items()}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -18,8 +19,10 @@ from gitmem.verify.verbatim import copies
 if TYPE_CHECKING:
     from gitmem.verify.locate import Match
 
-_COMMITS = 20_000  # How far back a deletion is looked for.
+_COMMITS = 20_000  # How far back history is searched.
 _VERSIONS = 200  # How many versions of a file are searched for an anchor.
+_EARNEST_TRIES = 5
+_FEW_PATHS = 100
 _SOURCES = 5
 _DRIFT = 0.2  # How much more like the anchor a look-alike may have become since.
 _RENAMES = 6  # How often one path may have moved.
@@ -27,11 +30,13 @@ _SAME_FILE = 0.6
 
 
 class Past:
-    def __init__(self, checkout: Checkout) -> None:
+    def __init__(self, checkout: Checkout, paths: Collection[str] = ()) -> None:
+        """`paths` are those of the anchors that `stood_beside` may be asked about."""
+        self._paths = paths
         self.checkout = checkout
         self.repo = checkout.repo
         self.head = checkout.commit if isinstance(checkout, Revision) else "HEAD"
-        self._versions: dict[str, list[str]] = {}
+        self._tries = Counter[Anchor]()
         self._commits: dict[Anchor, str | None] = {}
 
     def stood_beside(self, card: Card, anchor: Anchor, path: str, match: Match) -> bool | None:
@@ -59,15 +64,35 @@ class Past:
 
     def _suspects(self, card: Card, anchor: Anchor) -> Iterator[str]:
         yield self.head
-        if anchor.path not in self._versions:
-            asked = ("rev-list", f"-{_VERSIONS}", self.head, "--", anchor.path)
-            self._versions[anchor.path] = self.repo.attempt(*asked).stdout.decode().split()
-        yield from (f"{commit}^" for commit in self._versions[anchor.path])
+        yield from (f"{commit}^" for commit in self._versions.get(anchor.path, ())[:_VERSIONS])
         yield from card.commits[:_SOURCES]
+
+    @cached_property
+    def _history(self) -> bytes:
+        return self.repo.attempt("rev-list", "--no-merges", f"-{_COMMITS}", self.head, "--").stdout
+
+    @cached_property
+    def _versions(self) -> dict[str, list[str]]:
+        """The commits that changed each path, newest first. One walk serves them all."""
+        paths = self._paths if len(self._paths) <= _FEW_PATHS else ()
+        listing = ("diff-tree", "--stdin", "-r", "-z", "--name-status", "--no-renames")
+        output = self.repo.attempt(*listing, "--", *paths, stdin=self._history).stdout
+        found: dict[str, list[str]] = {}
+        fields, commit = iter(os.fsdecode(output).split("\0")[:-1]), ""
+        for field in fields:
+            if len(field) > 1:
+                commit = field
+            else:
+                found.setdefault(next(fields, ""), []).append(commit)
+        return found
 
     def _had(self, commit: str, anchor: Anchor) -> bool:
         text = self._read(commit, anchor.path) or ""
-        if not all(line in text for line in nonblank(anchor.code)):
+        if not all(line in text for line in (*nonblank(anchor.code), *anchor.inside.split("."))):
+            return False
+        # Reading a version in earnest is slow, and common code is in all of them.
+        self._tries[anchor] += 1
+        if self._tries[anchor] > _EARNEST_TRIES and commit.endswith("^"):
             return False
         source = Source(text, PROSE if anchor.compare else syntax_of(anchor.path))
         places = (source.between(*rows)[0] for rows in copies(anchor.code, source))
@@ -130,11 +155,10 @@ class Past:
 
     def _committed(self, paths: set[str]) -> dict[str, str]:
         """One step for each path, from the last commit that deleted anything at it."""
-        commits = self.repo.attempt(
-            "rev-list", "--no-merges", f"-{_COMMITS}", self.head, "--"
-        ).stdout
         listing = ("diff-tree", "--stdin", "-r", "-z", "--name-status")
-        deletions = self.repo.attempt(*listing, "--diff-filter=D", "--", *paths, stdin=commits)
+        deletions = self.repo.attempt(
+            *listing, "--diff-filter=D", "--", *paths, stdin=self._history
+        )
         last: dict[str, str] = {}
         for commit, files in _name_status(deletions.stdout).items():
             for file in files:

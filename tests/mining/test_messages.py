@@ -107,3 +107,23 @@ def test_most_messages_give_nothing(message):
 def test_a_stated_version_becomes_a_condition():
     [lesson] = lessons("Close by hand\n\nGotcha: Pools leak sockets with urllib3<2, so close them.")
     assert lesson.requires == ("urllib3<2",)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Never use floats for money: rounding errors made invoices off by one cent.",
+        "Don't raise WORKERS above 4. The database only allows 20 connections.",
+        "We should not import `app` in a model, as it causes a circular import.",
+        "We can't remove `user_name` yet because mobile clients before 3.2 still read it.",
+        "Use a monotonic clock for timeouts because the wall clock can jump backwards.",
+    ],
+)
+def test_a_rule_with_its_reason_is_told_whole(body):
+    assert told(f"Change things\n\n{body}") == [body]
+
+
+def test_a_step_that_the_code_shows_is_not_told():
+    assert (
+        told("parse: fix\n\nCheck the range before reading, as it would otherwise overflow.") == []
+    )

@@ -88,7 +88,9 @@ def _cards(batch: Batch, commit: Commit, manifest: Change) -> Iterator[Card]:
     for old in removed:
         swaps = {new: [p for p in imports if _swaps(*imports[p], old, new)] for new in added}
         only_pair = len(before.keys() ^ after.keys()) == 2
-        if new := _successor(commit, old, swaps, only_pair):
+        new = _successor(commit, old, swaps, only_pair)
+        # A hook that was renamed, as `ruff` to `ruff-check`, is still the same tool.
+        if new and not (manifest.path == manifests.HOOKS_FILE and new.startswith(old)):
             replaced.setdefault(new, []).append(old)
             users.setdefault(new, []).extend(swaps[new])
     for new, olds in replaced.items():

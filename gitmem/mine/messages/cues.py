@@ -34,6 +34,10 @@ LASTING_VERBS = Vocabulary(
 )
 # These guide later code. The other orders mostly say what the code now does, which it shows.
 GUIDING_VERBS = Vocabulary("always avoid do don't keep never only prefer treat use")
+# One step of one function, which a reader of that function sees anyway.
+STEP_VERBS = Vocabulary(
+    "call cap check clear close exclude free limit load return reuse set store validate verify"
+)
 CHANGING_VERBS = Vocabulary(
     """explain adapt add address adjust allow bring bump change clarify clean convert correct cover
     delete deprecate detect disable document drop emit enable expose extend extract fix fixup follow
@@ -95,7 +99,8 @@ HAZARD = Vocabulary(
     thread-safe throws truncated truncates twice uninitialised uninitialized undefined underflow
     unreliable unsafe use-after-free double-free wrong contention unsound vulnerability vulnerable
     risk risks risky surprises unexpected unexpectedly stuck fragile brittle dangerous regression
-    regressions mutates misleading ambiguous nondeterministic non-deterministic unable problematic
+    regressions mutates misleading ambiguous nondeterministic non-deterministic unable unstable
+    problematic
     drops idempotent"""
 )
 # In the present tense, these describe the fault that the commit went on to repair.
@@ -123,7 +128,8 @@ NARRATION = Vocabulary(
     the+future turns+out turned+out reported noticed spotted found+by as+well typo typos you your
     afaik afaict atm imo imho unfortunate looks+like theoretically to+note would+have as+of too+.
     either+. earlier+. latest no+change all+this these+two the+goal end+goal next+step downside
-    going+forward ideally sadly thankfully the+refactored as-written as+is"""
+    going+forward ideally sadly thankfully the+refactored as-written earlier+, code+search not+seen
+    plans+to discontinued reporter as+is"""
 )
 CHORE = Vocabulary(
     """refactor rename tidy tidy-up tidy-ups cleanup cleanups clean+up typo typos typing wording

@@ -18,7 +18,8 @@ _FALSE_CUES = re.compile(
 _LEADING_CLAUSE = re.compile(r"(?:when|if|on|in|for|with|before|after|to|since|because) [^,]+, ")
 # `Check if the cache needs to grow` and `we need to` lay nothing down.
 _NO_NORM = (
-    r"\b(?:if|whether|which|(?<!so )(?<!nt )that|when|where|we)(?: \w+){0,4}? (?:needs?|has|have)\b"
+    r"\b(?:if|whether|which|(?<!so )(?<!nt )that|when|where|(?<!, so )we)(?: \w+){0,4}? "
+    r"(?:needs?|has|have)\b"
     r"|\bwhich (?:\w+ ){0,3}must\b|\bin which [^,]*must\b"
     r"|\b(?:would\S*|only|also|the|not|\w+n't) (?:\w+ly |also )?(?:needs?|have) to\b"
 )
@@ -34,6 +35,8 @@ _REPORT = (
     r"resolve|replace|migrate|refactor|enable)s (?!(?:to|are|of|in|from)\b)|"
     r"(?:added|updated|removed|renamed|moved|changed|replaced) |[\w./-]+: [a-z]"
 )
+_FIRM_OPENINGS = ("always ", "never ", "do not ", "don't ")
+_WE_MODAL = ("we can", "we must ", "we need ", "we should", "we have ")
 _CAUSE = r"\w (?:, )?(?:because(?! of)|since|otherwise|or else|, as) (?:\S+ ){3}"
 _NO_CHOICE = (
     r"(?:add|adjust|bump|change|clean|correct|delete|document|drop|fix|improve|merge|refactor|"
@@ -42,7 +45,7 @@ _NO_CHOICE = (
 _SO_THAT_NOT = r"(?<!,) so (?:\S+ ){1,7}(?:can't|cannot|never|do not|does not|don't|doesn't|won't) "
 _NOUN_FIRST = (
     r"only \w+ed\b|never \w+ing\b|\S+ (?:\w+ )?(?:is|are|was|has|have|must|can|of|may|should|"
-    r"needs?)\b|do (?!not)|\S+:"
+    r"needs?)\b|do (?!not)|use (?:in|as|for) |\S+:"
 )
 # The world outside the repository, which a commit cannot have changed.
 _OUTSIDE = (
@@ -73,7 +76,8 @@ _POINTS_BACK = (
     r"idea|goal|reason|point|two|three|first|second|last|only|check|test|code|function|option|value|"
     r"error|logic|condition|flag|field|variable|macro|call|job|script|file|warning|message|solution|"
     r"workaround|helper|filter|guard)|\w+ the (?:error|warning|check|test|result|value))\b(?! NAME)"
-    r"|\b(?:this|these|those|here|above|below|former|latter|such(?! as)|said|the same \w+ to|"
+    r"|\b(?:this|these|those|here|(?:above|below)(?! \d| NAME| an? | the )|former|latter|"
+    r"such(?! as)|said|the same \w+ to|"
     r"(?:in|for|of|with|from|at|on|to|do|does|doing) that)\b|^(?:\S+ ){1,3}(?:it|them|they|its|"
     r"their)\b"
     r"|^\w+ing it\b|\binstead\b(?! of)|^(?:in|on|starting|under|with) [^,]+, (?:it|they)\b|"
@@ -100,7 +104,8 @@ _FLEETING = (
     r"|\bsometimes (?:doesn't|fails?|hangs?)\b|\bdeprecated\b"
 )
 _CUT_OFF = (
-    r"(?:[:?,]|\.\.\.|\b(?:the|an?|to|for|of|and|or|like|as|with|in|requires|e\.g\.))$|^\(|^\S+$"
+    r"(?:[:?,]|\.\.\.|\b(?:the|an?|to|for|of|and|or|like|as|with|in|requires|e\.g\.))$|^\(|^\S+$|"
+    r"\.\.\. |^e\.?g\b"
     r"|\.\)\.?$|, see\.$|:\d+\b|\bline \d\d"
 )
 
@@ -119,7 +124,8 @@ class Sentence:
         self._main = plain[clause.end() :] if clause else plain
         self.reason = self.uses(cues.REASON)
         self.argued = self.reason and re.search(_CAUSE, self._words[1]) is not None
-        if self.argued:  # `We use X because Y` is as good as an order.
+        # `We use X because Y` is as good as an order.
+        if self.argued and not self._main.startswith(_WE_MODAL):
             self._main = self._main.removeprefix("we ")
         self.hazard = self.uses(cues.HAZARD)
         self.limit = self.uses(cues.LIMIT)  # What something does not do, or needs.
@@ -130,6 +136,11 @@ class Sentence:
             words = frozenset(rest), f" {' '.join(rest)} "
             self.must = cues.MUST.used_in(*words)
             self.norm = self.must or cues.NEED.used_in(*words)
+        self.norm |= self.argued and plain.startswith(("we can't ", "we cannot "))
+        # `X cannot go yet, as clients still send it` states a condition, not a moment.
+        if self.norm and self.argued:
+            kept = [word for word in tokens if word not in ("still", "yet")]
+            self._words = frozenset(kept), f" {' '.join(kept)} "
         # An imperative that can be obeyed again.
         self.order = self._main.startswith("make sure ") or (
             self._starts_with(cues.LASTING_VERBS) and not re.match(_REPAIR, self._main)
@@ -147,6 +158,15 @@ class Sentence:
     @cached_property
     def guides(self) -> bool:
         return self.order and self._starts_with(cues.GUIDING_VERBS)
+
+    @cached_property
+    def is_firm(self) -> bool:
+        """Lays something down in so many words: `never`, `do not`, `has to`."""
+        return self.norm or (self.order and self._main.startswith(_FIRM_OPENINGS))
+
+    @cached_property
+    def is_step(self) -> bool:
+        return self.order and self._starts_with(cues.STEP_VERBS)
 
     @cached_property
     def warns(self) -> bool:

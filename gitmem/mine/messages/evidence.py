@@ -30,6 +30,7 @@ class Evidence(NamedTuple):
     quotes_removed_code: bool = False
     rewrites: bool = False  # The commit changed the function whose behaviour the lesson tells.
     restates: bool = False  # The commit put the lesson's words in the file, to be read anyway.
+    changes_code: bool = False  # Rather than only comments.
     first: int = 0  # 0 if the file has no line to offer.
     last: int = 0
     added: bool = False  # Otherwise the line stands beside a deletion.
@@ -74,6 +75,7 @@ def find_evidence(diff: FileDiff, topic: Topic) -> Evidence:
         first=first,
         last=last,
         added=bool(added),
+        changes_code=bool(added) or not any(hunk.added for hunk in diff.hunks),
     )
 
 

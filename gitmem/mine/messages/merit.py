@@ -20,11 +20,13 @@ def merit(passage: Passage) -> int:
         (4, any(one.must for one in rules)),
         (3, any(one.norm for one in rules)),
         (2, any(one.order for one in rules)),
+        (2, any(one.is_firm for one in rules) and any(one.hazard for one in passage)),
         (1, any(one.guides for one in rules)),
         (2, any(_is_firm(one) for one in rules)),
         (2, any(one.uses(cues.ALTERNATIVE) for one in rules)),
         (3, bool(rules) and any(one.warns for one in passage)),
-        (3, any(one.argued and one.order for one in rules)),
+        (3, any(one.argued for one in rules)),
+        (2, _is_reasoned_rule(passage)),
         (1, any(one.reason for one in passage)),
         (1, any(one.hazard for one in passage)),
         (1, any(one.limit for one in passage if one.argued or not one.order)),
@@ -40,6 +42,35 @@ def merit(passage: Passage) -> int:
         (-3, any(one.uses(cues.FAULT) and not one.norm for one in passage)),
     )
     return sum(weight for weight, present in qualities if present)
+
+
+def reaches_beyond_its_lines(passage: Passage) -> bool:
+    """False for a step such as `check the range first, or it overflows`, which the code now shows.
+
+    Such a step needs a fact that outlives it, and a rule that names nothing needs its reason.
+    """
+    guides = any(one.norm or one.guides for one in passage)
+    if not any(one.named or one.outside for one in passage):
+        return _is_reasoned_rule(passage) or (
+            guides and any(one.warns or one.argued for one in passage)
+        )
+    if any(one.is_step for one in passage) and not any(one.must for one in passage):
+        return any(
+            one.outside or one.amid_story or one.uses(cues.SURPRISE) or one.uses(cues.ALTERNATIVE)
+            for one in passage
+        )
+    return True
+
+
+def _is_reasoned_rule(passage: Passage) -> bool:
+    """A firm rule with what goes wrong, or advice with its cause, needs to name nothing."""
+    harm = any(one.hazard for one in passage)
+    return any(
+        (one.is_firm and (harm or len(passage) > 1))
+        or (one.guides and one.argued)
+        or (one.order and one.warns and harm and not one.is_step)
+        for one in passage
+    )
 
 
 def _outlives_the_story(passage: Passage) -> bool:

@@ -43,6 +43,7 @@ def passages_in(subject: Sentence, paragraphs: Sequence[Sequence[Sentence]]) -> 
         yield from (pair for pair in pairwise(sentences) if _belong_together(*pair))
         for sentence, after in zip_longest(sentences, sentences[1:]):
             yield from _fact_behind_story(sentence, after)
+        yield from _firm_rules(sentences)
 
 
 def text_of(passage: Passage) -> str:
@@ -70,6 +71,23 @@ def _belong_together(first: Sentence, second: Sentence) -> bool:
     if not ((rule.order or rule.norm) and _is_reason(reason)):
         return False
     return first.stands_alone and second.timeless and not second.fragment
+
+
+def _firm_rules(sentences: Sequence[Sentence]) -> Iterator[Passage]:
+    """The reason beside a firm rule may be a story, or point back at the rule."""
+    for sentence in sentences:
+        head, colon, tail = sentence.text.partition(": ")
+        if colon and sentence.order and is_balanced(head):
+            rule, story = Sentence(head), Sentence(tail)
+            if rule.is_firm and rule.stands_alone and story.hazard and not story.narrates:
+                yield (sentence,)
+    for first, second in pairwise(sentences):
+        rule, reason = (first, second) if first.is_firm else (second, first)
+        if rule.is_firm and rule.timeless and not rule.fragment and not first.points_back:
+            explains = reason.hazard or reason.reason or (reason.limit and rule is first)
+            chatter = reason.narrates or reason.broken or reason.fragment or reason.order
+            if explains and not (chatter or reason.uses(cues.TRIVIAL) or reason.uses(cues.FAULT)):
+                yield first, second
 
 
 def _fact_behind_story(sentence: Sentence, after: Sentence | None) -> Iterator[Passage]:

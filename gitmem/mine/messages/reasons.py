@@ -10,7 +10,7 @@ from gitmem.mine.lesson import Lesson
 from gitmem.mine.messages.background import EXPLAINED, explanation, most_telling
 from gitmem.mine.messages.english import Sentence
 from gitmem.mine.messages.layout import Block
-from gitmem.mine.messages.merit import RULE, STRONG_RULE, merit
+from gitmem.mine.messages.merit import RULE, STRONG_RULE, merit, reaches_beyond_its_lines
 from gitmem.mine.messages.passages import Passage, passages_in, text_of
 from gitmem.mine.messages.wording import (
     as_background,
@@ -43,7 +43,8 @@ def english_lessons(blocks: Sequence[Block]) -> list[Lesson]:
     ranked = sorted(fitting, key=lambda one: (-merit(one), len(text_of(one))))
     best = merit(ranked[0]) if ranked else 0
     if best >= RULE:
-        return [_rule(passage) for passage in _distinct(ranked)]
+        rules = [_rule(one) for one in _distinct(ranked) if reaches_beyond_its_lines(one)]
+        return rules or [as_background(_rule(ranked[0]), title)]
     nearly = best >= _NEARLY or (best > 0 and ranked[0][0] is subject and subject.argued)
     if nearly:
         passage = ranked[0]

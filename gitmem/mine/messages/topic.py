@@ -59,7 +59,7 @@ class Topic(NamedTuple):
         """0 for source and for what the lesson concerns; lower for what only follows a change."""
         if is_prose(path):
             return 0 if self.concerns(path) else -3 if re.search(_LOG, path) else -2
-        return -1 if not self.about_tests and re.search(_TEST, path) else 0
+        return -1 if not self.about_tests and is_test(path) else 0
 
     def fit(self, path: str) -> int:
         """How well the path alone suits the lesson, on the scale of a line's weight."""
@@ -107,3 +107,7 @@ def parts_of(text: str) -> frozenset[str]:
 
 def is_prose(path: str) -> bool:
     return bool(re.search(_DOC, path) or re.search(_LOG, path))
+
+
+def is_test(path: str) -> bool:
+    return re.search(_TEST, path) is not None
