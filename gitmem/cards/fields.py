@@ -75,11 +75,6 @@ def to_fields(card: Card) -> dict[str, Any]:
     return fields | dict(card.extra)
 
 
-def with_field(card: Card, name: str, value: Any) -> Card:
-    """The card with one field set to a value spelled as in a file."""
-    return from_fields(to_fields(card) | {name: value}, card.id)
-
-
 def _check_format(value: Any) -> None:
     number = _number(value or FORMAT)
     if number > FORMAT:

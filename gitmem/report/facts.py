@@ -18,7 +18,7 @@ from gitmem.render.layout import Rule, lay_out, line_for
 from gitmem.render.templates import RuleTemplates, team_templates
 from gitmem.store.journal import events
 
-_MOST_AREAS = 48
+_MOST_AREAS = 32
 _CODE_LINES = 12
 _EVENTS = 2_000
 _ROOT = "."
@@ -58,7 +58,11 @@ def gather(project: Project, *, private: bool) -> dict[str, Any]:
 
 
 def _card(project: Project, entry: Entry, in_rules: Collection[str]) -> dict[str, Any]:
-    in_doubt = entry.trust == "trusted" and entry.verdict in ("doubtful", "gone", "conflict")
+    in_doubt = (
+        entry.trust == "trusted"
+        and not entry.is_minor
+        and entry.verdict in ("doubtful", "gone", "conflict")
+    )
     state = (
         "told"
         if entry.id in in_rules
@@ -91,7 +95,7 @@ class _Areas:
         self._by_name = {file.lower(): file for file in self._files}
         self._matched: dict[Scope, list[str]] = {}
         weight = Counter[str]()
-        for entry in entries:
+        for entry in (entry for entry in entries if not entry.is_minor):
             weight.update(
                 {
                     above

@@ -21,9 +21,8 @@ class Box(NamedTuple):
 
 
 def page(facts: dict[str, Any]) -> str:
-    # The root of the file count keeps a folder of fixtures from crowding out the code.
-    folders = sorted(facts["folders"], key=lambda folder: -folder["files"])
-    boxes = tiled([folder["files"] ** 0.5 for folder in folders], Box(0, 0, _ASPECT, 1))
+    folders = sorted(facts["folders"], key=_size, reverse=True)
+    boxes = tiled([_size(folder) for folder in folders], Box(0, 0, _ASPECT, 1))
     busiest = max((folder["told"] for folder in folders), default=0) or 1
     tiles = [
         (
@@ -40,6 +39,11 @@ def page(facts: dict[str, Any]) -> str:
         facts, tiles=tiles, script=script, checksum=checksum, style=style
     )
     return visible(html)
+
+
+def _size(folder: dict[str, Any]) -> float:
+    """Roots keep a folder of fixtures from crowding out the code, and leave room for a label."""
+    return float(2 + folder["files"] ** (1 / 3) + 3 * (folder["told"] + folder["doubt"]) ** 0.5)
 
 
 def tiled(sizes: Sequence[float], box: Box) -> Iterator[Box]:

@@ -27,11 +27,12 @@ _BOUNDS = (
     rf"as) ){_NAME}{_BELOW}{_VERSION}",
     rf"(?:^|[.:] ){_NAME}{_BELOW}{_VERSION}(?=`? [a-z]|$)",
     rf"(?i:\b(?:before|prior to) ){_NAME} {_VERSION}",
+    rf"(?i)\b(?P<name>go|python|node|rust) {_VERSION} (?:does(?:n't| not) (?:support|have)|lacks)",
     rf"{_NAME} {_VERSION} (?:and|or) (?:older|earlier|below|lower)\b",
     rf"{_NAME}(?: ?<=? ?| ?低[于於] ?){_VERSION} ?[^\x00-\x7f]",
     rf"{_NAME} {_VERSION} ?(?:版本)?(?:之前|以前|以下|及以下)",
 )
-_INCLUSIVE = r"<=|(?:and|or) (?:older|earlier|below|lower)$|以下$"
+_INCLUSIVE = r"<=|(?:and|or) (?:older|earlier|below|lower)$|以下$|(?:support|have|lacks)$"
 # `Never go back to lib<2` matters most once lib is past 2, and `>=1,<2` is a pin.
 _NO_BOUND = r"(?i)\b(?:upgrade from|downgrad|go back|drop\w* support|must be)|\d, ?<|降[级級]"
 _QUANTITY = (

@@ -49,7 +49,8 @@ def explicit_lessons(blocks: Sequence[Block]) -> list[Lesson]:
         label = re.match(_TYPED, block.text)
         value = block.text[label.end() if label else 0 :]
         if label and not value:
-            list_label, listed = label, False
+            # A list of caveats is about the change on its day, and binds no later one.
+            list_label, listed = None if "caveats" in label[0].lower() else label, False
             continue
         if follows_lesson and not block.opens_paragraph and (detail := re.match(_DETAIL, value)):
             lessons[-1] = _with_detail(lessons[-1], detail, _shortened(value[detail.end() :]))

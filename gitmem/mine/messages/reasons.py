@@ -22,6 +22,7 @@ from gitmem.mine.messages.wording import (
 
 MAX_PASSAGE = 340  # Characters.
 MAX_SENTENCES = 60
+_SQUASHED_PREFIX = r"^(?:feat|fix|refactor|perf|chore|build|ci|test|docs)(?:\([^()]*\))?!?: "
 _NEARLY = RULE - 1
 _ASIDE = re.compile(
     r"(?i)^(?:(?:also|note that|but)\b[,:]?|(?:note|nb|important|warning|caution|problem|reason|"
@@ -59,7 +60,7 @@ def _paragraphs(body: Sequence[Block], title: str) -> list[list[Sentence]]:
     paragraphs, room = [], MAX_SENTENCES
     for block in body:
         if block.form != "heading" and room > 0 and not block.text.endswith(title):
-            texts = sentences_of(without_links(block.text))[:room]
+            texts = sentences_of(without_links(re.sub(_SQUASHED_PREFIX, "", block.text)))[:room]
             short = (text for text in texts if len(text) <= 2 * MAX_PASSAGE)
             paragraphs.append([Sentence(_ASIDE.sub("", text)) for text in short])
             room -= len(texts)

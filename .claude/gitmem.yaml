@@ -1,0 +1,3 @@
+# Tests quote warnings and lessons as fixtures, which bind nobody.
+ignore:
+  - tests/
