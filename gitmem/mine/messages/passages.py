@@ -83,6 +83,8 @@ def _firm_rules(sentences: Sequence[Sentence]) -> Iterator[Passage]:
                 yield (sentence,)
     for first, second in pairwise(sentences):
         rule, reason = (first, second) if first.is_firm else (second, first)
+        if rule is second and (rule.warns or rule.argued):
+            continue  # It has its own reason, and what leads up to it is only story.
         if rule.is_firm and rule.timeless and not rule.fragment and not first.points_back:
             explains = reason.hazard or reason.reason or (reason.limit and rule is first)
             chatter = reason.narrates or reason.broken or reason.fragment or reason.order
