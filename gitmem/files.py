@@ -30,8 +30,10 @@ def read_inside(root: str, relative: str, limit: int) -> bytes | None:
 
 
 def as_utf8(data: bytes, name: str) -> str:
+    """A typed file's text. A no-break space comes from pasting, and is meant as a space."""
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
+        text = data.decode("utf-8-sig")
+        return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise GitmemError(f"{name}:{line}: not UTF-8 text", "Save the file as UTF-8.") from None

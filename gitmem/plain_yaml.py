@@ -42,6 +42,8 @@ def load(text: str, name: str) -> Document:
 def _explain(error: yaml.MarkedYAMLError, source: str) -> str:
     if "alias" in (error.context or ""):
         return f"a value that starts with * needs quotes, as in '*.py'. {_QUOTE_IT}"
+    if source.startswith("```"):
+        return "a Markdown fence is around the YAML. Remove it."
     if re.match(r" *\t", source):
         return "a tab is used for indentation. Use spaces."
     if "mapping values" in (error.problem or ""):

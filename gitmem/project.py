@@ -106,7 +106,11 @@ class Project:
         branch, tips = self.status.branch, self.policy.default_tips
         if f"refs/heads/{branch}" == self.policy.ref or branch.startswith(PROPOSALS):
             return True
-        has_cards = os.path.isdir(os.path.join(self.repo.root, ".claude", "memory"))
+        # Some people keep Claude Code's own Markdown memory in a folder of this name.
+        folder = os.path.join(self.repo.root, ".claude", "memory")
+        has_cards = os.path.isdir(folder) and any(
+            n.endswith((".yaml", ".yml")) for n in os.listdir(folder)
+        )
         return bool(has_cards and tips and self.status.head) and not any(
             self.repo.merge_base(self.status.head, tip) for tip in tips
         )

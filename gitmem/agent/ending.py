@@ -20,8 +20,10 @@ def on_end(event: Event) -> None:
     repo, path = event.repo, event.text("transcript_path")
     if not os.path.isfile(path) or belongs_elsewhere(repo, path):
         return
+    start = max(os.path.getsize(path) - _TAIL_BYTES, 0)
+    if not (turns := list(read_turns(path, start))) and not start:
+        return
     queue.add(repo, path)
-    turns = list(read_turns(path, max(os.path.getsize(path) - _TAIL_BYTES, 0)))
     edited = [name for turn in turns if turn.role == "edit" and (name := event.relative(turn.text))]
     handover.save(repo, event.project.status.branch, turns, edited)
     store_remembered(event.project, path)

@@ -49,10 +49,10 @@ def run(args: Namespace) -> int:
 
 
 def _import(project: Project, sources: list[Source]) -> int:
-    if not sources:
+    imported = import_sources(project, sources)
+    if not sources and not imported.removed:
         say("Found nothing to import. `git mem import -h` says where it looks.")
         return 0
-    imported = import_sources(project, sources)
     for problem in imported.problems:
         say(f"git mem: {problem}")
     gone = f", {imported.removed:,} no longer there" * bool(imported.removed)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from gitmem.distill import queue
 from gitmem.distill.consent import DEFAULT_CAP
 from gitmem.distill.job import Job
 from gitmem.distill.ledger import Ledger
@@ -62,13 +63,12 @@ def _jobs(project: Project, ledger: Ledger, request: Request, ahead: bool) -> It
         from gitmem.distill.transcript_jobs import cursor_name, window
 
         start, summary = ledger.cursor(cursor_name(path, request.topic))
-        while (job := window(project, path, request.topic, start, summary)) and job.keys[
-            0
-        ] not in spoken_for:
+        job = window(project, path, request.topic, start, summary)
+        if job is None:
+            queue.remove(project.repo, path)
+        while job and job.keys[0] not in spoken_for:
             yield job
-            if not ahead:
-                break
-            start, summary = job.cursor[1], ""
+            job = window(project, path, request.topic, job.cursor[1], "") if ahead else None
 
 
 def _commits(project: Project, request: Request) -> list[str]:

@@ -25,7 +25,8 @@ _MARKDOWN_MARKS = r"[\\\[\]<>*_#|]"
 
 
 def as_json(entries: Sequence[Entry]) -> str:
-    return json.dumps([_record(entry) for entry in entries], ensure_ascii=False, indent=2) + "\n"
+    text = json.dumps([_record(entry) for entry in entries], ensure_ascii=False, indent=2)
+    return text.replace("\xa0", "\\u00a0") + "\n"  # A bare one would be read back as a space.
 
 
 def as_markdown(entries: Sequence[Entry]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -72,11 +73,15 @@ def _remove_outdated(
         untouched = (
             id_of(card) == card.id and not card.base and (entry.pending or tier != "project")
         )
+        # A source outside the repository has a name in brackets, and cannot be looked for.
+        deleted = card.source[:1] not in "(" and not os.path.lexists(
+            os.path.join(project.repo.root, card.source)
+        )
         if (
             card.origin == "import"
-            and card.source in current
+            and (card.source in current or deleted)
             and untouched
-            and len(card.anchors) == 0
+            and not card.anchors
         ):
             now = said.get((card.source, card.id))
             if now is None or (now.tags, now.example) != (card.tags, card.example):

@@ -16,7 +16,9 @@ from gitmem.project import Project
 from gitmem.store.changes import founding_files
 from gitmem.store.intake import is_rewritten, keep_as_drafts, take_in, tips_of
 from gitmem.store.location import NOTES_REF, OFFERED, PROPOSALS
+from gitmem.store.merging import our_changes
 from gitmem.store.offers import offer_blobs, offer_file, offer_path, read_offers
+from gitmem.store.shelf import card_id_of
 from gitmem.team.remote import fetch, send, team_remote_of
 from gitmem.team.screening import refuse_secrets
 from gitmem.team.share import AFTER_A_REWRITE, REWRITTEN, fetch_memory
@@ -99,12 +101,16 @@ def publish(project: Project, proposal: Proposal) -> None:
     for entry in entries:
         layout = holdings.drafts.data(entry.id) or holdings.accepted.layout(entry.id)
         changes |= shared.change(entry.card._replace(base={}), layout)
+    # Cards that were accepted but could not be pushed now wait for the review like any others,
+    # and so do the other files that would go with their commits, such as a workflow.
+    unpushed = _unpushed(project)
+    withdraw = any(entry.id in unpushed for entry in entries)
+    if withdraw and local:
+        others = our_changes(memory, local, base).items()
+        changes |= {path: data for path, data in others if not card_id_of(path)}
     commit = memory.accepted.commit([base], changes, proposal.title)
     refuse_secrets(repo, commit, base)
 
-    # Cards that were accepted but could not be pushed now wait for the review like any others.
-    unpushed = _unpushed(project)
-    withdraw = any(entry.id in unpushed for entry in entries)
     keep_as_drafts(memory, {*(e.id for e in entries), *(unpushed if withdraw else ())}, shared)
     if withdraw and not memory.accepted.move(local, fetched):
         raise GitmemError(f"{memory.location.ref} moved meanwhile", "Try again.")
@@ -127,7 +133,8 @@ def _unpushed(project: Project) -> list[str]:
     base = project.repo.merge_base(local, fetched) if local and fetched else None
     ours, theirs, old = map(memory.accepted.at, (local, fetched, base))
     dropped = memory.read().accepted.dropped
-    changed = (k for k in ours.files if ours.blob(k) not in (theirs.blob(k), old.blob(k)))
+    ids = sorted({*ours.files, *old.files})
+    changed = (key for key in ids if ours.blob(key) not in (theirs.blob(key), old.blob(key)))
     return [key for key in changed if key not in dropped]
 
 

@@ -23,7 +23,8 @@ def read(text):
 
 def test_a_hand_written_card_is_read_as_meant():
     card = read(
-        "\ufeffKind: Gotcha\r\ntext: 2024-01-02\r\ntags: [no]\r\ncommits: 0123456\r\npath: src/\r\n"
+        "\ufeffKind:\xa0Gotcha\r\ntext: 2024-01-02\r\ntags: [no]\r\ncommits: 0123456\r\npath: "
+        "src/\r\n"
     )
     assert card == Card(
         "2024-01-02", tags=("no",), commits=("0123456",), paths=("src/",), id="card"
@@ -38,6 +39,7 @@ def test_a_hand_written_card_is_read_as_meant():
         ("text: a\npaths:\n  - *.py\n", "card.yaml:3: a value that starts with *"),
         ("text: see issue #12\n", "card.yaml:1: ` #` cuts text short"),
         ("text: Note: this\n", "card.yaml:1: ': ' inside a value"),
+        ("```yaml\ntext: a\n```\n", "card.yaml:1: a Markdown fence"),
         ("format: 2\ntext: a\n", "Upgrade gitmem"),
         ("text: a\npaths: ../up\n", "card.yaml:2: paths: '../up' leaves the repository"),
         ("text: é".encode("latin-1"), "card.yaml:1: not UTF-8"),

@@ -67,6 +67,9 @@ def test_it_follows_a_source_s_changes_and_respects_forget(project):
     project.write({".cursorrules": "- Wrap all lines at eighty.\n- Avoid tabs.\n"})
     project.mem("import")
     assert project.texts() == ["Wrap all lines at eighty."]
+    project.write({".cursorrules": None})
+    project.mem("import")
+    assert project.texts() == []
 
 
 def test_verify_names_a_hand_written_rule_whose_code_is_gone(project):

@@ -138,3 +138,14 @@ def test_a_hand_made_draft_with_a_secret_is_not_proposed(team):
     team.a.on_memory_branch({card_file("login"): f"text: Use {SECRET}\n"})
     assert "GitHub token" in team.a.mem("propose", code=2).stderr
     assert team.remote.git("branch", "--list", "gitmem/*") == ""
+
+
+def test_unpushed_commits_go_into_the_proposal_whole(team):
+    deleted = share(team.a, "Old")
+    team.a.on_memory_branch({card_file(deleted): None, "README.md": "Our cards\n"})
+    team.a.mem("accept", team.a.add("New"))
+    team.a.mem("propose")
+    assert team.a.texts() == ["New"]
+    team.review()
+    assert team.join("c").texts() == ["New"]
+    assert team.remote.git("show", "gitmem/memory:README.md") == "Our cards"
