@@ -164,7 +164,8 @@ def _nested(value: Any, indent: str) -> str:
 
 def _scalar(text: str) -> str:
     if not text.isprintable():
-        return yaml.dump(text, default_style='"', allow_unicode=True, width=1 << 30).rstrip("\n")
+        quoted = yaml.dump(text, default_style='"', allow_unicode=True, width=1 << 30)
+        return quoted.rstrip("\n").replace("\xa0", "\\_")  # A bare one is read back as a space.
     reads_as_text = _resolver.resolve(yaml.ScalarNode, text, (True, False)).endswith(":str")
     if reads_as_text and re.fullmatch(r"[\w/](?:(?!: | #).)*(?<![: ])", text):
         return text
