@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
-from gitmem.admit.secrets import find_secret
+from gitmem.distill.excerpt import excerpt
 from gitmem.distill.job import Job, Source, as_data, digest, numbered
 from gitmem.distill.known import known_section
 from gitmem.distill.privacy import Withheld
 from gitmem.distill.pull_requests import discussion, pull_request_of
-from gitmem.git.history import Commit, FileDiff, read_commits, read_diff, shallow_boundary
+from gitmem.git.history import Commit, read_commits, read_diff, shallow_boundary
 from gitmem.git.partial import obtain
 from gitmem.mine.diffs.obvious import ROUTINE, is_bookkeeping, is_test
 from gitmem.mine.lead import subject_of
@@ -21,10 +21,9 @@ from gitmem.project import Project
 
 _MOST_COMMITS = 5
 _MESSAGE_CHARACTERS = 4_000
-_DIFF_CHARACTERS = 3_000
+_DIFF_CHARACTERS = 3_500
 _FILES_SHOWN = 4
 _FILES_NAMED = 20
-_CONTEXT = 2
 _EXPLAINING = 60  # Characters of the author's own prose after the subject.
 # A terse subject with one of these may have its lesson in the diff.
 _TELLING = (
@@ -115,36 +114,12 @@ class CommitJobs:
         for change in chosen:
             diff = read_diff(project.repo, change)
             if diff and generated_notice(diff.new_text) is None:
-                lines = list(_trimmed(diff, _DIFF_CHARACTERS // len(chosen)))
+                # The first file is the likeliest source, and gets a double share.
+                room = _DIFF_CHARACTERS * (1 + (change is chosen[0])) // (len(chosen) + 1)
+                lines = excerpt(diff, commit.message, room)
                 if change.new_blob:
                     files[change.path] = [number for number, _, _ in lines if number]
                 parts.append(f"<file>{as_data(change.path)}\n{as_data(numbered(lines))}\n</file>")
         if others := [change.path for change in changes[_FILES_SHOWN:_FILES_NAMED]]:
             parts.append(f"Also changed: {as_data(', '.join(others))}")
         return Source(commit.id, "\n".join(parts), files)
-
-
-def _trimmed(diff: FileDiff, room: int) -> Iterator[tuple[int, str, str]]:
-    """Hunks with a little context, until the room is used. One that has a secret is left out."""
-    if "PRIVATE KEY-----" in diff.old_text + diff.new_text:
-        return
-    lines, shown = diff.new_text.split("\n"), 0
-    added = {
-        n for hunk in diff.hunks for n in range(hunk.new_start, hunk.new_start + len(hunk.added))
-    }
-    for hunk in diff.hunks:
-        start = hunk.new_start + (not hunk.added)
-        span = range(
-            max(start - _CONTEXT, shown + 1),
-            min(start + len(hunk.added) + _CONTEXT, len(lines) + 1),
-        )
-        rows = [(n, "+" if n in added else " ", lines[n - 1]) for n in span]
-        # What was removed matters less than what is there to anchor, so it gets a few lines.
-        rows[max(start - span.start, 0) : 0] = [(0, "-", line) for line in hunk.removed[:6]]
-        if find_secret("\n".join([*hunk.removed, *(text for _, _, text in rows)])):
-            continue
-        for row in rows:
-            if (room := room - min(len(row[2]), 200) - 7) < 0:
-                return
-            shown = row[0] or shown
-            yield row

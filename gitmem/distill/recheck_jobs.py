@@ -61,6 +61,12 @@ def recheck_job(project: Project, entry: Entry) -> Job:
             files.setdefault(path, []).extend(number for number, _, _ in rows)
             parts.append(f"<now>{as_data(path)}\n{as_data(numbered(rows))}\n</now>")
             now += [line.strip() for _, _, line in rows]
+    named = {probe(name) for name in cited_names(card)} | {
+        a.inside.rpartition(".")[2] for a in (card.anchors or [()])[-1]
+    }
+    holders = project.checkout.search(named - {""})
+    if absent := sorted(name for name, paths in holders.items() if all(map(is_prose, paths))):
+        parts.append(as_data(f"Nowhere in the code now: {', '.join(absent)}"))
     source = Source(card.id, "\n".join(parts), files)
     prompt = f'<card source="{as_data(short_id(card.id))}">\n{source.text}\n</card>'
     return Job("recheck", prompt, [digest(card.id, card.text, *now)], [source], [card.id])
