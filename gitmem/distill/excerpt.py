@@ -30,7 +30,7 @@ def excerpt(diff: FileDiff, message: str, room: int) -> list[Row]:
             words & parts_of(" ".join(text[:_WIDEST] for _, mark, text in piece if mark != " "))
         )
 
-    chosen = []
+    chosen: list[int] = []
     for at in sorted(range(len(pieces)), key=lambda at: -bearing(pieces[at])):
         size = sum(min(len(text), _WIDEST) + 8 for _, _, text in pieces[at])
         if size <= room or not chosen:

@@ -36,8 +36,10 @@ def place(
     """
     topic = topic_of(lesson, commit.message)
     changes = _likeliest([change for change in commit.changes if change.new_blob], topic)
-    diffs = [diff for change in changes[:MAX_DIFFS] if (diff := diff_of(change))]
     lasts = lasts if lesson.origin == "message" else None
+    # A file that has gone could give no lasting card, so it is not worth reading.
+    read = (change for change in changes[:MAX_DIFFS] if not lasts or lasts(change.path, ()))
+    diffs = [diff for change in read if (diff := diff_of(change))]
     if lasts and not any(lasts(d.path, [line for h in d.hunks for line in h.added]) for d in diffs):
         return None
     found = [find_evidence(diff, topic) for diff in diffs]

@@ -33,7 +33,7 @@ def _lessons(batch: Batch, commit: Commit) -> list[Lesson]:
     if commit.id not in batch.old:
         return lessons_in(commit)
     lasts = not commit.changes or any(batch.still_has(change.path, ()) for change in commit.changes)
-    lessons = lessons_in(commit) if lasts else []
+    lessons = lessons_in(commit, background=False) if lasts else []
     return [lesson for lesson in lessons if lesson.importance > BACKGROUND]
 
 

@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from gitmem.cards.anchor import Anchor
@@ -19,7 +20,8 @@ from gitmem.verify.verbatim import copies
 if TYPE_CHECKING:
     from gitmem.verify.locate import Match
 
-_COMMITS = 20_000  # How far back history is searched.
+# How far back history is searched. The latest commits nearly always have the answer.
+_ERAS = (range(2_000), range(2_000, 20_000))
 _VERSIONS = 200  # How many versions of a file are searched for an anchor.
 _EARNEST_TRIES = 5
 _FEW_PATHS = 100
@@ -36,6 +38,7 @@ class Past:
         self.checkout = checkout
         self.repo = checkout.repo
         self.head = checkout.commit if isinstance(checkout, Revision) else "HEAD"
+        self._versions: dict[range, dict[str, list[str]]] = {}
         self._tries = Counter[Anchor]()
         self._commits: dict[Anchor, str | None] = {}
 
@@ -64,27 +67,28 @@ class Past:
 
     def _suspects(self, card: Card, anchor: Anchor) -> Iterator[str]:
         yield self.head
-        yield from (f"{commit}^" for commit in self._versions.get(anchor.path, ())[:_VERSIONS])
+        versions = (one for era in _ERAS for one in self._versions_in(era).get(anchor.path, ()))
+        yield from (f"{commit}^" for commit in islice(versions, _VERSIONS))
         yield from card.commits[:_SOURCES]
 
-    @cached_property
-    def _history(self) -> bytes:
-        return self.repo.attempt("rev-list", "--no-merges", f"-{_COMMITS}", self.head, "--").stdout
+    def _commits_in(self, era: range) -> bytes:
+        span = (f"--skip={era.start}", f"-{len(era)}")
+        return self.repo.attempt("rev-list", "--no-merges", *span, self.head, "--").stdout
 
-    @cached_property
-    def _versions(self) -> dict[str, list[str]]:
-        """The commits that changed each path, newest first. One walk serves them all."""
-        paths = self._paths if len(self._paths) <= _FEW_PATHS else ()
-        listing = ("diff-tree", "--stdin", "-r", "-z", "--name-status", "--no-renames")
-        output = self.repo.attempt(*listing, "--", *paths, stdin=self._history).stdout
-        found: dict[str, list[str]] = {}
-        fields, commit = iter(os.fsdecode(output).split("\0")[:-1]), ""
-        for field in fields:
-            if len(field) > 1:
-                commit = field
-            else:
-                found.setdefault(next(fields, ""), []).append(commit)
-        return found
+    def _versions_in(self, era: range) -> dict[str, list[str]]:
+        """The commits that changed each path, newest first. One walk serves all the paths."""
+        if era not in self._versions:
+            paths = self._paths if len(self._paths) <= _FEW_PATHS else ()
+            listing = ("diff-tree", "--stdin", "-r", "-z", "--name-status", "--no-renames")
+            output = self.repo.attempt(*listing, "--", *paths, stdin=self._commits_in(era)).stdout
+            found = self._versions[era] = {}
+            fields, commit = iter(os.fsdecode(output).split("\0")[:-1]), ""
+            for field in fields:
+                if len(field) > 1:
+                    commit = field
+                else:
+                    found.setdefault(next(fields, ""), []).append(commit)
+        return self._versions[era]
 
     def _had(self, commit: str, anchor: Anchor) -> bool:
         text = self._read(commit, anchor.path) or ""
@@ -156,15 +160,15 @@ class Past:
     def _committed(self, paths: set[str]) -> dict[str, str]:
         """One step for each path, from the last commit that deleted anything at it."""
         listing = ("diff-tree", "--stdin", "-r", "-z", "--name-status")
-        deletions = self.repo.attempt(
-            *listing, "--diff-filter=D", "--", *paths, stdin=self._history
-        )
         last: dict[str, str] = {}
-        for commit, files in _name_status(deletions.stdout).items():
-            for file in files:
-                while file:
-                    last.setdefault(file, commit)
-                    file = file.rpartition("/")[0]
+        for era in (era for era in _ERAS if paths - last.keys()):
+            options = ("--diff-filter=D", "--", *(paths - last.keys()))
+            deletions = self.repo.attempt(*listing, *options, stdin=self._commits_in(era))
+            for commit, files in _name_status(deletions.stdout).items():
+                for file in files:
+                    while file:
+                        last.setdefault(file, commit)
+                        file = file.rpartition("/")[0]
         asked = "".join({f"{last[path]}\n" for path in paths if path in last}).encode()
         done = self.repo.attempt(*listing, "-M", "--diff-filter=DR", stdin=asked)
         renames = _name_status(done.stdout)

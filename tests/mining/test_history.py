@@ -41,6 +41,18 @@ def test_a_replaced_tool(project):
     assert "path:" not in project.rules()
 
 
+def test_a_folder_of_requirements_replaced_by_a_lock_file(project):
+    project.commit(
+        "init",
+        {"pyproject.toml": "", "requirements/dev.txt": "a\n", "requirements/docs.txt": "b\n"},
+    )
+    project.commit(
+        "uv", {"requirements/dev.txt": None, "requirements/docs.txt": None, "uv.lock": ""}
+    )
+    [card] = mined(project)
+    assert card["text"].startswith("Use uv, not pip")
+
+
 def test_a_replaced_dependency(project):
     project.commit("init", {"package.json": package(moment="^2.0.0")})
     project.commit("更新", {"package.json": package(dayjs="^1.0.0")})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -40,6 +41,7 @@ _JOBS = (
         ("pyproject.toml", "Pipfile"),
         {
             "requirements.txt": "pip",
+            "requirements": "pip",
             "Pipfile.lock": "pipenv",
             "poetry.lock": "poetry",
             "pdm.lock": "pdm",
@@ -77,9 +79,15 @@ _JOB_OF = {name: job for job in _JOBS for name in job.tools}
 
 
 def leads(batch: Batch) -> Iterator[Lead]:
-    for path, edits in batch.edits.items():
-        if posixpath.basename(path) in _JOB_OF and edits[0][1].status == "D":
-            cards = [credited(card, edits[0][0]) for card in _cards(batch, path)]
+    # A folder of requirements files counts as one.
+    deleted = {
+        re.sub(r"(?<![^/])(requirements)/[^/]*\.txt$", r"\1", path): edits[0][0]
+        for path, edits in reversed(batch.edits.items())
+        if edits[0][1].status == "D"
+    }
+    for path, commit in deleted.items():
+        if posixpath.basename(path) in _JOB_OF:
+            cards = [credited(card, commit) for card in _cards(batch, path)]
             yield Lead((), cards.copy)
 
 

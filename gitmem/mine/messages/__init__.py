@@ -24,8 +24,11 @@ _SHORTEST_BODY = 25
 _POINTERS = ("closes", "fixes #", "ref:", "refs", "bug:", "change-id:", "(cherry", "http", "---")
 
 
-def lessons_in(commit: Commit) -> list[Lesson]:
-    """What the author labelled; failing that, a revert's reason or the rules in the prose."""
+def lessons_in(commit: Commit, *, background: bool = True) -> list[Lesson]:
+    """What the author labelled; failing that, a revert's reason or the rules in the prose.
+
+    Without `background`, no time is spent looking for any.
+    """
     lowered = commit.message.lower()
     subject, _, body = lowered.partition("\n")
     labelled = any(label in lowered for label in _LABELS)
@@ -58,7 +61,7 @@ def lessons_in(commit: Commit) -> list[Lesson]:
     if english and lessons is None:
         from gitmem.mine.messages.reasons import english_lessons
 
-        lessons = english_lessons(blocks)
+        lessons = english_lessons(blocks, background=background)
     if not lessons:
         return []
 

@@ -31,7 +31,7 @@ _ASIDE = re.compile(
 )
 
 
-def english_lessons(blocks: Sequence[Block]) -> list[Lesson]:
+def english_lessons(blocks: Sequence[Block], *, background: bool) -> list[Lesson]:
     title = plain_subject(blocks[0].text)
     subject, paragraphs = (
         Sentence(as_sentence(title), is_subject=True),
@@ -46,6 +46,8 @@ def english_lessons(blocks: Sequence[Block]) -> list[Lesson]:
     if best >= RULE:
         rules = [_rule(one) for one in _distinct(ranked) if reaches_beyond_its_lines(one)]
         return rules or [as_background(_rule(ranked[0]), title)]
+    if not background:
+        return []
     nearly = best >= _NEARLY or (best > 0 and ranked[0][0] is subject and subject.argued)
     if nearly:
         passage = ranked[0]
