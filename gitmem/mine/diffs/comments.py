@@ -117,9 +117,11 @@ def _cards(batch: Batch, warning: _Warning, bound: tuple[str, ...]) -> Iterator[
         path, text, paragraph, quote, _ = warning
         subject = _subject(warning)
         place = f" at `{subject}`" if subject and subject not in quote else ""
-        quote = re.sub(r"(?i)^(?:note|warning|important|nb|注意)\s*[:：!-]+\s*", "", quote)
+        quote = re.sub(
+            r"(?i)^[/* ]*(?:(?:note|warning|important|nb|注意)\s*[:：!-]+\s*)?", "", quote
+        )
         card = Card(
-            f'A change here may need one in `{path}`, where a comment{place} says: "{quote}"',
+            f'This file is tied to `{path}`, where a comment{place} says: "{quote}"',
             kind="constraint",
             origin="comment",
             paths=bound,

@@ -36,7 +36,7 @@ LASTING_VERBS = Vocabulary(
 GUIDING_VERBS = Vocabulary("always avoid do don't keep never only prefer treat use")
 # One step of one function, which a reader of that function sees anyway.
 STEP_VERBS = Vocabulary(
-    "call cap check clear close exclude free limit load return reuse set store validate verify"
+    "call cap check clear close exclude free init limit load return reuse set store validate verify"
 )
 CHANGING_VERBS = Vocabulary(
     """explain adapt add address adjust allow bring bump change clarify clean convert correct cover
