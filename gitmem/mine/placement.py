@@ -36,6 +36,9 @@ def place(
     """
     topic = topic_of(lesson, commit.message)
     changes = _likeliest([change for change in commit.changes if change.new_blob], topic)
+    if lesson.origin == "trailer" and len(changes) > MAX_DIFFS and topic.names:
+        # An author vouched for it, so every file is worth a look for the names that it gives.
+        changes.sort(key=lambda change: -_names_held(diff_of(change), topic))
     lasts = lasts if lesson.origin == "message" else None
     # A file that has gone could give no lasting card, so it is not worth reading.
     read = (change for change in changes[:MAX_DIFFS] if not lasts or lasts(change.path, ()))
@@ -86,6 +89,12 @@ def _likeliest(changes: Sequence[Change], topic: Topic) -> list[Change]:
     """Best first. Docs and changelogs count only if named, or if nothing else changed."""
     code = [one for one in changes if not is_prose(one.path) or topic.concerns(one.path)]
     return sorted(code or changes, key=lambda change: -topic.fit(change.path))
+
+
+def _names_held(diff: FileDiff | None, topic: Topic) -> int:
+    if diff is None or topic.rank(diff.path) < 0:
+        return 0
+    return sum(has_name(name, diff.new_text) for name in topic.names if not name.isupper())
 
 
 def _files(found: Sequence[Evidence], topic: Topic, labelled: bool) -> tuple[str, ...]:

@@ -138,6 +138,15 @@ def test_a_lesson_is_anchored_in_the_file_that_it_names(project):
     assert card["places"] == [{"path": "src/db.py", "first": 2, "last": 2}]
 
 
+def test_in_a_large_commit_a_labelled_lesson_still_finds_its_code(project):
+    files = {f"pkg/a{n}.py": f"value_{n} = 1\n" for n in range(30)}
+    project.commit(
+        "Grow\n\nGotcha: `drain_all` blocks.",
+        files | {"pkg/z.py": "def drain_all():\n    wait()\n"},
+    )
+    assert [card["paths"] for card in mined(project)] == [["pkg/z.py"]]
+
+
 def test_near_duplicates_merge(project):
     first = project.commit(
         "One\n\nGotcha: The pool deadlocks above four connections.", {"src/db.py": "POOL = 3\n"}
