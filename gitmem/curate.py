@@ -23,6 +23,7 @@ from gitmem.store.memory import Stored
 from gitmem.text import count
 
 _MOST_NAMED = 3
+_ABOUT_A_CARD = ("id", "tier", "review", "trust", "verdict", "reason", "live", "places")
 
 
 def add(
@@ -35,13 +36,25 @@ def add(
     cards = []
     for position, record in enumerate(records):
         try:
-            card = typed_card(record, project.checkout, folder)
+            card = typed_card(_stated(record, tier), project.checkout, folder)
             olders = tuple(project.catalog.find(older).id for older in card.supersedes)
         except GitmemError as error:
             raise CardError(position, error) from None
         cards.append(card._replace(supersedes=olders))
     subject = f"Add: {cards[0].text}" if len(cards) == 1 else f"Add {count(len(cards), 'card')}"
     return Door(project.memory, project.checkout, tier).add(cards, operation_message(subject))
+
+
+def _stated(record: Mapping[str, Any], tier: str) -> dict[str, Any]:
+    """Less what `list --json` says about a card, rather than in it."""
+    fields = {
+        key: value for key, value in record.items() if key.strip().lower() not in _ABOUT_A_CARD
+    }
+    for key in record.keys() - fields.keys():
+        if key.strip().lower() == "tier" and str(record[key] or tier).strip().lower() != tier:
+            hint = "Add each tier's cards by themselves, with --tier."
+            raise GitmemError(f"tier: this card is not for the {tier} tier", hint)
+    return fields
 
 
 def absorb(

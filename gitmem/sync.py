@@ -18,7 +18,7 @@ class Synced(NamedTuple):
     rendered: Rendered
     read: int = 0  # Commits mined in this run.
     new: tuple[str, ...] = ()  # The ids of the cards that they gave.
-    refused: int = 0  # Lessons left out for holding a secret or passing a limit.
+    refused: tuple[str, ...] = ()  # For each lesson left out, its commit and why.
     unread_older: bool = False
     waiting: int = 0  # Commits whose files a partial clone has yet to fetch.
 
@@ -71,14 +71,14 @@ def _mine(
     from gitmem.mine.run import mine
 
     new: list[str] = []
-    refused = []
+    refused: list[str] = []
 
     def store(cards: list[Card]) -> None:
         from gitmem.curate import absorb
 
         admission = absorb(project, cards, f"Mine the history of {project.status.head[:10]}")
         new.extend(admission.new)
-        refused.extend(admission.refused)
+        refused.extend(f"{card.commits[0][:10]} ({why.cause})" for card, why in admission.refused)
         project.reload()
 
     def retire(reasons: dict[str, str]) -> None:
@@ -100,4 +100,4 @@ def _mine(
     )
     if since is None:
         project.cache.memo["mined"] = [_history(project), project.network and not mined.waiting]
-    return Synced(Rendered(), mined.read, (*new,), len(refused), mined.unread_older, mined.waiting)
+    return Synced(Rendered(), mined.read, (*new,), (*refused,), mined.unread_older, mined.waiting)

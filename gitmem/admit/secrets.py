@@ -8,7 +8,7 @@ from typing import Any
 
 REDACTED = "[secret removed]"
 _VALUE = r"(?P<value>[A-Za-z0-9+/_.~!@#%^&*=-]{8,})"
-_NAME = r"(?:password|passwd|passphrase|pwd|secret|token|api[_ -]?key|(?:access|private|auth|account|signing|encryption|secret)[_ -]?key|密码|密碼|密钥|密鑰)"  # noqa: E501
+_NAME = r"(?:password|passwd|passphrase|(?<=_)pass(?![a-z])|pwd|secret|token(?!i[sz])|api[_ -]?key|(?:access|private|auth|account|signing|encryption|secret)[_ -]?key|密码|密碼|密钥|密鑰)"  # noqa: E501
 
 # The kind, words (in lower case) of which any match has one, and the pattern.
 # The words keep most text from compiling a pattern at all.
@@ -60,6 +60,12 @@ _DETECTORS: tuple[tuple[str, tuple[str, ...], str], ...] = (
         rf"(?i)\b(?:bearer|basic) +(?=\S{{16}}){_VALUE}",
     ),
     (
+        "a password in a command",
+        ("--pass", "--token", "--api-key", " -u", "--user"),
+        r"(?:--(?:password|passwd|token|api-key) +|(?: -u|--user) ?[\"']?[\w.@-]+:|"
+        rf" -u ?\w+ -p)[\"']?{_VALUE}",
+    ),
+    (
         "a password or key",
         ("pass", "pwd", "secret", "token", "key", "密"),
         rf"(?i){_NAME}\w{{0,20}}[\"'`]?(?: ?: ?&?\w{{1,10}})?(?:\s{{0,9}}(?:[:=：]=?|=>)\s{{0,9}}|"
@@ -91,6 +97,8 @@ def _looks_made_up(value: str, quoted: bool) -> bool:
     value = value.rstrip(".")
     if re.search(_PLACEHOLDER, value):
         return False
+    if re.fullmatch(r"(?i)(?:base|sha|utf|aes|oauth|pkcs|[ehr]s|x)-?\d{1,3}-?[a-z]{0,8}", value):
+        return False  # The name of an encoding, as in `the token is Base64URL`.
     has_digit, has_letter = re.search(r"\d", value), re.search("[A-Za-z]", value)
     if not quoted and re.fullmatch(r"[&*]?[A-Za-z_]+\d{0,3}(?:[._-]+[A-Za-z_]+\d{0,3})+", value):
         return False

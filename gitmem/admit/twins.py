@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
 from gitmem.cards.card import Card
-from gitmem.cards.likeness import Lookalikes, is_negated, overlap, same_lesson
+from gitmem.cards.likeness import Lookalikes, overlap, same_lesson, states_otherwise
 from gitmem.cards.scope import default_paths, lineage
 from gitmem.store.offers import fingerprint, is_placeholder
 
@@ -55,7 +55,7 @@ def _is_twin(card: Card, known: Known) -> bool:
         return False
     same_place = _overlap(_reach(card), _reach(other)) or bool({*card.commits} & {*other.commits})
     if other.retired:
-        return same_place and is_negated(card.text) == is_negated(other.text)
+        return same_place and not states_otherwise(card.text, other.text)
     # Merging into a stranger's card would lend this card's trust to the stranger's words.
     if not known.trusted or not same_lesson(card.text, other.text):
         return False

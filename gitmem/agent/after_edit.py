@@ -14,7 +14,7 @@ _MOST_LINES = 5
 
 
 def after_edit(event: Event) -> Reply | None:
-    given = event.fields.get("tool_input") or {}
+    given = event.tool_input
     path = event.relative(str(given.get("file_path") or given.get("notebook_path") or ""))
     known = event.last_seen if path else None
     before = known.some(known.watching([path])) if known and path else []

@@ -15,7 +15,7 @@ _READERS = ("cat", "head", "tail", "sed", "grep")  # On one plain file, these lo
 
 
 def before_tool(event: Event) -> Reply | None:
-    tool, given = event.text("tool_name"), event.fields.get("tool_input") or {}
+    tool, given = event.text("tool_name"), event.tool_input
     paths = _paths(event, tool, given)
     known = event.last_seen if paths else None
     if not paths or (known and not any(e.scope.patterns for p in paths for e in known.covering(p))):

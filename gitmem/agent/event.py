@@ -35,6 +35,10 @@ class Event:
     def text(self, name: str) -> str:
         return value if isinstance(value := self.fields.get(name), str) else ""
 
+    @property
+    def tool_input(self) -> dict[str, Any]:
+        return value if isinstance(value := self.fields.get("tool_input"), dict) else {}
+
     @cached_property
     def project(self) -> Project:
         return Project(self.repo, in_hook=True)

@@ -10,6 +10,24 @@ _FILLER = frozenset(
     "a an and are as at be because by for from in is it its of on or since so that the this to "
     "we when which will with".split()
 )
+_MODAL = frozenset("always can do does has have must need needs should t don 的 了 要".split())
+_STEM = 6
+# The words of one group exclude each other.
+_RIVAL_WORDS = [
+    frozenset(group.split())
+    for group in (
+        "zero one two three four five six seven eight nine ten once twice",
+        "一 二 两 兩 三 四 五 六 七 八 九 十",
+        "milliseconds seconds minutes hours days weeks",
+        "monday tuesday wednesday thursday friday saturday sunday",
+        "enable enabled disable disabled",
+        "before after",
+        "above below",
+        "first last",
+        "true false",
+        "前 后 後",
+    )
+]
 _NEGATION = r"\b(?:never|not|no|cannot|avoid|without)\b|n['’]t\b|不|别|別|禁止|勿"
 _POLARITY = rf"{_NEGATION}|\b(?:always|must|should|do)\b"
 _CHOICE = r"(?s)(?:always |must )?(?:use|prefer) (\S+) (.+)"
@@ -37,12 +55,44 @@ def is_negated(text: str) -> bool:
 
 
 def same_lesson(one: str, other: str) -> bool:
-    """Nearly the same words, and no difference in a negation, a number or a name from code."""
+    """The same words in the same order, but for a few that one adds.
+
+    One word put for another, as `disabled` for `enabled`, may be the whole point of a new lesson.
+    """
+    ours, theirs = _gist(one), _gist(other)
     return (
         overlap(words_of(one), words_of(other)) >= SAME_LESSON
-        and is_negated(one) == is_negated(other)
-        and not _rivals(_specifics(one), _specifics(other))
+        and not _rivals({*ours}, {*theirs})
+        and not states_otherwise(one, other)
     )
+
+
+def states_otherwise(one: str, other: str) -> bool:
+    """Whether two like texts differ in a negation, a value, a name from code or who comes first."""
+    return (
+        is_negated(one) != is_negated(other)
+        or _rivals(_specifics(one), _specifics(other))
+        or _are_opposed(one, other)
+    )
+
+
+def _are_opposed(one: str, other: str) -> bool:
+    words = [{*re.findall(f"[a-z]+|[{CJK}]", text.casefold())} for text in (one, other)]
+    if any(_rivals(words[0] & values, words[1] & values) for values in _RIVAL_WORDS):
+        return True
+    ours, theirs = _gist(one), _gist(other)
+    # The same words in another order. Two clauses that only changed places are a rotation.
+    shared = [word for word in ours if word in theirs], [word for word in theirs if word in ours]
+    rotated = f" {' '.join(shared[0])} " in f" {' '.join(shared[1] * 2)} "
+    return not rotated and not _rivals({*ours}, {*theirs})
+
+
+def _gist(text: str) -> list[str]:
+    """The start of each telling word, and each CJK character, in order of first use."""
+    words = re.findall(f"[{CJK}]|[^\\W{CJK}]+", text.casefold())
+    telling = (word for word in words if word not in _FILLER and word not in _MODAL)
+    stems = (re.sub("(?<=...)(?:ing|ed|es|s|e)$", "", word) for word in telling)
+    return list(dict.fromkeys(stem[:_STEM] if stem.isalpha() else stem for stem in stems))
 
 
 def contradicts(one: str, other: str) -> bool:
@@ -57,6 +107,8 @@ def contradicts(one: str, other: str) -> bool:
         return any(tail and len(tail & said) >= SAME_LESSON * len(tail) for tail in tails)
     numbers = [set(re.findall(r"(?<![\w.])\d[\d.]*\b", text)) for text in (one, other)]
     if _rivals(*numbers) and overlap(words[0] - numbers[0], words[1] - numbers[1]) >= SAME_LESSON:
+        return True
+    if overlap(*words) >= SAME_LESSON and _are_opposed(one, other):
         return True
     choices = [re.fullmatch(_CHOICE, text.casefold()) for text in (one, other)]
     first, second = choices

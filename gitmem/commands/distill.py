@@ -16,6 +16,7 @@ Examples:
 from __future__ import annotations
 
 import json
+import os
 import signal
 from argparse import ArgumentParser, Namespace
 
@@ -76,7 +77,11 @@ def run(args: Namespace) -> int:
         return _dry_run(project, request)
     if request.source == "commits":
         sync(project, since=request.since)  # So that there are quoted drafts to improve on.
-    if remembered := [key for path in request.transcripts for key in remember(project, path)]:
+    if remembered := [
+        key
+        for path in sorted(request.transcripts, key=os.path.getmtime)
+        for key in remember(project, path)
+    ]:
         settle(project)
         say(f"Stored {count(len(remembered), 'personal card')} that you asked to have remembered.")
     if args.emit:

@@ -17,6 +17,7 @@ import sys
 
 from gitmem.agent.hooks import HANDLERS, answer
 from gitmem.distill.consent import DISTILLING
+from gitmem.errors import GitmemError
 from gitmem.gate.cache import with_sound_cache
 from gitmem.project import Project
 from gitmem.terminal.output import say
@@ -41,17 +42,13 @@ def shortcut(words: list[str]) -> int | None:
         if event in GIT_EVENTS:
             with_sound_cache(lambda: _after_git(event, arguments))
         elif DISTILLING not in os.environ:
-            fields = dict(json.loads(sys.stdin.buffer.read() or b"{}"))
+            fields = _read_event()
             if reply := with_sound_cache(lambda: answer(event, fields)):
                 print(json.dumps(reply))
     except Exception as error:
         from gitmem.terminal.failure import describe
 
-        cause = (
-            "its input is not a JSON object"
-            if type(error) is json.JSONDecodeError
-            else describe(error)
-        )
+        cause = describe(error)
         # Claude Code also starts in folders that are no repository, which is not worth a word.
         if "not a git repository" not in cause:
             say(f"git mem: {cause}")
@@ -62,6 +59,13 @@ def run(args: Namespace) -> int:
     # To Claude Code, the usual exit code for bad input would mean "block this".
     say(f"git mem: {args.event[:40]!r} is not a hook. See `git mem hook -h`.")
     return 0
+
+
+def _read_event() -> dict[str, object]:
+    try:
+        return dict(json.loads(sys.stdin.buffer.read() or b"{}"))
+    except (ValueError, TypeError):
+        raise GitmemError("the hook's input is not a JSON object") from None
 
 
 def _after_git(event: str, arguments: list[str]) -> None:

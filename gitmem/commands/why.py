@@ -13,6 +13,7 @@ from argparse import ArgumentParser, Namespace
 from gitmem.admit.places import anchor_at
 from gitmem.cards.fields import split_place
 from gitmem.commands.parser import json_option
+from gitmem.errors import GitmemError
 from gitmem.gate.entry import Entry
 from gitmem.git.history import Commit, existing, read_commits
 from gitmem.project import Project
@@ -31,6 +32,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     project = Project.open()
+    if os.path.isdir(args.place):
+        hint = f"`git mem list {args.place}` gives a folder's cards."
+        raise GitmemError(f"{args.place} is a folder, and this takes a file", hint)
     path = anchor_at(args.place, project.checkout, os.getcwd()).path
     _, first, last = split_place(args.place)
     candidates = [

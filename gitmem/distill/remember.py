@@ -15,7 +15,8 @@ _LATER = r"(?: for (?:next time|later|the future|future sessions)| from now on| 
 _ASKS = (
     rf"(?im)(?:^[-* \t]*|(?<=[.!?;,:—] )|(?<= - )){_LEAD}(?:(?:can|could|will|"
     r"would) you (?:please )?(?=remember th)|i want you to )?"
-    r"(?:remember(?: this| that)?|(?:commit|save|add) this to (?:your )?memory)\b"
+    r"(?:remember(?!-)(?: this| that| (?:these|the following)[\w ]{0,20}(?=:))?|(?:commit|save|"
+    r"add) this to (?:your )?memory)\b"
     r"(?! (?:when|how|what|why|where|who|if|whether|"
     rf"me)\b){_LATER}(?: please)?(?:[ \t]*[:：,—–-]\s*|[ \t]+|(?=[.!]|$))"
     r"|(?:^|(?<=[。！；，,：\s]))(?:[请請]你?|[帮幫]我|你要|一定要|另外|[还還]有)?(?:[记記]住|切[记記]|牢[记記])"
@@ -27,6 +28,12 @@ _NEXT_TASK = (
     r"(?i)(?:now|then|next|ok(?:ay)?|anyway|also|please|can you|could you|let's|go|thanks)\b|"
     r"[现現]在|然[后後]|接下[来來]|[帮幫]我|[请請]"
 )
+_ITEM = r"(?m)^\s*(?:[-*] |\d{1,2}[.)、] ?)"
+_MARKED = r"(?i)\b(?:this|that|please)\b|[:：,，—–-]\s*$|[请請帮幫切牢]"
+_STATES = (
+    r"(?i)\b(?:is|are|must|should|never|always|only|not|use|uses|needs?|has|have|runs?|prefers?)\b|n't"
+    r"|必[须須]|不|一律|[总總]是|只|要|用(?![户戶])"
+)
 _SHORTEST = 6
 
 
@@ -36,11 +43,27 @@ def remember(project: Project, transcript: str) -> list[str]:
     if not (lessons := [lesson for text in said for lesson in lessons_asked(text)]):
         return []
     from gitmem.cards.card import Card
+    from gitmem.cards.likeness import contradicts
+    from gitmem.cards.merge import id_of
     from gitmem.curate import absorb
 
     author, today = project.repo.config.get("user.name", ""), time.strftime("%Y-%m-%d")
-    cards = [Card(one, "convention", importance=4, author=author, created=today) for one in lessons]
-    return absorb(project, cards, "Remember what the user asked", "personal").new
+    # Someone who says the opposite of what they said before is correcting it.
+    earlier = [
+        entry.card
+        for entry in project.catalog.where("tier = 'personal' AND live")
+        if not entry.paths
+    ]
+    cards: list[Card] = []
+    for text in lessons:
+        corrected = tuple(old.id for old in earlier + cards if contradicts(old.text, text))
+        card = Card(
+            text, "convention", importance=4, supersedes=corrected, author=author, created=today
+        )
+        cards.append(card._replace(id=id_of(card)))
+    new = absorb(project, cards, "Remember what the user asked", "personal").new
+    project.reload()
+    return new
 
 
 def lessons_asked(prompt: str) -> Iterator[str]:
@@ -54,8 +77,8 @@ def lessons_asked(prompt: str) -> Iterator[str]:
         if re.match(r"[.!。！]|\s*$", rest):  # "We use pnpm. Remember this."
             before = _sentences(text[: found.start()].rstrip().rpartition("\n\n")[2])
             lessons = [" ".join(before[-2:])]
-        elif re.match(r"\s*[-*] ", rest) or found[0].rstrip(" ").endswith("\n-"):
-            lessons = re.split(r"(?m)^\s*[-*] ", rest)
+        elif re.match(_ITEM, rest):
+            lessons = re.split(_ITEM, rest)
         else:
             first, *others = _sentences(rest) or [""]
             goes_on = others and "\n" not in rest.strip() and not re.match(_NEXT_TASK, others[0])
@@ -64,7 +87,11 @@ def lessons_asked(prompt: str) -> Iterator[str]:
             re.sub(r"^to ", "", " ".join(one.split())).rstrip(",;，； ") for one in lessons
         ):
             is_question = lesson.endswith(("?", "？")) and "you" not in found[0]
-            if _SHORTEST <= len(lesson) <= MAX_TEXT and not is_question:
+            # With nothing to mark it, `remember the last tab` is a feature that is being asked for.
+            meant = (
+                re.search(_MARKED, found[0]) or rest.startswith("to ") or re.search(_STATES, lesson)
+            )
+            if _SHORTEST <= len(lesson) <= MAX_TEXT and meant and not is_question:
                 yield lesson.rstrip("?")
 
 

@@ -16,7 +16,8 @@ from gitmem.text import clip
 _SEARCH_ONLY = 1
 _EVERYTHING = ("**", "**/*", "*")
 _NOT_IN_FORCE = (
-    r"(?i)supersede[ds]\W+by|superseded|deprecated|rejected|proposed|draft|withdrawn|obsolete"
+    r"(?i)supersede[ds]\W+by|superseded|deprecated|rejected|proposed|draft|withdrawn|obsolete|"
+    r"[废廢][弃棄]|[弃棄]用|拒[绝絕]|否[决決]|提[议議]|草[案稿]|取代|替代|[过過][时時]"
 )
 _ADR_PATHS = 5
 
@@ -91,7 +92,7 @@ def _decision(document: Document, checkout: Checkout) -> Iterator[tuple[Card, in
     def under(heading: str) -> list[str]:
         return [one.text for one in said if re.match(heading, one.heading, re.IGNORECASE)]
 
-    inline = re.findall(r"(?im)^\W*status\W*:\W*(.*)", document.body)
+    inline = re.findall(r"(?im)^\W*(?:status|状态|狀態)\W*[:：]\W*(.*)", document.body)
     status = next(
         iter([*document.fields.get("status", ()), *inline, *under("status|状态|狀態")]), ""
     )

@@ -84,7 +84,7 @@ def _work_out(repo: Repo, memo: MutableMapping[str, Any], checked_out: Settings)
         shared,
         shared if settings.require_review is None else settings.require_review,
         location.watched_refs,
-        [personal_shelf(repo).ref_file, user_shelf().ref_file],
+        [personal_shelf(repo).ref_file, user_shelf(repo).ref_file],
         [*default.depends_on, *location.watched_refs],
     )
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gitmem.errors import GitmemError
 from gitmem.git.trees import Changes
 from gitmem.store.memory import Memory
+from gitmem.store.private import CLONE, clone_number
 from gitmem.store.shelf import CARDS_FOLDER, Shelf, Snapshot, card_id_of
 from gitmem.text import clip
 
@@ -27,6 +28,7 @@ class Event(NamedTuple):
     cards: tuple[str, ...]
     operation: int  # Shared by the commits of one command; 0 for mining and housekeeping.
     undoes: int
+    clone: int  # On the user's shelf, the clone that made it; otherwise 0.
 
 
 def operation_message(subject: str) -> str:
@@ -61,7 +63,7 @@ def _history(name: str, shelf: Shelf, limit: int, card_id: str | None) -> list[E
         commit, parents, when, author, message, *paths = record.split("\0")
         ids = tuple(key for path in paths if (key := card_id_of(path.lstrip("\n"))))
         marks = dict(re.findall(r"^(Gitmem-\w+): (\d{1,30})$", message, re.MULTILINE))
-        numbers = (int(marks.get(key, 0)) for key in (_OPERATION, _UNDOES))
+        numbers = (int(marks.get(key, 0)) for key in (_OPERATION, _UNDOES, CLONE))
         parent, subject = parents.split(" ")[0] or None, message.partition("\n")[0]
         found.append(Event(name, commit, parent, int(when), author, subject, ids, *numbers))
     return found
@@ -73,7 +75,10 @@ def undo(memory: Memory) -> Event:
     undone = {0, *(event.undoes for event in history)}
     # Only this clone writes drafts, so a teammate's operation is never taken for one of ours.
     own = [
-        event for event in history if event.shelf != "accepted" and event.operation not in undone
+        event
+        for event in history
+        if event.shelf != "accepted" and event.operation not in undone
+        if event.clone in (0, clone_number(memory.repo))
     ]
     if not own:
         raise GitmemError("nothing to undo", "To be rid of a mined card, use `git mem forget ID`.")

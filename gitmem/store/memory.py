@@ -41,7 +41,7 @@ class Memory:
     def private(self) -> dict[str, PrivateShelf]:
         return {
             "personal": personal_shelf(self.repo),
-            "user": user_shelf(),
+            "user": user_shelf(self.repo),
             "session": session_shelf(self.repo, self.branch),
         }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+import zlib
 from collections.abc import Sequence
 
 from gitmem.git.repo import Repo
@@ -11,16 +12,19 @@ from gitmem.git.trees import Changes
 from gitmem.store.session import PRIVATE_REF, has_expired, session_path
 from gitmem.store.shelf import Shelf
 
+CLONE = "Gitmem-Clone"
+
 
 class PrivateShelf(Shelf):
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, trailer: str = "") -> None:
+        self._trailer = trailer
         super().__init__(Repo("", folder, folder, "sha1"), PRIVATE_REF)
         self.ref_file = os.path.join(folder, PRIVATE_REF)
 
     def commit(self, parents: Sequence[str], changes: Changes, message: str) -> str:
         if not os.path.isdir(self.repo.git_dir):
             _create(self.repo.git_dir)
-        return super().commit(parents, changes, message)
+        return super().commit(parents, changes, message + self._trailer)
 
 
 def personal_shelf(repo: Repo) -> PrivateShelf:
@@ -36,8 +40,15 @@ def session_shelf(repo: Repo, branch: str) -> PrivateShelf:
     return shelf
 
 
-def user_shelf() -> PrivateShelf:
-    return PrivateShelf(os.path.join(user_data_folder(), "user.git"))
+def user_shelf(repo: Repo) -> PrivateShelf:
+    """Every project writes here, so each commit says which one did."""
+    return PrivateShelf(
+        os.path.join(user_data_folder(), "user.git"), f"\n{CLONE}: {clone_number(repo)}\n"
+    )
+
+
+def clone_number(repo: Repo) -> int:
+    return zlib.crc32(os.fsencode(repo.common_dir))
 
 
 def user_data_folder() -> str:

@@ -72,7 +72,7 @@ def mismatches(project: Project) -> list[str]:
             "Run `git mem pull` here; if it is still missing, its author must run `git mem push`.",
         )
     if sources and not repo.is_ancestor(sources[0], tip or ""):
-        return [f"{SOURCE_FILE} names a commit that is not part of the team's memory"]
+        return [f"{SOURCE_FILE} names a commit that is not in this memory: try `git mem pull`"]
     has_source = os.path.isfile(os.path.join(repo.root, SOURCE_FILE))
     source = sources[0] if sources else None if has_source else tip
     expected, found = _expected(project, source, Staged(repo)), rules_on_disk(repo.root)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitmem.errors import GitmemError
 from gitmem.git.trees import blobs_in
 from gitmem.project import Project
-from gitmem.store.intake import is_rewritten, tips_of
+from gitmem.store.intake import is_rewritten, mark_taken, tips_of
 from gitmem.store.location import NOTES_REF, Location
 from gitmem.store.memory import Memory
 from gitmem.store.merging import merged
@@ -46,8 +46,11 @@ def migrate(project: Project, store: str, *, announce: bool = True) -> None:
 def follow_the_team(project: Project) -> None:
     """After a fetch: use the store that the latest move named, or else the one the remote has."""
     current = store_of(project)
-    own, other = map(tips_of, _memories(project, current))
-    if not (other.fetched or other.local):
+    memories = _memories(project, current)
+    for memory, successor in (memories, memories[::-1]):
+        _forget_if_moved(memory, tips_of(successor).fetched)
+    own, other = map(tips_of, memories)
+    if not (other.fetched or other.local) or is_rewritten(memories[0], own):
         return
     tips = filter(None, (*own[:2], *other[:2]))
     form = f"--format=%(trailers:key={_MOVED_TO},valueonly)"
@@ -65,6 +68,18 @@ def follow_the_team(project: Project) -> None:
         own.local and project.repo.is_ancestor(t, own.local) for t in left
     ):
         migrate(project, wanted, announce=False)
+
+
+def _forget_if_moved(memory: Memory, successor: str | None) -> None:
+    """A ref that was deleted from the remote is no rewrite if the other store has its history."""
+    tips = tips_of(memory)
+    if (
+        tips.taken
+        and successor
+        and not tips.fetched
+        and memory.repo.is_ancestor(tips.taken, successor)
+    ):
+        mark_taken(memory, tips, None)
 
 
 def missing_refspecs(project: Project) -> list[str]:

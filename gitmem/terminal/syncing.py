@@ -10,6 +10,8 @@ from gitmem.terminal.output import say, show_json
 from gitmem.terminal.progress import ProgressBar
 from gitmem.text import count
 
+_REFUSALS_NAMED = 3
+
 
 def sync_aloud(
     project: Project, since: str | None = None, *, everything: bool = False, as_json: bool = False
@@ -39,6 +41,13 @@ def say_new_cards(project: Project, synced: Synced) -> None:
     new = project.catalog.some(synced.new)
     if told := [entry for entry in new if entry.live and entry.card.importance > 1]:
         say(f"gitmem: {count(len(told), 'new card')}. See `git mem list`.")
+    for line in _refusals(synced):
+        say(f"gitmem: {line}")
+
+
+def _refusals(synced: Synced) -> list[str]:
+    named = ", ".join(synced.refused[:_REFUSALS_NAMED])
+    return [f"Left out {count(len(synced.refused), 'lesson')}: {named}."] * bool(named)
 
 
 def _sync(project: Project, since: str | None, *, everything: bool, committing: bool) -> Synced:
@@ -68,8 +77,7 @@ def _summary(project: Project, synced: Synced) -> list[str]:
     lines = [f"Read {count(synced.read, 'commit')}: {found}." if synced.read else "No new commits."]
     if synced.read and synced.unread_older:
         lines[0] += " `git mem sync --all` reads the older ones."
-    if synced.refused:
-        lines.append(f"Left out {count(synced.refused, 'lesson')} with a secret or past a limit.")
+    lines += _refusals(synced)
     if synced.waiting:
         lines.append(f"Left {count(synced.waiting, 'commit')} until the remote can be reached.")
     lines.append(summary.rules_line(tally, synced.rendered) if tally.cards else "No cards yet.")

@@ -29,6 +29,27 @@ def reordering(claim: Claim, match: Match, edits: list[Edit]) -> str:
     for edit in edits:
         if edit.partial and _swapped(claim, edit):
             return reasons.became(edit.was, then, edit.statement, match.source.lines)
+    return _crossed(claim, match) if claim.ordered else ""
+
+
+def _crossed(claim: Claim, match: Match) -> str:
+    """A neighbour that the card names now runs on the anchor's other side, or is put off."""
+    old = match.old
+    sides = (
+        (old.before, match.before, old.after, match.after),
+        (old.after, match.after, old.before, match.before),
+    )
+    for was, stays, faced, faces in sides:
+        named = {text for text in texts(was) if claim.cites(text)} - {
+            *texts(old.code),
+            *texts(faced),
+        }
+        put_off = [
+            one for one in statements(stays) if one[0].text == "defer" and "defer" not in texts(was)
+        ]
+        crossed = [one for one in statements(faces) if named & {*texts(one)} - {*texts(stays)}]
+        for statement in (*crossed, *(one for one in put_off if named & {*texts(one)})):
+            return f"{reasons.line(statement, match.source.lines)} now runs in a different order"
     return ""
 
 

@@ -23,7 +23,8 @@ def test_a_hook_is_silent_with_nothing_to_say_and_never_fails(project, tmp_path,
         == ""
     )
     for broken in ("{", "[1]", '{"tool_input": 7}'):
-        assert project.mem("hook", event, stdin=broken).stdout == ""
+        done = project.mem("hook", event, stdin=broken)
+        assert done.stdout == "" and "internal error" not in done.stderr
 
 
 def test_a_quiet_hook_and_an_idle_sync_import_only_the_standard_library(project):
@@ -208,6 +209,15 @@ def test_the_write_gate_is_opt_in(project):
         ),
         ("请记住：金额一律用分存储。然后修一下测试。", ["金额一律用分存储。"]),
         ("記住，不要直接改 dist 目錄", ["不要直接改 dist 目錄"]),
+        (
+            "Remember these rules:\n1. Never touch prod\n2. Use pnpm",
+            ["Never touch prod", "Use pnpm"],
+        ),
+        ("remember we use pnpm here", ["we use pnpm here"]),
+        ("Remember-me cookies expire too early, fix it", []),
+        ("Build a page:\n- remember the last selected tab\n- add a toggle", []),
+        ("I can't find it, remember we talked about this yesterday", []),
+        ("记住用户上次选择的语言，下次打开时自动恢复", []),
         ("Do you remember where the config is?", []),
         ("Remember when we broke the build?", []),
         ("I can't remember the flag. Add a remember-me box to the form.", []),
@@ -241,3 +251,13 @@ def test_the_plugin_leaves_other_repositories_alone(project):
     before = project.files(git_too=True)
     assert project.hook("SessionStart", {"CLAUDE_PLUGIN_ROOT": os.getcwd()}) == ""
     assert project.files(git_too=True) == before
+
+
+def test_a_later_remember_corrects_an_earlier_one(project, tmp_path):
+    for day in ("Tuesday", "Thursday"):
+        said = ("user", f"Remember: the staging deploy happens on {day} every week")
+        project.hook(
+            "SessionEnd",
+            transcript_path=write_transcript(tmp_path / f"{day}.jsonl", project.path, said),
+        )
+    assert "Thursday" in project.rules() and "Tuesday" not in project.rules()

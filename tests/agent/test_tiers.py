@@ -45,3 +45,19 @@ def test_session_cards_expire(project):
     for path in project.path.glob(".git/gitmem/session/**/*"):
         os.utime(path, (0, 0))
     assert project.texts("--all") == []
+
+
+def test_a_file_cannot_slip_a_private_card_into_the_project(project):
+    line = '{"text": "Private", "tier": "personal"}'
+    assert "--tier" in project.mem("add", "--from", "-", stdin=line, code=2).stderr
+    project.mem("add", "--from", "-", "--tier", "personal", stdin=line)
+    assert [card["tier"] for card in project.json("list", "--all")] == ["personal"]
+
+
+def test_undo_leaves_what_was_done_in_another_project(project, tmp_path):
+    other = Clone.create(tmp_path / "other")
+    project.add("Here"), other.add("Answer briefly", "--tier", "user")
+    project.mem("undo")
+    assert project.texts() == ["Answer briefly"]
+    other.mem("undo")
+    assert project.texts() == []

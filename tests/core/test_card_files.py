@@ -122,6 +122,10 @@ def test_settings_as_people_type_them():
     "secret",
     [
         SECRET,
+        "DB_PASS=" + "hunter2hunter9",
+        "psql --password " + "S3cr3tPa55w0rd",
+        "curl -u admin:" + "S3cr3tPa55w0rd",
+        "mysql -uroot -p" + "S3cr3tPa55",
         "AKIA" + "Q3ZT5RWX7LMN2PKD",
         "sk-ant-" + "api03-Zx9Yw8Vu7Ts6Rq5Po4Nm3",
         "postgres://app:" + "s3cr3tpw@db.example.invalid/x",
@@ -138,6 +142,8 @@ def test_secrets_are_found_and_removed(secret):
     "text",
     [
         "token = parse_token(header)",
+        "The tokenizer is cl100k_base, and the token is Base64URL encoded",
+        "docker run -u 1000:1000 image",
         "https://user:${PASSWORD}@host/",
         "api_key: str = settings.api_key",
     ],

@@ -58,6 +58,7 @@ def test_paths_are_taken_from_where_the_command_is_typed(project):
         (["sync", "--since", "nowhere"], "nowhere"),
         (["snyc"], "git mem sync"),
         (["list", "--bogus"], "--bogus"),
+        (["why", "src"], "git mem list src"),
         (["undo"], "nothing to undo"),
         (["push"], "no remote"),
     ],

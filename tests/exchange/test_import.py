@@ -22,6 +22,7 @@ SOURCES = {
         "# 1. One pool\n\n## Status\n\nAccepted\n\n## Context\n\nSockets are scarce.\n\n"
         "## Decision\n\nAll queries go through `src/db.py`.\n"
     ),
+    "docs/adr/0003-old.md": "# 旧方案\n\n状态：已废弃\n\n## 决策\n\n使用旧库。\n",
     "docs/adr/0002-orm.md": (
         "# 2. An ORM\n\n## Status\n\nSuperseded by 3\n\n## Decision\n\nWe use an ORM.\n"
     ),

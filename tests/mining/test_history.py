@@ -156,3 +156,35 @@ def test_near_duplicates_merge(project):
     )
     [card] = mined(project)
     assert card["commits"] == [first, second]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            "Use Postgres instead of Redis for the job queue.",
+            "Use Redis instead of Postgres for the job queue.",
+        ),
+        (
+            "The pool timeout is given in seconds here.",
+            "The pool timeout is given in milliseconds here.",
+        ),
+        (
+            "Keep `POOL` at 3, as the server bans more.",
+            "Keep `POOL` at 5, as the server bans more.",
+        ),
+        (
+            "Pooling must be enabled for the report database.",
+            "Pooling must be disabled for the report database.",
+        ),
+        ("数据库连接池的连接数不能超过五个", "数据库连接池的连接数不能超过三个"),
+    ],
+)
+@pytest.mark.parametrize("forgotten", [False, True])
+def test_a_corrected_lesson_is_a_new_card(project, old, new, forgotten):
+    project.commit(f"One\n\nDecision: {old}", {"src/db.py": "POOL = 3\n"})
+    [card] = mined(project)
+    if forgotten:
+        project.mem("forget", card["id"])
+    project.commit(f"Two\n\nDecision: {new}", {"src/db.py": "POOL = 5\n"})
+    assert [card["text"] for card in mined(project)] == [new]

@@ -269,3 +269,13 @@ def test_three_clones_converge_with_no_card_lost(either, seed):
     assert exports[0] == exports[1] == exports[2]
     assert {card["id"] for card in clones[0].json("list", "--all")} >= added
     assert clones[0].rule_files() == clones[1].rule_files() == clones[2].rule_files()
+
+
+def test_a_teammate_who_was_away_follows_after_the_old_ref_is_deleted(team):
+    share(team.a, "Shared"), team.b.mem("pull")
+    team.a.mem("migrate", "notes"), team.a.mem("push")
+    team.a.git("push", "-q", "origin", ":gitmem/memory")
+    share(team.a, "Later"), team.b.mem("pull")
+    assert team.b.texts() == ["Later", "Shared"]
+    team.b.mem("migrate", "branch"), team.b.mem("push")
+    assert team.join("c").texts() == ["Later", "Shared"]

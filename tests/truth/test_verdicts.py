@@ -181,3 +181,29 @@ def test_only_cards_whose_files_changed_are_checked_again(project, card, monkeyp
     project.commit("Grow")
     Project(project.repo)
     assert [one.id for one in checked] == [pool, pool]
+
+
+def test_tidy_keeps_cards_that_differ_in_one_word_or_in_order(project):
+    texts = [
+        f"Requests to the {name} gateway must time out early." for name in ("search", "payment")
+    ]
+    texts += [
+        f"Take the {a} lock before the {b} lock."
+        for a, b in (("user", "account"), ("account", "user"))
+    ]
+    project.add_many({"text": text, "paths": ["src/"]} for text in texts)
+    assert project.json("tidy") == []
+    assert {card["text"] for card in project.json("verify") if card["contradicts"]} == set(
+        texts[2:]
+    )
+
+
+@pytest.mark.parametrize(
+    "now", ["    publish(row)\n    commit(db)\n", "    defer commit(db)\n    publish(row)\n"]
+)
+def test_a_neighbour_that_the_card_orders_changes_sides(project, now):
+    head, tail = "func save(db, row) {\n    write(db, row)\n", "    return row\n}\n"
+    project.write({"s.go": f"{head}    commit(db)\n    publish(row)\n{tail}"})
+    card = project.add("Call `publish` only after `commit`.", "--anchor", "s.go:4")
+    project.write({"s.go": head + now + tail})
+    assert project.card(card)["verdict"] == "doubtful"
