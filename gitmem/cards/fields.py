@@ -158,6 +158,8 @@ def read_paths(value: Any) -> tuple[str, ...]:
         globs.expand(path)
         if path.count("*") > globs.MAX_WILDCARDS:
             raise GitmemError(f"{path[:80]!r} has more than {globs.MAX_WILDCARDS} wildcards")
+        if path.count("**") > globs.MAX_DOUBLE_STARS:
+            raise GitmemError(f"{path[:80]!r} has `**` more than {globs.MAX_DOUBLE_STARS} times")
     return () if {".", "/"} & set(paths) else paths
 
 

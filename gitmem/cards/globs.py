@@ -12,7 +12,9 @@ from collections.abc import Iterable
 from gitmem.errors import GitmemError
 
 MAX_ALTERNATIVES = 256
-MAX_WILDCARDS = 10  # Each one multiplies the time that a failing match can take.
+MAX_WILDCARDS = 10
+MAX_DOUBLE_STARS = 3  # Each one multiplies the time that a failing match can take.
+_BETWEEN_STARS = r"\[\^/\]\*((?:\\[^/]|\[[^\]]+\](?!\*)|[^\\\[/()|$])*)(?=\[\^/\]\*)"
 _INNERMOST_BRACES = r"\{([^{}]*)\}"
 
 # A regular expression, and whether a match includes the path or excludes it again.
@@ -78,6 +80,8 @@ def _compile(pattern: str) -> Compiled | None:
             return None
         # Python warns of `[[` and `--` in a class.
         regex = re.sub(r"(?<=(?<!\\)[\[-])[\[-]", r"\\\g<0>", regex)
+        # Between two stars the first fit will do, and trying the others can take for ever.
+        regex = re.sub(_BETWEEN_STARS, r"(?>[^/]*?\1)", regex)
         return re.compile(regex).pattern, include
     except (ValueError, re.error):
         return None

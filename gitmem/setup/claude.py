@@ -54,7 +54,8 @@ def hook_entries(program: str = NAME) -> Json:
 def install(repo: Repo, program: str, *, tracked_too: bool = True) -> list[str]:
     """Returns what the user should be told."""
     tracked, notes = repo.fields("ls-files", "-z", SETTINGS, SERVERS, SKILL), []
-    for name, add in ((SETTINGS, _with_hooks), (SERVERS, _with_server)):
+    # The server goes first: one of the user's own that has its name must not be approved.
+    for name, add in ((SERVERS, _with_server), (SETTINGS, partial(_with_hooks, repo=repo))):
         if name in tracked and not tracked_too:
             continue
         try:
@@ -69,7 +70,9 @@ def install(repo: Repo, program: str, *, tracked_too: bool = True) -> list[str]:
                 _exclude(repo, name)
         except GitmemError as error:
             notes.append(f"{error.cause}, so it was left alone. Fix it and run `git mem init`.")
-    if SKILL not in tracked:
+    if SKILL not in tracked and (
+        _is_ours(repo, SKILL) or not os.path.lexists(os.path.join(repo.root, SKILL))
+    ):
         _write(repo, SKILL, shipped_text("plugin/skills/gitmem/SKILL.md").encode())
         _exclude(repo, SKILL)
     return notes
@@ -82,7 +85,11 @@ def uninstall(repo: Repo) -> list[str]:
             _restore(repo, name, remove)
         except GitmemError as error:
             notes.append(f"{error.cause}, so it was left alone.")
-    if not repo.fields("ls-files", "-z", SKILL) and os.path.isfile(os.path.join(repo.root, SKILL)):
+    if (
+        _is_ours(repo, SKILL)
+        and not repo.fields("ls-files", "-z", SKILL)
+        and os.path.isfile(os.path.join(repo.root, SKILL))
+    ):
         _delete(repo, SKILL)
     return notes
 
@@ -122,16 +129,20 @@ def _is_our(hook: Json) -> bool:
     return command.startswith("! command -v ") and NAME in command and " hook " in command
 
 
-def _with_hooks(settings: Json, program: str) -> Json:
+def _with_hooks(settings: Json, program: str, repo: Repo) -> Json:
     hooks = _without_hooks(settings).setdefault("hooks", {})
     for event, groups in hook_entries(program).items():
         hooks.setdefault(event, []).extend(groups)
-    settings.setdefault("enabledMcpjsonServers", []).append(SERVER_NAME)
+    with suppress(GitmemError):
+        if _has_our_server(read_json(repo.root, SERVERS)):
+            enabled = settings.setdefault("enabledMcpjsonServers", [])
+            enabled += [SERVER_NAME] * (SERVER_NAME not in enabled)
     return settings
 
 
 def _without_hooks(settings: Json) -> Json:
     hooks = settings.get("hooks", {})
+    installed = any(our_commands(settings, event) for event in EVENTS)
     for event in EVENTS:
         for group in list(groups := hooks.get(event, [])):
             others = [hook for hook in group.get("hooks", []) if not _is_our(hook)]
@@ -139,18 +150,25 @@ def _without_hooks(settings: Json) -> Json:
                 group["hooks"] = others
             elif group.get("hooks"):
                 groups.remove(group)
-    if SERVER_NAME in (enabled := list(settings.get("enabledMcpjsonServers", []))):
+    if SERVER_NAME in (enabled := list(settings.get("enabledMcpjsonServers", []))) and installed:
         settings["enabledMcpjsonServers"] = [name for name in enabled if name != SERVER_NAME]
     return settings
 
 
+def _has_our_server(servers: Json) -> bool:
+    return NAME in str(servers.get("mcpServers", {}).get(SERVER_NAME, {}).get("command"))
+
+
 def _with_server(servers: Json, program: str) -> Json:
+    if SERVER_NAME in servers.get("mcpServers", {}) and not _has_our_server(servers):
+        raise GitmemError(f"{SERVERS} has another server named {SERVER_NAME}")
     servers.setdefault("mcpServers", {})[SERVER_NAME] = {"command": program, "args": ["mcp"]}
     return servers
 
 
 def _without_server(servers: Json) -> Json:
-    servers.get("mcpServers", {}).pop(SERVER_NAME, None)
+    if _has_our_server(servers):
+        del servers["mcpServers"][SERVER_NAME]
     return servers
 
 

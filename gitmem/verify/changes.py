@@ -6,14 +6,16 @@ anchor. A weak one, such as a new branch, counts only in a statement that the ca
 
 from __future__ import annotations
 
+import re
+
 from gitmem.verify import reasons, signs
 from gitmem.verify.beside import addition_beside
-from gitmem.verify.claims import Claim
+from gitmem.verify.claims import Claim, stem
 from gitmem.verify.edits import Edit, edits_of
 from gitmem.verify.idioms import meaningful
 from gitmem.verify.locate import REWRITTEN, Match
 from gitmem.verify.order import nesting_change, reordering
-from gitmem.verify.syntax import PROSE
+from gitmem.verify.syntax import PROSE, RUST, SCRIPT
 from gitmem.verify.tokens import WORD, Token, bare, is_operator, texts
 
 
@@ -34,6 +36,25 @@ def objection(claim: Claim, match: Match) -> str:
     if prose:
         return ""
     return reordering(claim, match, edits) or nesting_change(match) or addition_beside(claim, match)
+
+
+def lost_type(claim: Claim, match: Match) -> str:
+    """Annotations are not compared, but where a compiler enforces one, a card may rest on it."""
+    if match.source.syntax not in (RUST, SCRIPT):
+        return ""
+    then, now = (
+        "\n".join(match.old.lines),
+        "\n".join(match.source.lines[match.rows[0] : match.rows[1] + 1]),
+    )
+    compared = " ".join(texts(match.old.code))
+    for word in re.findall(r"[A-Za-z]\w*", then):
+        width = re.fullmatch(r"[iuf](\d+)", word)
+        named = (
+            claim.cites(word) or stem(word) in claim.stems or (width and width[1] in claim.cited)
+        )
+        if named and (width or word not in compared) and word not in now:
+            return f"the type `{word}` is no longer there"
+    return ""
 
 
 def _describe(edit: Edit, match: Match) -> str:

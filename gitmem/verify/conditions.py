@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from gitmem.git.checkout import Checkout
 from gitmem.verify import manifests
 from gitmem.verify.reach import Witnesses, fixed_part
 from gitmem.verify.requires import Requirement, parse
+from gitmem.verify.source import Source
+from gitmem.verify.syntax import syntax_of
 from gitmem.verify.versions import Interval, common, intervals
 
 # In `Card.names`, marks a dependency that the manifests listed.
@@ -101,8 +104,10 @@ class Conditions:
         spellings = {wanted.detail}
         if wanted.detail[0] == wanted.detail[-1] and wanted.detail[0] in "\"'`":
             spellings.add(wanted.detail[1:-1] or wanted.detail)
+        if text and manifests.is_manifest(wanted.subject):
+            text = Source(text, syntax_of(wanted.subject)).code
         spaced = " ".join((text or "").split())
-        present = any(" ".join(words.split()) in spaced for words in spellings)
+        present = any(re.search(_whole(words), spaced, re.ASCII) for words in spellings)
         failure = "the file has that text" if present else "the text is not there"
         return Outcome(failure * (present == wanted.negated), (wanted.subject,))
 
@@ -121,6 +126,12 @@ class Conditions:
                 for start in range(len(short)):
                     by_name.setdefault("/".join(short[start:]), []).extend(spec.split(" || "))
         return self._parsed[path].get(manifests.canonical(name), [])
+
+
+def _whole(words: str) -> str:
+    """`numpy<2` is not in `numpy<2.3`, nor `requests` in `requests-mock`."""
+    start, end = (bool(re.match(r"\w", edge, re.ASCII)) for edge in (words[0], words[-1]))
+    return r"(?<![\w-])" * start + re.escape(" ".join(words.split())) + r"(?![\w-]|\.\d)" * end
 
 
 def _declares(path: str) -> bool:

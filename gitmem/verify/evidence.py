@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import MINED_ORIGINS, Card
 from gitmem.verify import outline
-from gitmem.verify.changes import objection
+from gitmem.verify.changes import lost_type, objection
 from gitmem.verify.claims import PLAIN, claim_of, parts
 from gitmem.verify.files import Files
 from gitmem.verify.finding import Place, Sighting
@@ -88,7 +88,7 @@ def _is_better(found: Match, best: Match | None) -> bool:
 
 def _objection(card: Card, anchor: Anchor, match: Match) -> str:
     claim = claim_of(card)
-    if reason := objection(claim, match) or lost_change(anchor, match):
+    if reason := objection(claim, match) or lost_change(anchor, match) or lost_type(claim, match):
         return reason
     for name in filter(None, anchor.inside.split(".")):
         if f"`{name}" in card.text and not match.source.has_word(name):

@@ -21,6 +21,7 @@ _DECLARERS = frozenset("def fn func function fun".split())
 _LOGGERS = frozenset(
     "log logger logging console trace debug info infof debugf dbg tracing println eprintln".split()
 )
+_SQL = frozenset("SELECT INSERT UPDATE DELETE WHERE CREATE ALTER".split())
 _AND, _NOT = ("&&", "and"), ("!", "not", "==", "!=")
 
 
@@ -94,7 +95,18 @@ def _only_logs(edit: Edit, claim: Claim) -> bool:
 
 def _rewords_message(edit: Edit, claim: Claim) -> bool:
     changed = texts(edit.old + edit.new)
-    return all(text[0] == WORD for text in changed) and not claim.quotes(texts(edit.was), edit.lost)
+    only_words = all(text[0] == WORD for text in changed) and not edits_a_program(edit)
+    return only_words and not claim.quotes(texts(edit.was), edit.lost)
+
+
+def edits_a_program(edit: Edit) -> bool:
+    """A string may be a query, or a format whose directive was swapped, rather than a message."""
+    old, new = ({bare(t) for t in texts(side) if t[0] == WORD} for side in (edit.old, edit.new))
+    is_query = not _SQL.isdisjoint(bare(text) for text in texts(edit.was) if text[0] == WORD)
+    went, came = (
+        {one for word in side for one in re.findall("%[A-Za-z]", word)} for side in (old, new)
+    )
+    return bool(old ^ new) and (is_query or bool(went - came and came - went))
 
 
 def _names_a_value(edit: Edit, match: Match) -> bool:

@@ -10,7 +10,7 @@ from gitmem.verify.edits import Edit
 from gitmem.verify.locate import Match
 from gitmem.verify.source import indent_of
 from gitmem.verify.statements import EXITS, statements
-from gitmem.verify.syntax import PYTHON
+from gitmem.verify.syntax import INDENTED, YAML
 from gitmem.verify.tokens import Token, is_operator, texts
 
 
@@ -67,8 +67,11 @@ def nesting_change(match: Match) -> str:
     old, new = statements(match.old.code), statements(match.code)
     if list(map(texts, old)) != list(map(texts, new)):
         return ""
-    if match.source.syntax == PYTHON:
-        then, now = _indent_steps(old, match.old.lines), _indent_steps(new, match.source.lines)
+    if match.source.syntax in INDENTED:
+        # A Python block has to open after its colon, but a YAML key may be left empty.
+        siblings = match.source.syntax == YAML
+        then = _indent_steps(old, match.old.lines, siblings)
+        now = _indent_steps(new, match.source.lines, siblings)
     else:
         then, now = _brace_steps(old), _brace_steps(new)
         # Braces that only came or went are a matter of style.
@@ -80,8 +83,8 @@ def nesting_change(match: Match) -> str:
     return ""
 
 
-def _indent_steps(code: list[list[Token]], lines: list[str]) -> list[int]:
-    """For each statement, how many blocks it closes."""
+def _indent_steps(code: list[list[Token]], lines: list[str], siblings: bool) -> list[int]:
+    """For each statement, how many blocks it closes; with `siblings`, the one before it too."""
     stack: list[int] = []
     steps = []
     for statement in code:
@@ -89,7 +92,7 @@ def _indent_steps(code: list[list[Token]], lines: list[str]) -> list[int]:
         if "\n" not in statement[0].lead or not line.lstrip().startswith(statement[0].text):
             steps.append(0)
             continue
-        steps.append(sum(level > indent for level in stack))
+        steps.append(sum(level + siblings > indent for level in stack))
         stack = [*(level for level in stack if level < indent), indent]
     return steps
 

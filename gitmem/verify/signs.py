@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 
 from gitmem.verify.claims import PLAIN, Claim, parts
 from gitmem.verify.edits import Edit
+from gitmem.verify.idioms import edits_a_program
 from gitmem.verify.locate import Match
 from gitmem.verify.source import occurrences
 from gitmem.verify.statements import ASSIGNING, CONDITIONS, EXITS, assigned, statements
@@ -98,7 +99,7 @@ def _is_argument(edit: Edit) -> bool:
 def _turned(claim: Claim, match: Match, edit: Edit) -> bool:
     """A name gave way to its opposite, or a step that changes order or sense came or went."""
     lost, gained = (
-        {part for text in texts(side) if is_name(text) for part in parts(text)}
+        {part for text in texts(side) if is_name(text) for part in (*parts(text), text.lower())}
         for side in (edit.old, edit.new)
     )
     turned = (lost ^ gained) & _TURNING
@@ -211,7 +212,12 @@ def _effect(claim: Claim, match: Match, edit: Edit) -> bool:
     return _spoken_of(claim, match, edit) and not set(steps) <= set(texts(match.before))
 
 
+def _program_in_a_string(claim: Claim, match: Match, edit: Edit) -> bool:
+    return edits_a_program(edit) and _spoken_of(claim, match, edit)
+
+
 IN_CODE = (
+    _program_in_a_string,
     _value,
     _operator,
     _turned,

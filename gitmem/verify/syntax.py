@@ -32,7 +32,11 @@ RUST = Syntax(
 )
 C = Syntax("c", "/\"'", _SLASHES, long_string=_TRIPLE)
 HASH = Syntax("hash", "#\"'", r"(?<!\S)#.*")
+YAML = Syntax("yaml", *HASH[1:])
+INDENTED = (PYTHON, YAML)  # Where indentation makes the blocks.
+
 _EXTENSIONS = {
+    YAML: "yml yaml",
     PYTHON: "py pyi pyx bzl star",
     SCRIPT: "js jsx mjs cjs ts tsx mts cts vue svelte",
     GO: "go",
@@ -51,7 +55,7 @@ _BY_EXTENSION = {one: syntax for syntax, many in _EXTENSIONS.items() for one in 
 
 
 def syntax_of(path: str) -> Syntax:
-    """Shell, YAML, TOML, Ruby, Make and most unknown formats start a comment with `#`."""
+    """Shell, TOML, Ruby, Make and most unknown formats start a comment with `#`."""
     name = path.rpartition("/")[2].lower()
     if name.startswith(("cmakelists", "requirements", "constraints")) and name.endswith(".txt"):
         return HASH

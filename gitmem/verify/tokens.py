@@ -15,7 +15,7 @@ from gitmem.verify.syntax import HASH, PROSE, PYTHON, Syntax
 LITERAL = '"'  # Begins the token of a string without spaces, such as a key or a file name.
 WORD = "'"  # Begins the token of each word in any other string, or in prose.
 _WIDE = "\u2e80-\ud7ff"  # Scripts that are written without spaces.
-_WORDS = rf"\d+(?:\.\d+)+|[A-Za-z0-9_]+|(?=[{_WIDE}])\w|\w+|[<>=!]=|[<>](?= ?\d)"
+_WORDS = rf"\d+(?:\.\d+)+|[A-Za-z0-9_]+|(?=[{_WIDE}])\w|\w+|[<>=!]=|[<>](?= ?\d)|%[A-Za-z]\b"
 _CODE = (
     r"0[xXbBoO]\w+|\d[\d_]*(?:\.\d+)*(?:[eE][-+]?\d+)?\w*|\w+|\n|"
     r"[=!]==?|<<=?|>>=?|[-+*/%&|^<>:]=|&&|\|\||\?\?|\?\.|\+\+|--|->|=>|::|\.\.[.=]?|\*\*|\S"

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gitmem.cards.anchor import Anchor
-from gitmem.verify.source import Source, nonblank
+from gitmem.verify.source import Source, indent_of, nonblank
+from gitmem.verify.syntax import INDENTED
 
 
 def find_verbatim(anchor: Anchor, source: Source) -> tuple[int, int] | None:
@@ -26,6 +27,10 @@ def copies(code: str, source: Source) -> Iterator[tuple[int, int]]:
 
 
 def _same_place(anchor: Anchor, source: Source, first: int, last: int) -> bool:
+    if source.syntax in INDENTED and _shape(anchor.code.split("\n")) != _shape(
+        source.text.split("\n", last + 1)[first : last + 1]
+    ):
+        return False
     before, after = nonblank(anchor.before), nonblank(anchor.after)
     # Where a recorded context is empty, the file began or ended.
     edge = int(bool(before or after))
@@ -38,3 +43,9 @@ def _same_place(anchor: Anchor, source: Source, first: int, last: int) -> bool:
 
         return inside(source, source.between(first, last)[0]) == anchor.inside
     return True
+
+
+def _shape(lines: list[str]) -> list[int]:
+    """The rank of each line's indentation, which a change of width leaves alone."""
+    indents = [indent_of(line) for line in lines if line.strip()]
+    return [sorted(set(indents)).index(indent) for indent in indents]

@@ -160,3 +160,11 @@ def test_a_linked_file_is_not_read_as_settings_or_evidence(project, tmp_path):
     (project.path / ".claude").mkdir()
     (project.path / ".claude/gitmem.yaml").symlink_to(tmp_path / "private")
     assert "symbolic link" in project.mem("sync", code=2).stderr
+
+
+def test_many_stars_match_quickly_and_rightly():
+    compiled = globs.compile_entries(["*a" * 9 + "*b"])
+    assert not globs.matches(compiled, "a" * 250)
+    assert globs.matches(compiled, "x/" + "a" * 250 + "b") and not globs.matches(
+        compiled, "a" * 8 + "b"
+    )

@@ -188,3 +188,15 @@ def test_a_corrected_lesson_is_a_new_card(project, old, new, forgotten):
         project.mem("forget", card["id"])
     project.commit(f"Two\n\nDecision: {new}", {"src/db.py": "POOL = 5\n"})
     assert [card["text"] for card in mined(project)] == [new]
+
+
+def test_a_manifest_s_cards_follow_their_own_dependency_only(project):
+    manifest = "[project]\ndependencies = [{}]\n".format
+    project.commit("init", {"pyproject.toml": manifest('"numpy", "requests"')})
+    project.commit("pin numpy", {"pyproject.toml": manifest('"numpy<2", "requests"')})
+    project.commit("swap", {"pyproject.toml": manifest('"numpy<2", "httpx"')})
+    assert len(mined(project)) == 2
+    project.commit("more", {"pyproject.toml": manifest('"numpy<2", "httpx", "requests-mock"')})
+    assert len(mined(project)) == 2
+    project.commit("lift", {"pyproject.toml": manifest('"numpy<2.3", "httpx"') + "# was numpy<2\n"})
+    assert not any("`<2`" in card["text"] for card in mined(project))

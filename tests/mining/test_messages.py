@@ -127,3 +127,20 @@ def test_a_step_that_the_code_shows_is_not_told():
     assert (
         told("parse: fix\n\nCheck the range before reading, as it would otherwise overflow.") == []
     )
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Disable gzip because it buffers SSE",
+        "Never log access tokens",
+        "金额不能用float",
+        "禁止在循环里查库",
+        "加超时，防止线程卡死",
+        'Revert "Share the pool"\n\nIt deadlocks under load.',
+        'Revert "Share the pool"\n\nBreaks Windows.',
+        'Revert "Share the pool"\n\n内存泄漏',
+    ],
+)
+def test_terse_rules_and_reasons(message):
+    assert len(told(message)) == 1

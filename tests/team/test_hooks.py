@@ -258,3 +258,17 @@ def test_a_stuck_hook_gives_up_and_succeeds(clone):
         "from gitmem.terminal.watchdog import start_watchdog\nstart_watchdog(0.1)\nwhile True: pass"
     )
     assert "gave up" in clone.run(sys.executable, "-c", stuck).stderr
+
+
+def test_the_user_s_own_server_and_skill_of_that_name_are_left_alone(project):
+    own = {
+        ".mcp.json": '{"mcpServers": {"gitmem": {"command": "other"}}}',
+        ".claude/skills/gitmem/SKILL.md": "Mine\n",
+    }
+    project.write(own)
+    before = project.files()
+    assert "another server" in project.mem("init").stderr
+    assert "enabledMcpjsonServers" not in project.read(".claude/settings.local.json")
+    assert project.files().items() >= before.items()
+    project.mem("uninstall")
+    assert project.files() == before

@@ -68,6 +68,9 @@ def _card(batch: Batch, commit: Commit, manifest: Change, name: str, spec: str) 
         return None
     line = lines[at[0]]
     declared, remark = (*re.split(r"\s(?:#|//)", line, maxsplit=1), "")[:2]
+    # A line may list other dependencies too, which have no say.
+    if own := re.search(rf"{manifests.word(name)}[^\"']*{re.escape(version)}[^\"']*", declared):
+        declared = own[0]
     shown = spec.lstrip("^") if spec not in line else spec
     if "!=" in spec and "<" not in spec:
         rule = f"`{name}` is restricted to `{spec}` on purpose: keep the exclusion."

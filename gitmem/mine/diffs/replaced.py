@@ -137,9 +137,11 @@ def _card(
         return None
     requires = [f"text:{path}:{new}"]
     for old in olds:
-        # The bare name is the surest sign of its return, unless a longer name contains it.
+        # The bare name is the surest sign of its return, unless the file has it for another reason,
+        # as a package.json may in its description or scripts.
         spelled = manifests.declaration(batch.text(manifest.old_blob), old)
-        signs = [sign for sign in (old, spelled[0] if spelled else old) if sign not in now]
+        forms = (old, spelled[0] if spelled else old)
+        signs = [sign for sign in forms[path.endswith(".json") :] if sign not in now]
         requires += [f"!text:{path}:{sign}" for sign in signs[:1]]
     users = [user for user in dict.fromkeys(users) if batch.checkout.has(user)]
     folder = common_folder(users)

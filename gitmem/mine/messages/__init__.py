@@ -18,7 +18,7 @@ _UNDOING = ("revert", "back out", "backed out", "backout", "roll", *"回撤还�
 _CHINESE_CUES = "因由否不必务務要勿禁别別只免防致造引切"
 _SUBJECT_CUES = (
     *(" because ", " since ", " so ", " as ", " otherwise ", " or else "),
-    *(" to avoid ", " to prevent ", " due to ", " must "),
+    *(" to avoid ", " to prevent ", " due to ", " must ", " never "),
 )
 _SHORTEST_BODY = 25
 _POINTERS = ("closes", "fixes #", "ref:", "refs", "bug:", "change-id:", "(cherry", "http", "---")
@@ -34,7 +34,7 @@ def lessons_in(commit: Commit, *, background: bool = True) -> list[Lesson]:
     labelled = any(label in lowered for label in _LABELS)
     undoes = any(word in subject for word in _UNDOING)
     chinese = not lowered.isascii() and any(cue in lowered for cue in _CHINESE_CUES)
-    reasoned = any(cue in subject for cue in _SUBJECT_CUES)
+    reasoned = any(cue in f" {subject}" for cue in _SUBJECT_CUES)
     english = reasoned or (len(body) > _SHORTEST_BODY and _has_prose(body))
     if not (labelled or undoes or chinese or english):
         return []

@@ -20,7 +20,7 @@ from gitmem.mine.messages.wording import (
 MAX_PASSAGE = 160
 MAX_RULES = 3
 _FIRM = (
-    r"(?<![非不])必[须須](?![的参參字项項])|[务務]必|一定要|切[勿记記]|[请請]勿|[严嚴]禁|千[万萬][别別不]"
+    r"(?<![非不])必[须須](?![的参參字项項])|[务務]必|一定要|切[勿记記]|[请請]勿|不能使?用|禁止(?:在|使用|直接)|[严嚴]禁|千[万萬][别別不]"
     r"|(?<![要需])不要(?![求了的])|[别別](?:再|用|改|[删刪动動])(?<![区區分识識级級类類个個特性].{2})"
 )
 # Also how a product's features and faults are described, so these need a reason or a name.
@@ -32,7 +32,7 @@ _REASON = (
     r"因[为為]|由[于於]|否[则則]|不然|以免|以防|避免|防止|(?<!不)[会會能](?:[导導]致|造成|"
     r"引[发發起])"
 )
-_HAZARD = (
+HAZARD = (
     r"失[败敗效]|[错錯异異]|崩|死[锁鎖循迴]|[泄洩][漏露]|溢出|[丢丟遗遺]失|精度|重[复複]|[冲衝]突|[绕繞][过過]|注入|"
     r"攻[击擊]|[并並][发發]|[竞競][态態争爭]|阻塞|卡[死住]|超[时時]|逾時|[乱亂][码碼]|覆[盖蓋]|越[界权權]|穿透|"
     r"循[环環]|不一致|[无無]法|不(?:支[持援]|兼容|相容|生效)|空指[针針標]|[伪偽]造|序列化|限流|[过過]期|"
@@ -101,7 +101,7 @@ def _lesson(sentence: str) -> Lesson | None:
     firm, soft, reason = (bool(re.search(cue, text)) for cue in (_FIRM, _SOFT, _REASON))
     if re.search(f"{_TRIVIAL}|{_PRAISE}", text) and not (firm and reason):
         return None
-    hazard, named = bool(re.search(_HAZARD, text)), bool(names_in(text))
+    hazard, named = bool(re.search(HAZARD, text)), bool(names_in(text))
     # `新增功能，防止重复提交` announces a feature, and the code shows it.
     announces = re.match(rf"(?:[\w.#]{{0,60}}(?<![\u4e00-\u9fff]) ?)?(?:{_NEWS})", text)
     story = bool(announces or re.search(f"{_OLD}|{_VAGUE}", text))
@@ -109,7 +109,7 @@ def _lesson(sentence: str) -> Lesson | None:
         kind, importance = "constraint", 2 if story else 3
     elif firm or (soft and named):
         kind, importance = "constraint", BACKGROUND if story else 2
-    elif reason and len(text) >= 12 and (hazard or re.search(r"因[为為]|否[则則]|不然", text)):
+    elif reason and (hazard or (len(text) >= 12 and re.search(r"因[为為]|否[则則]|不然", text))):
         kind, importance = "decision", BACKGROUND if story else 2
     else:
         return None

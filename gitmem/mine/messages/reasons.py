@@ -39,7 +39,9 @@ def english_lessons(blocks: Sequence[Block], *, background: bool) -> list[Lesson
     )
     body = [sentence for paragraph in paragraphs for sentence in paragraph]
     if not (subject.reason or subject.norm or any(one.has_cue or one.outside for one in body)):
-        return []
+        # `Don't` is how any fix is titled, but `never` is meant to last.
+        lasting = subject.order and subject.text.startswith("Never ") and subject.stands_alone
+        return [_rule((subject,))] * lasting
     fitting = (one for one in passages_in(subject, paragraphs) if len(text_of(one)) <= MAX_PASSAGE)
     ranked = sorted(fitting, key=lambda one: (-merit(one), len(text_of(one))))
     best = merit(ranked[0]) if ranked else 0

@@ -144,15 +144,19 @@ def _english_reason(told: Sequence[str]) -> tuple[str, bool]:
         if len(said) < 2 and sum(map(len, said)) + len(text) <= MAX_REASON:
             said.append(as_sentence(one.text))
             gist = re.sub(_NO_DETAIL, "", text)
-            detailed = one.named or len(re.findall(r"[A-Za-z]{4,}", gist)) >= 4
+            particular = one.named or one.outside or Sentence(gist).hazard
+            detailed = particular or len(re.findall(r"[A-Za-z]{4,}", gist)) >= 4
             telling |= detailed and not one.fleeting
     return " ".join(said), telling
 
 
 def _chinese_reason(told: Sequence[str]) -> str:
+    from gitmem.mine.messages.chinese import HAZARD
+
     cue = (
         r"因[为為]|由[于於]|[导導]致|造成|引[发發起]|否[则則]|原因|不(?:支[持援]|兼容|相容)|"
         r"[无無]法|[会會]"
     )
+    cue += f"|{HAZARD}|性能|[太变變]慢"
     said = next((text for text in told if re.search(cue, text) and len(text) <= MAX_REASON), "")
     return as_sentence(re.sub(r"^(?:因[为為]|由[于於]|原因[:：是]?)\s*", "", said))
