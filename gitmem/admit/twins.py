@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
 from gitmem.cards.card import Card
-from gitmem.cards.likeness import Lookalikes, overlap, same_lesson, states_otherwise
+from gitmem.cards.likeness import Lookalikes, same_lesson, states_otherwise
 from gitmem.cards.scope import default_paths, lineage
-from gitmem.store.offers import fingerprint, is_placeholder
+from gitmem.store.offers import is_placeholder, restates
 
 MAX_ANCHOR_SETS = 4
 MAX_COMMITS = 20
@@ -67,7 +67,7 @@ def _is_twin(card: Card, known: Known) -> bool:
 
 def _was_declined(card: Card, declined: Card) -> bool:
     same_place = _overlap(_reach(card), declined.paths)
-    return same_place and overlap(fingerprint(card.text), fingerprint(declined.text)) >= _REWORDED
+    return same_place and restates(card.text, declined.text, _REWORDED)
 
 
 def _reach(card: Card) -> tuple[str, ...]:

@@ -115,6 +115,12 @@ def contradicts(one: str, other: str) -> bool:
     return bool(first and second and first[1] != second[1] and same_lesson(first[2], second[2]))
 
 
+def particulars(text: str) -> set[str]:
+    """The values and names in a text, which a rewording keeps and a correction changes."""
+    words = {*re.findall(f"[a-z]+|[{CJK}]", text.casefold())}
+    return _specifics(text).union(*(words & values for values in _RIVAL_WORDS))
+
+
 def _specifics(text: str) -> set[str]:
     names = re.findall(r"`([^`]+)`|(\w*(?:\d|_|[a-z][A-Z]|\w[./]\w)[\w./]*\w|\d)", text, re.ASCII)
     return {quoted.removesuffix("()") or bare for quoted, bare in names}

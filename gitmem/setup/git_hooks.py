@@ -42,7 +42,8 @@ def install(folder: Path, program: str, skipped: tuple[str, ...] = ()) -> None:
     for name in (name for name in HOOKS if name not in skipped):
         path = hook_with_block(folder, name) or folder / name
         old = path.read_bytes() if path.is_file() else b""
-        shebang = re.match(_SHELL, old)
+        # With a block in it, an empty script could not be told from one that gitmem created.
+        shebang = re.match(_SHELL, old) if old != _SHEBANG else None
         # Editing a link would change the file that it points to, which may be tracked.
         if shebang and not path.is_symlink() and (has_block(old) or os.access(path, os.X_OK)):
             head, rest = shebang[0], re.sub(_BLOCK, b"", old[shebang.end() :])

@@ -17,6 +17,7 @@ from gitmem.git.repo import Repo
 OFFERS_FOLDER = ".claude/memory-offers"
 DECLINED = "it was offered in a proposal, and deleted in review"
 _PLACEHOLDER = "A card that was deleted in review. Its fingerprint: "
+_PARTICULAR, _NEGATED = "=", "!"
 
 
 def offer_path(proposal: str) -> str:
@@ -33,12 +34,28 @@ def offer_file(cards: Iterable[tuple[Card, Iterable[str]]]) -> bytes:
 
 
 def fingerprint(text: str) -> frozenset[str]:
-    from gitmem.cards.likeness import words_of
+    """A short hash of each word, a marked one of each value or name, and a mark for a negation."""
+    from gitmem.cards.likeness import is_negated, particulars, words_of
 
     if text.startswith(_PLACEHOLDER):
         return frozenset(text.removeprefix(_PLACEHOLDER).split())
-    hashes = (zlib.crc32(word.encode(errors="replace")) for word in words_of(text))
-    return frozenset(f"{number & 0xFFF:03x}" for number in hashes)
+    marked = [_PARTICULAR + _hashed(word) for word in particulars(text)]
+    return frozenset([*map(_hashed, words_of(text)), *marked, *[_NEGATED] * is_negated(text)])
+
+
+def _hashed(word: str) -> str:
+    return f"{zlib.crc32(word.encode(errors='replace')) & 0xFFF:03x}"
+
+
+def restates(text: str, declined: str, least: float) -> bool:
+    """Whether a text is a rewording of a declined one, and not a correction of it."""
+    from gitmem.cards.likeness import overlap
+
+    prints = fingerprint(text), fingerprint(declined)
+    words = [frozenset(filter(str.isalnum, one)) for one in prints]
+    ours, theirs = (one - plain for one, plain in zip(prints, words, strict=True))
+    corrected = _NEGATED in ours ^ theirs or bool(ours - theirs and theirs - ours)
+    return overlap(*words) >= least and not corrected
 
 
 def is_placeholder(card: Card) -> bool:

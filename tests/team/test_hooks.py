@@ -108,6 +108,7 @@ def test_installing_twice_then_uninstalling_restores_every_byte(project):
     project.script(
         ".git/hooks/post-commit", f"#!{sys.executable}\nopen('.git/ran', 'a').write('python\\n')\n"
     )
+    project.script(".git/hooks/post-merge", "#!/bin/sh\n")
     (project.path / ".git/hooks/post-checkout").symlink_to("../../scripts/dispatch")
     project.write(
         {".claude/settings.local.json": '{\n\t"hooks": {"Stop": []}, "env": {"A": "1"}\n}'}

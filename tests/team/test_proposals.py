@@ -54,6 +54,17 @@ def test_a_declined_card_leaves_no_words_and_stays_out_even_reworded(team):
     assert POOL in late.texts()
 
 
+@pytest.mark.parametrize(("old", "new"), [("four", "eight"), ("deadlocks", "never deadlocks")])
+def test_a_correction_of_a_declined_card_is_a_new_card(team, old, new):
+    card = team.a.add(POOL, "--path", "src/db.py")
+    team.a.add("Be kind"), team.a.mem("propose")
+    team.review(lambda reviewer: reviewer.write({card_file(card): None}))
+    late, corrected = team.join("late"), POOL.replace(old, new)
+    late.commit(f"Resize\n\nGotcha: {corrected}", {"src/db.py": "POOL = 8\n"})
+    late.mem("sync")
+    assert corrected in late.texts()
+
+
 def test_the_reviewer_s_edits_win_over_those_offered_and_later_ones_are_kept(team):
     a = team.a
     edited, refused, retired = (share(a, text) for text in ("One", "Two", "Three"))
