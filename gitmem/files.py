@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from gitmem.errors import GitmemError
 
@@ -62,6 +63,14 @@ def signature(path: str) -> str:
     except OSError:
         return ""
     return f"{status.st_mtime_ns}.{status.st_ctime_ns}.{status.st_size}.{status.st_ino}"
+
+
+def is_older(path: str, seconds: float) -> bool:
+    """False if it is absent."""
+    try:
+        return time.time() - os.path.getmtime(path) > seconds
+    except OSError:
+        return False
 
 
 def folder_signature(folder: str) -> dict[str, str]:

@@ -36,7 +36,7 @@ _PACKET_TOKENS = 15_000
 def memory_status() -> str:
     """Count this project's memory cards, list those in doubt, and say where work left off."""
     project = _open()
-    withheld = project.catalog.where("verdict IN ('doubtful', 'gone') AND review != 'retired'")
+    withheld = project.catalog.doubted()
     withheld.sort(key=lambda entry: (entry.review != "accepted", -entry.card.importance))
     status = {
         "branch": project.status.branch,

@@ -54,6 +54,10 @@ class Card(NamedTuple):
     id: str = ""
 
     @property
+    def latest_anchors(self) -> AnchorSet:
+        return self.anchors[-1] if self.anchors else ()
+
+    @property
     def anchored_paths(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(anchor.path for group in self.anchors for anchor in group))
 

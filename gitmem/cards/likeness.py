@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Set
 
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 SAME_LESSON = 0.75
@@ -62,7 +63,7 @@ def same_lesson(one: str, other: str) -> bool:
     ours, theirs = _gist(one), _gist(other)
     return (
         overlap(words_of(one), words_of(other)) >= SAME_LESSON
-        and not _rivals({*ours}, {*theirs})
+        and not are_rivals({*ours}, {*theirs})
         and not states_otherwise(one, other)
     )
 
@@ -71,20 +72,19 @@ def states_otherwise(one: str, other: str) -> bool:
     """Whether two like texts differ in a negation, a value, a name from code or who comes first."""
     return (
         is_negated(one) != is_negated(other)
-        or _rivals(_specifics(one), _specifics(other))
+        or are_rivals(_specifics(one), _specifics(other))
         or _are_opposed(one, other)
     )
 
 
 def _are_opposed(one: str, other: str) -> bool:
-    words = [{*re.findall(f"[a-z]+|[{CJK}]", text.casefold())} for text in (one, other)]
-    if any(_rivals(words[0] & values, words[1] & values) for values in _RIVAL_WORDS):
+    if any(map(are_rivals, _rival_words(one), _rival_words(other))):
         return True
     ours, theirs = _gist(one), _gist(other)
     # The same words in another order. Two clauses that only changed places are a rotation.
     shared = [word for word in ours if word in theirs], [word for word in theirs if word in ours]
     rotated = f" {' '.join(shared[0])} " in f" {' '.join(shared[1] * 2)} "
-    return not rotated and not _rivals({*ours}, {*theirs})
+    return not rotated and not are_rivals({*ours}, {*theirs})
 
 
 def _gist(text: str) -> list[str]:
@@ -106,7 +106,10 @@ def contradicts(one: str, other: str) -> bool:
         said = words_of(asserted)
         return any(tail and len(tail & said) >= SAME_LESSON * len(tail) for tail in tails)
     numbers = [set(re.findall(r"(?<![\w.])\d[\d.]*\b", text)) for text in (one, other)]
-    if _rivals(*numbers) and overlap(words[0] - numbers[0], words[1] - numbers[1]) >= SAME_LESSON:
+    if (
+        are_rivals(*numbers)
+        and overlap(words[0] - numbers[0], words[1] - numbers[1]) >= SAME_LESSON
+    ):
         return True
     if overlap(*words) >= SAME_LESSON and _are_opposed(one, other):
         return True
@@ -117,8 +120,13 @@ def contradicts(one: str, other: str) -> bool:
 
 def particulars(text: str) -> set[str]:
     """The values and names in a text, which a rewording keeps and a correction changes."""
+    return _specifics(text).union(*_rival_words(text))
+
+
+def _rival_words(text: str) -> list[set[str]]:
+    """Those that the text has, of each group."""
     words = {*re.findall(f"[a-z]+|[{CJK}]", text.casefold())}
-    return _specifics(text).union(*(words & values for values in _RIVAL_WORDS))
+    return [words & group for group in _RIVAL_WORDS]
 
 
 def _specifics(text: str) -> set[str]:
@@ -126,7 +134,8 @@ def _specifics(text: str) -> set[str]:
     return {quoted.removesuffix("()") or bare for quoted, bare in names}
 
 
-def _rivals(one: set[str], other: set[str]) -> bool:
+def are_rivals(one: Set[str], other: Set[str]) -> bool:
+    """Whether each has something that the other lacks."""
     return bool(one - other and other - one)
 
 

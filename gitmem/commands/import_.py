@@ -58,7 +58,7 @@ def _import(project: Project, sources: list[Source]) -> int:
     gone = f", {imported.removed:,} no longer there" * bool(imported.removed)
     found = f"{count(len(imported.cards), 'rule')} in {count(len(sources), 'file')}"
     say(f"Read {found}: {imported.new:,} new{gone}.")
-    withheld = project.catalog.where("verdict IN ('doubtful', 'gone') AND review != 'retired'")
+    withheld = project.catalog.doubted()
     if stale := sum(entry.card.origin == "import" for entry in withheld):
         say(f"{count(stale, 'rule')} about code that is gone: see `git mem verify`.")
     return 2 if imported.problems else 0

@@ -44,7 +44,7 @@ def run(args: Namespace) -> int:
 def _rows(project: Project, entry: Entry) -> list[tuple[str, str]]:
     card = entry.card
     commits = read_commits(project.repo, existing(project.repo, card.commits))
-    known = {commit.id: commit.message.partition("\n")[0] for commit in commits}
+    known = {commit.id: commit.subject for commit in commits}
     sql = "SELECT id FROM successions WHERE ? LIKE older || '%'"
     rivals = [
         (f"rival {number}", f"{name}: {', '.join(value) if isinstance(value, list) else value}")

@@ -56,7 +56,7 @@ def run(args: Namespace) -> int:
     if commits:
         show("\nCommits:")
     for commit in commits:
-        subject = clip(commit.message.partition("\n")[0], 200)
+        subject = clip(commit.subject, 200)
         hanging(commit.id[:10], f"{subject} ({commit.author}, {commit.date})", indent=12)
     return 0
 

@@ -13,7 +13,6 @@ from gitmem.distill.pull_requests import discussion, pull_request_of
 from gitmem.git.history import Commit, read_commits, read_diff, shallow_boundary
 from gitmem.git.partial import obtain
 from gitmem.mine.diffs.obvious import ROUTINE, is_bookkeeping, is_test
-from gitmem.mine.lead import subject_of
 from gitmem.mine.messages import lessons_in
 from gitmem.mine.messages.layout import blocks_of
 from gitmem.mine.skip import generated_notice, is_bot
@@ -82,7 +81,7 @@ class CommitJobs:
         files = (change.path for change in commit.changes if change.path not in self._withheld)
         if is_bot(commit) or all(map(is_bookkeeping, files)):
             return False
-        subject = subject_of(commit)
+        subject = commit.subject
         prose = sum(len(block.text) for block in blocks_of(commit.message)[1:])
         if re.search(ROUTINE, subject):
             return bool(lessons_in(commit))

@@ -13,7 +13,6 @@ from gitmem.distill.privacy import Withheld
 from gitmem.errors import GitmemError
 from gitmem.git.history import Commit
 from gitmem.git.repo import Repo
-from gitmem.mine.lead import subject_of
 from gitmem.text import clip
 
 # Anyone may comment on a public pull request; only these people's words may become a card.
@@ -23,7 +22,7 @@ _SECONDS = 60
 
 
 def pull_request_of(commit: Commit) -> str:
-    found = re.search(r"\(#(\d{1,9})\)\s*$", subject_of(commit))
+    found = re.search(r"\(#(\d{1,9})\)\s*$", commit.subject)
     return found[1] if found else ""
 
 

@@ -24,11 +24,8 @@ _RARE = 12  # A word in more files than this points nowhere.
 
 def doubted(project: Project) -> list[Entry]:
     """Cards that the code withholds. History's objections, and others' branches, are no matter."""
-    withheld, condition = (
-        Withheld(project),
-        "verdict IN ('doubtful', 'gone') AND review != 'retired'",
-    )
-    entries = project.catalog.where(f"{condition} AND tier = 'project' AND trust = 'trusted'")
+    withheld = Withheld(project)
+    entries = (e for e in project.catalog.doubted() if (e.tier, e.trust) == ("project", "trusted"))
     found = [
         entry
         for entry in entries
@@ -45,7 +42,7 @@ def recheck_job(project: Project, entry: Entry) -> Job:
     card, withheld = entry.card, Withheld(project)
     said = {"text": card.text, "when": card.when, "why": card.why, "withheld because": entry.reason}
     parts = [as_data("\n".join(f"{label}: {text}" for label, text in said.items() if text))]
-    for anchor in (anchor for anchor in (card.anchors or [()])[-1] if anchor.code):
+    for anchor in (anchor for anchor in card.latest_anchors if anchor.code):
         place = anchor.path + f", in {anchor.inside}" * bool(anchor.inside)
         parts.append(f"<then>{as_data(place)}\n{as_data(anchor.code)}\n</then>")
     files: dict[str, list[int]] = {}
@@ -62,7 +59,7 @@ def recheck_job(project: Project, entry: Entry) -> Job:
             parts.append(f"<now>{as_data(path)}\n{as_data(numbered(rows))}\n</now>")
             now += [line.strip() for _, _, line in rows]
     named = {probe(name) for name in cited_names(card)} | {
-        a.inside.rpartition(".")[2] for a in (card.anchors or [()])[-1]
+        a.inside.rpartition(".")[2] for a in card.latest_anchors
     }
     holders = project.checkout.search(named - {""})
     if absent := sorted(name for name, paths in holders.items() if all(map(is_prose, paths))):
@@ -75,7 +72,7 @@ def recheck_job(project: Project, entry: Entry) -> Job:
 def _elsewhere(project: Project, entry: Entry, shown: list[Place]) -> list[Place]:
     """The places where most of the card's rarer words, and its old code's, now meet."""
     card, checkout = entry.card, project.checkout
-    old = " ".join(anchor.code for anchor in (card.anchors or [()])[-1])
+    old = " ".join(anchor.code for anchor in card.latest_anchors)
     named = {probe(name) for name in cited_names(card)} - {""}
     words = named | set(re.findall(r"[A-Za-z_]\w{5,}", old)[:20])
     homes = {*card.anchored_paths, *(place.path for place in shown)}

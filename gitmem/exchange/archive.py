@@ -15,7 +15,7 @@ from gitmem.errors import GitmemError
 from gitmem.gate.entry import Entry
 from gitmem.project import Project
 from gitmem.render.layout import label_of
-from gitmem.render.markdown import code_span, inert
+from gitmem.render.markdown import code_span, fence_for, inert
 from gitmem.render.templates import shipped
 from gitmem.store.journal import operation_message
 from gitmem.text import clip, count
@@ -41,7 +41,7 @@ def as_markdown(entries: Sequence[Entry]) -> str:
                 "id": code_span(short_id(entry.id)),
                 "text": _plain(clip(said, 1000) + f" Why: {card.why}" * bool(card.why)),
                 "standing": _plain(entry.reason or entry.review),
-                "fence": "`" * max(3, 1 + max(map(len, re.findall("`+", file)), default=0)),
+                "fence": fence_for(file),
                 "file": file,
             }
         )

@@ -47,6 +47,10 @@ class Catalog:
     def live(self) -> list[Entry]:
         return self.where("live")
 
+    def doubted(self) -> list[Entry]:
+        """The cards that are doubtful or gone, and not retired."""
+        return self.where("verdict IN ('doubtful', 'gone') AND review != 'retired'")
+
     def some(self, ids: Iterable[str]) -> list[Entry]:
         """The entries with exactly these ids, in this order. Unknown ids are left out."""
         wanted = dict.fromkeys(ids)

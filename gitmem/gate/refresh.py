@@ -16,12 +16,11 @@ from gitmem.gate.observe import Changed
 from gitmem.gate.provenance import Provenance
 from gitmem.git.checkout import Checkout
 from gitmem.text import one_line
-from gitmem.verify.finding import Finding
+from gitmem.verify.finding import UNCHECKED
 
 if TYPE_CHECKING:
     from gitmem.store.memory import Memory
 
-_UNCHECKED = Finding("unanchored", "", ())
 _FILES_WORTH_READING = 200  # Past this, checking the cards again is quicker than reading each file.
 
 
@@ -53,7 +52,7 @@ class Refresh:
             if isinstance(found, GitmemError):
                 problems.append((key, self._versions[key], one_line(str(found))))
             else:
-                self._new[key] = Entry(*found, _UNCHECKED, Scope())
+                self._new[key] = Entry(*found, UNCHECKED, Scope())
         catalog.cache.run_each("REPLACE INTO problems VALUES (?, ?, ?)", problems)
 
     def recheck(self, changed: Changed | None) -> None:
@@ -126,7 +125,7 @@ def examine(entries: Sequence[Entry], checkout: Checkout) -> list[Entry]:
     scopes: dict[tuple[bool, tuple[str, ...]], Scope] = {}
     examined = []
     for entry in entries:
-        finding, portable = found.get(entry.id, _UNCHECKED), entry.tier == "user"
+        finding, portable = found.get(entry.id, UNCHECKED), entry.tier == "user"
         if portable or entry.card.retired:
             finding = finding._replace(paths=entry.card.paths or default_paths(entry.card))
         if (key := (portable, finding.paths)) not in scopes:

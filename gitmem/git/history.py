@@ -37,6 +37,10 @@ class Commit(NamedTuple):
     message: str
     changes: tuple[Change, ...]  # Empty for a merge, unless asked for.
 
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
 
 class Hunk(NamedTuple):
     old_start: int  # Lines count from 1.

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from gitmem.errors import GitError
+from gitmem.files import is_older
 from gitmem.git.repo import Repo, complaint
 
 STALE_LOCK_SECONDS = 5  # git holds a ref's lock for milliseconds.
@@ -33,23 +33,16 @@ def swap_ref(repo: Repo, ref: str, old: str | None, new: str | None) -> bool:
     if _clear_if_stale(locks[0]) or repo.resolve(ref) != old:
         return False
     if b"File exists" in done.stderr or b"cannot lock references" in done.stderr:
-        if not _is_stale(locks[1]):
+        if not is_older(locks[1], STALE_LOCK_SECONDS):
             return False
         raise GitError(f"{locks[1]} was left by a git process that died", "Delete it.")
     raise GitError(f"cannot update {ref}: {complaint(done.stderr)}")
 
 
-def _is_stale(lock: str) -> bool:
-    try:
-        return time.time() - os.path.getmtime(lock) > STALE_LOCK_SECONDS
-    except FileNotFoundError:
-        return False
-
-
 def _clear_if_stale(lock: str) -> bool:
     from pathlib import Path
 
-    if stale := _is_stale(lock):
+    if stale := is_older(lock, STALE_LOCK_SECONDS):
         Path(lock).unlink(missing_ok=True)
     return stale
 

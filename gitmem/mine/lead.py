@@ -97,10 +97,6 @@ def credited(card: Card, commit: Commit) -> Card:
     return card._replace(author=commit.author, created=commit.date, commits=(commit.id,))
 
 
-def subject_of(commit: Commit) -> str:
-    return commit.message.partition("\n")[0]
-
-
 def listed(names: Iterable[str], conjunction: str = "and") -> str:
     """Names as code, in running text."""
     *most, last = (f"`{name}`" for name in names)

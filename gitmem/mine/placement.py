@@ -47,7 +47,7 @@ def place(
         return None
     found = [find_evidence(diff, topic) for diff in diffs]
     found.sort(key=lambda evidence: -evidence.weight - topic.fit(evidence.diff.path))
-    labelled, subject = lesson.origin == "trailer", commit.message.partition("\n")[0]
+    labelled, subject = lesson.origin == "trailer", commit.subject
     if len(changes) > SWEEPING:
         found = [one for one in found if one.named or topic.names_file(one.diff.path)]
 

@@ -32,8 +32,12 @@ def code_span(text: str) -> str:
 def fenced(text: str, language: str = "text") -> str:
     """A code block that no line of the text can close."""
     shown = visible(text)
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", shown)), default=0))
+    fence = fence_for(shown)
     return f"{fence}{language}\n{shown}\n{fence}"
+
+
+def fence_for(text: str) -> str:
+    return "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
 
 
 def defuse_imports(body: str) -> str:

@@ -74,7 +74,7 @@ def _card(project: Project, entry: Entry, in_rules: Collection[str]) -> dict[str
     )
     evidence = [
         ("Code" if entry.live else "Then", f"{anchor.path}:{anchor.line}", anchor.code.split("\n"))
-        for anchor in (entry.card.anchors or [()])[-1]
+        for anchor in entry.card.latest_anchors
         if anchor.code
     ]
     for path, first, last in entry.finding.places if in_doubt else ():

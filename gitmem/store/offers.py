@@ -49,12 +49,12 @@ def _hashed(word: str) -> str:
 
 def restates(text: str, declined: str, least: float) -> bool:
     """Whether a text is a rewording of a declined one, and not a correction of it."""
-    from gitmem.cards.likeness import overlap
+    from gitmem.cards.likeness import are_rivals, overlap
 
     prints = fingerprint(text), fingerprint(declined)
     words = [frozenset(filter(str.isalnum, one)) for one in prints]
     ours, theirs = (one - plain for one, plain in zip(prints, words, strict=True))
-    corrected = _NEGATED in ours ^ theirs or bool(ours - theirs and theirs - ours)
+    corrected = _NEGATED in ours ^ theirs or are_rivals(ours, theirs)
     return overlap(*words) >= least and not corrected
 
 

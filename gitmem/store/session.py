@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import time
 import zlib
 
+from gitmem.files import is_older
 from gitmem.git.repo import Repo
 
 PRIVATE_REF = "refs/heads/memory"  # The one ref of each private tier's repository.
@@ -20,10 +20,7 @@ def session_path(repo: Repo, name: str, suffix: str) -> str:
 
 
 def has_expired(path: str) -> bool:
-    try:
-        return time.time() - os.path.getmtime(path) > SESSION_SECONDS
-    except OSError:
-        return False
+    return is_older(path, SESSION_SECONDS)
 
 
 def sweep_sessions(repo: Repo) -> None:

@@ -149,6 +149,10 @@ class Shelf:
             )
         return swap_ref(self.repo, self.ref, old, new)
 
+    def must_move(self, old: str | None, new: str | None) -> None:
+        if not self.move(old, new):
+            raise GitmemError(f"{self.ref} moved meanwhile", "Try again.")
+
     def checked_out(self) -> str | None:
         is_branch = self.repo.root and self.ref.startswith("refs/heads/")
         return checked_out_at(self.repo, self.ref) if is_branch else None

@@ -20,7 +20,7 @@ from gitmem.git.repo import decode
 from gitmem.store.shelf import CARDS_FOLDER, card_id_of
 from gitmem.team.screening import secret_in
 from gitmem.text import clip
-from gitmem.verify.finding import Finding
+from gitmem.verify.finding import UNCHECKED
 
 
 class Remark(NamedTuple):
@@ -42,9 +42,8 @@ def check_cards(
         if card and not card.retired:
             cards.append(card)
             paths[card.id] = path
-    blank = Finding("unanchored", "", ())
     entries = [
-        Entry(card, "project", "accepted", False, blank, scope_of(card.paths, lambda _: False))
+        Entry(card, "project", "accepted", False, UNCHECKED, scope_of(card.paths, lambda _: False))
         for card in cards
     ]
     entries = examine(entries, code) if code else entries

@@ -13,7 +13,7 @@ from gitmem.git.checkout import RULES_PREFIX, Staged
 from gitmem.project import Project
 from gitmem.render.rules import SOURCE_FILE
 from gitmem.settings import TEMPLATES_FOLDER
-from gitmem.verify.finding import Finding
+from gitmem.verify.finding import UNCHECKED
 
 _SOURCE_TEXT = """\
 # These rules are written by `git mem sync`, from this commit of the team's memory.
@@ -141,10 +141,8 @@ def _examined(project: Project, commit: str | None, staged: Staged) -> list[Entr
     others = [key for key in snapshot.files if key not in known]
     snapshot.preload(others)
     for key in others:
-        snapshot.data(
-            key
-        )  # Raises in a partial clone that lacks it, where the rules would be wrong.
+        # Raises in a partial clone that lacks it, where the rules would be wrong.
+        snapshot.data(key)
     cards = (card._replace(base={}) for key in others if (card := snapshot.readable(key)))
-    unchecked = Finding("unanchored", "", ())
-    fresh = [Entry(card, "project", "accepted", False, unchecked, Scope()) for card in cards]
+    fresh = [Entry(card, "project", "accepted", False, UNCHECKED, Scope()) for card in cards]
     return [*known.values(), *examine(fresh, staged)]

@@ -112,8 +112,8 @@ def publish(project: Project, proposal: Proposal) -> None:
     refuse_secrets(repo, commit, base)
 
     keep_as_drafts(memory, {*(e.id for e in entries), *(unpushed if withdraw else ())}, shared)
-    if withdraw and not memory.accepted.move(local, fetched):
-        raise GitmemError(f"{memory.location.ref} moved meanwhile", "Try again.")
+    if withdraw:
+        memory.accepted.must_move(local, fetched)
     team = team_remote_of(project)
     if not fetched and (refusal := send(repo, team, base, memory.location.ref)):
         hint = "Someone who may push there must run `git mem propose` or `git mem push` first."

@@ -41,7 +41,7 @@ def describe(proposal: Proposal) -> str:
 def _shown(offered: Offered) -> dict[str, object]:
     entry, card = offered.entry, offered.entry.card
     parts = {"text": card.text, "when": card.when, "why": card.why, "retired": card.retired}
-    anchors = [anchor for anchor in card.anchors[-1] if anchor.code] if card.anchors else []
+    anchors = [anchor for anchor in card.latest_anchors if anchor.code]
     return {
         "id": code_span(short_id(card.id)),
         "change": "Retire" if card.retired else "Edit" if offered.before else "New",

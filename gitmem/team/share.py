@@ -97,7 +97,7 @@ def _fit_to_publish(memory: Memory, local: str, published: str | None) -> str:
         return local
     parents = [published] if published else []
     single = commit_tree(repo, f"{local}^{{tree}}", parents, "Publish cards", publishable=True)
-    _move(memory, local, single)
+    memory.accepted.must_move(local, single)
     return single
 
 
@@ -111,7 +111,7 @@ def _replay_on_fetched(memory: Memory, tips: Tips) -> None:
         new = commit_tree(repo, f"{local}^{{tree}}", [], "Republish cards", publishable=True)
     # Until this passes, the clone must still know of the rewrite.
     refuse_secrets(repo, new, fetched)
-    _move(memory, local, new)
+    memory.accepted.must_move(local, new)
     mark_taken(memory, tips, fetched)
 
 
@@ -123,13 +123,8 @@ def _follow_rewrite(memory: Memory, tips: Tips) -> None:
     edits = {key: lambda _, card=card: card for key, card in kept.items()}
     write(memory, "personal", edits, "Keep the cards that a rewrite dropped")
     keep_as_drafts(memory, [key for key in own if key not in dropped], theirs)
-    _move(memory, tips.local, tips.fetched)
+    memory.accepted.must_move(tips.local, tips.fetched)
     mark_taken(memory, tips, tips.fetched)
-
-
-def _move(memory: Memory, old: str | None, new: str | None) -> None:
-    if not memory.accepted.move(old, new):
-        raise GitmemError(f"{memory.location.ref} moved meanwhile", "Try again.")
 
 
 def _cards_changed(memory: Memory, old: str | None, new: str | None) -> int:

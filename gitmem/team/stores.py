@@ -34,8 +34,8 @@ def migrate(project: Project, store: str, *, announce: bool = True) -> None:
     if tip and announce and (old.local or old.fetched):
         message = f"Move the memory to the {store} store\n\n{_MOVED_TO}: {store}\n"
         tip = target.accepted.commit([tip], _dressing(target, tip), message)
-    if tip != new.local and not target.accepted.move(new.local, tip):
-        raise GitmemError(f"{target.location.ref} moved meanwhile", "Try again.")
+    if tip != new.local:
+        target.accepted.must_move(new.local, tip)
     project.repo.set_config("gitmem.store", "notes" if store == "notes" else None)
     if old.local:
         source.accepted.move(old.local, None)

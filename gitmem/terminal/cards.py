@@ -10,6 +10,7 @@ from gitmem.cards.card import SHORT_ID_LENGTH, short_id
 from gitmem.gate.entry import Entry
 from gitmem.terminal.output import show, show_json, width
 from gitmem.text import one_line, visible
+from gitmem.verify.finding import HOLDING
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -66,7 +67,7 @@ def withholding(entry: Entry) -> str:
     """Why a card is not live; empty if it is."""
     if entry.live or entry.review == "retired":
         return "" if entry.live else entry.reason
-    state = "untrusted" if entry.verdict in ("holds", "unanchored") else entry.verdict
+    state = "untrusted" if entry.verdict in HOLDING else entry.verdict
     return f"{state}: {entry.reason}"
 
 
@@ -93,7 +94,7 @@ def show_entries(entries: Iterable[Entry], as_json: bool = False) -> None:
 
 def show_evidence(entry: Entry, checkout: Checkout) -> None:
     """The anchored code when the card was written and, if it is withheld, what is there now."""
-    for anchor in entry.card.anchors[-1] if entry.card.anchors else ():
+    for anchor in entry.card.latest_anchors:
         if anchor.code:
             label = "code" if entry.live else "then"
             _show_code(label, f"{anchor.path}:{anchor.line}", anchor.code.split("\n"))

@@ -37,3 +37,6 @@ class Sighting(NamedTuple):
     landed: bool = True
     files: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
+
+
+UNCHECKED = Finding("unanchored", "", ())

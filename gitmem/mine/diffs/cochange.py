@@ -12,7 +12,7 @@ from gitmem.cards.card import Card, birth_id
 from gitmem.git.history import Commit
 from gitmem.mine.coupling import MIN_SHARE, MIN_TOGETHER, coupling_card
 from gitmem.mine.diffs import obvious
-from gitmem.mine.lead import Batch, credited, subject_of
+from gitmem.mine.lead import Batch, credited
 from gitmem.mine.lesson import BACKGROUND
 from gitmem.mine.record import Pair
 from gitmem.mine.skip import generated_notice
@@ -58,7 +58,7 @@ def _edits_by_file(batch: Batch) -> _Edits:
     latest: dict[str, str] = {}
     for commit in batch.commits:
         files = frozenset(latest.get(c.path, c.path) for c in commit.changes if c.status in "AM")
-        if len(files) <= _MAX_FILES and not re.search(obvious.ROUTINE, subject_of(commit)):
+        if len(files) <= _MAX_FILES and not re.search(obvious.ROUTINE, commit.subject):
             for path in files:
                 found.setdefault(path, []).append(_Edit(commit, files))
         renames = (change for change in commit.changes if change.status == "R")

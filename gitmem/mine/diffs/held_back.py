@@ -41,7 +41,7 @@ def _is_held(commit: Commit, name: str, old_spec: str | None, new_spec: str) -> 
     old, new = intervals(old_spec or ""), intervals(new_spec)
     if not old or not new or "||" in new_spec:
         return False
-    subject = commit._replace(message=commit.message.partition("\n")[0])
+    subject = commit._replace(message=commit.subject)
     announced = bool(re.search(_HOLDING, subject.message)) and manifests.mentions(subject, name)
     ceiling, old_ceiling = max(span.high for span in new), max(span.high for span in old)
     old_floor = min(span.low for span in old)
@@ -89,7 +89,7 @@ def _card(batch: Batch, commit: Commit, manifest: Change, name: str, spec: str) 
 
 def _reason(commit: Commit, name: str) -> str:
     """The commit's subject, if it says more than that the package was pinned."""
-    subject = re.sub(r"^\w+(?:\(.*?\))?!?: *| *\(#\d+\)$", "", commit.message.partition("\n")[0])
+    subject = re.sub(r"^\w+(?:\(.*?\))?!?: *| *\(#\d+\)$", "", commit.subject)
     rest = re.sub(rf"(?i){re.escape(name)}|v?\d[\w.]*", "", subject)
     words = re.findall(r"[A-Za-z]{3,}|[\u4e00-\u9fff]{2}", rest)
     return subject if len(words) >= 4 and not subject.startswith("Revert") else ""

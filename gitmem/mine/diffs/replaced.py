@@ -116,7 +116,7 @@ def _successor(commit: Commit, old: str, swaps: dict[str, list[str]], only_pair:
     """The one added package that took the removed one's job; empty if that is unclear."""
     families = (line.split() for line in _RIVALS.split("\n"))
     rivals = {name for family in families if short_name(old).lower() in family for name in family}
-    subject = commit._replace(message=commit.message.partition("\n")[0])
+    subject = commit._replace(message=commit.subject)
     says_so = re.search(_SWAP_WORDS, subject.message)
     for evidence in (
         [new for new in swaps if short_name(new).lower() in rivals],
