@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from gitmem.verify.source import Source, indent_of, occurrences
-from gitmem.verify.syntax import HASH, PROSE, PYTHON
+from gitmem.verify.syntax import HASHED, PROSE, PYTHON
 
 _DECLARED = (
     r"(?:[\w@()]+ +)*?(?:def|class|fn|func|function\*?|fun|sub|struct|enum|interface|trait|type|"
@@ -26,13 +26,13 @@ def inside(source: Source, row: int) -> str:
     depth = 1 << 30
     for above in range(row, -1, -1):
         line = source.lines[above]
-        if source.syntax == PROSE or (source.syntax == HASH and line.startswith("[")):
+        if source.syntax == PROSE or (source.syntax in HASHED and line.startswith("[")):
             if heading := re.match(r"#+ +(\w.*)|\[+([\w.-]+)\]+\s*$", line):
                 return " ".join(re.findall(r"\w+", heading[1] or heading[2]))
         elif (indent := indent_of(line)) < depth and (above == row or _is_level(source, line)):
             depth = indent
             names += defined(source, above)[::-1]
-            if not depth and source.syntax != HASH:
+            if not depth and source.syntax not in HASHED:
                 break
     return ".".join(reversed(names))
 
@@ -45,7 +45,7 @@ def defined(source: Source, row: int) -> list[str]:
     if re.match(_CONTROL, line) or line.endswith(";"):
         return []
     found = re.match(_DECLARED, line) or re.match(_ASSIGNED, line)
-    if source.syntax == HASH:
+    if source.syntax in HASHED:
         found = found or re.match(_KEY, line)
     elif not found and (
         line.endswith("{") or not indent_of(source.lines[row]) or _has_body(source, row)
@@ -89,5 +89,5 @@ def _has_body(source: Source, row: int) -> bool:
 def _is_level(source: Source, line: str) -> bool:
     """Lone brackets, preprocessor lines and labels say nothing about nesting."""
     text = line.strip()
-    label = source.syntax not in (PYTHON, HASH) and text[-1:] == ":" and text[:-1].isidentifier()
+    label = source.syntax not in (PYTHON, *HASHED) and text[-1:] == ":" and text[:-1].isidentifier()
     return bool(text) and text[0] not in "{})]#>" and text != "where" and not label

@@ -33,6 +33,7 @@ RUST = Syntax(
 C = Syntax("c", "/\"'", _SLASHES, long_string=_TRIPLE)
 HASH = Syntax("hash", "#\"'", r"(?<!\S)#.*")
 YAML = Syntax("yaml", *HASH[1:])
+HASHED = (HASH, YAML)  # Where quotes are optional, and keys name the blocks.
 INDENTED = (PYTHON, YAML)  # Where indentation makes the blocks.
 
 _EXTENSIONS = {

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gitmem.verify.annotations import without_annotations
 from gitmem.verify.source import Source
-from gitmem.verify.syntax import HASH, PROSE, PYTHON, Syntax
+from gitmem.verify.syntax import HASHED, PROSE, PYTHON, Syntax
 
 LITERAL = '"'  # Begins the token of a string without spaces, such as a key or a file name.
 WORD = "'"  # Begins the token of each word in any other string, or in prose.
@@ -59,7 +59,7 @@ def tokens_of(code: str, syntax: Syntax, opens: str = "", row: int = 0) -> list[
         if following in ('"', "'") and piece.lower() in ("f", "r", "u", "rf", "fr"):
             continue
         # Neighbouring strings are one, however they are wrapped.
-        if strings and not (piece == "\n" and syntax != HASH):
+        if strings and not (piece == "\n" and syntax not in HASHED):
             tokens += _string(strings, syntax)
             strings = []
         if piece in _PUNCTUATION and index not in grouping:
@@ -117,7 +117,9 @@ def bare(text: str) -> str:
 def _string(parts: list[Token], syntax: Syntax) -> list[Token]:
     contents = [re.sub(r"\\([\"'`])", r"\1", _unquoted(part.text)) for part in parts]
     first, whole = parts[0], "".join(contents)
-    if syntax == HASH and (bared := tokens_of(re.sub("[\"'`]", " ", whole), syntax, "", first.row)):
+    if syntax in HASHED and (
+        bared := tokens_of(re.sub("[\"'`]", " ", whole), syntax, "", first.row)
+    ):
         # In YAML and shell, quotes are optional.
         return [bared[0]._replace(lead=first.lead), *bared[1:]]
     if not re.search(rf"\S\s+\S|\n|[{_WIDE}]", whole) and not first.text.startswith(('"""', "'''")):

@@ -250,3 +250,13 @@ def test_small_edits_that_matter(clone, name, code, text, old, new):
     card = clone.add(text, "--anchor", f"{name}:1-{code.count(chr(10))}")
     clone.replace(name, old, new)
     assert clone.card(card)["verdict"] == "doubtful"
+
+
+def test_yaml_is_read_by_its_keys_and_its_quotes_are_optional(clone):
+    clone.commit("Start", {"ci.yml": "jobs:\n  test:\n    image: debian\n    retry: 2\n"})
+    card = clone.add("Tests run on `debian`, and retry twice.", "--anchor", "ci.yml:3-4")
+    assert clone.json("show", card)["anchors"][0]["inside"] == "jobs.test"
+    clone.replace("ci.yml", "debian", '"debian"')
+    assert clone.card(card)["verdict"] == "holds"
+    clone.replace("ci.yml", "retry: 2", "retry: '2'")
+    assert clone.card(card)["verdict"] == "holds"
