@@ -97,7 +97,7 @@ def credited(card: Card, commit: Commit) -> Card:
     return card._replace(author=commit.author, created=commit.date, commits=(commit.id,))
 
 
-def listed(names: Iterable[str], conjunction: str = "and") -> str:
+def listed(names: Iterable[str]) -> str:
     """Names as code, in running text."""
     *most, last = (f"`{name}`" for name in names)
-    return f"{', '.join(most)} {conjunction} {last}" if most else last
+    return f"{', '.join(most)} and {last}" if most else last

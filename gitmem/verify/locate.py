@@ -40,7 +40,6 @@ class Match(NamedTuple):
     before: list[Token]
     code: list[Token]
     after: list[Token]
-    blocks: list[Block]
     likeness: float  # The share of the old code that is still there, less for what was added.
     context: float  # The share of its old neighbours that are.
     inside: str
@@ -172,9 +171,8 @@ def _match(
     likeness = kept / (_weight(old.code) + 0.25 * (_weight(code) - kept))
     sides = [_nearness(old.before[::-1], before[::-1]), _nearness(old.after, after)]
     context = sum(sides) / max(bool(old.before) + bool(old.after), 1)
-    shifted = [(a, b - start, length) for a, b, length in blocks]
     home = _home(anchor.inside, chain, has_home)
-    return Match(source, old, before, code, after, shifted, likeness, context, chain, home)
+    return Match(source, old, before, code, after, likeness, context, chain, home)
 
 
 def _replacement(outward: list[Token], neighbours: list[Token], missing: int, row: int) -> int:
