@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import yaml
 
 from gitmem.errors import GitmemError
-from gitmem.light_typing import Any, NamedTuple
 
 MAX_DEPTH = 20
 MAX_ALIAS_CHARACTERS = 100_000

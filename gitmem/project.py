@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Iterable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from gitmem.files import read_inside, signature
 from gitmem.git.checkout import Checkout, Revision, WorkTree
@@ -15,7 +16,6 @@ from gitmem.git.status import Status, finish_status, start_status
 from gitmem.index.entry import Entry
 from gitmem.index.index import Index
 from gitmem.index.state import Indexed, KnownPolicy
-from gitmem.light_typing import TYPE_CHECKING
 from gitmem.settings import MAX_SETTINGS_BYTES, SETTINGS_FILE, Settings, parse_settings
 from gitmem.store.location import DRAFTS_REF, PROPOSALS, Location
 from gitmem.store.policy import Policy, read_policy

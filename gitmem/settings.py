@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any, NamedTuple
+
 from gitmem.errors import GitmemError
 from gitmem.files import as_utf8
-from gitmem.light_typing import Any, NamedTuple
 
 SETTINGS_FILE = ".claude/gitmem.yaml"
 TEMPLATES_FOLDER = ".claude/gitmem/templates"

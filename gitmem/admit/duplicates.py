@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
 
 from gitmem.cards.card import Card
 from gitmem.cards.likeness import Lookalikes, same_lesson, states_otherwise
 from gitmem.cards.scope import default_paths, lineage
-from gitmem.light_typing import NamedTuple, TypeVar
 from gitmem.store.offers import is_placeholder, restates
 
 MAX_ANCHOR_SETS = 4

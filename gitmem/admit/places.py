@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from typing import Any
 
 from gitmem.cards import globs
 from gitmem.cards.anchor import Anchor
@@ -12,7 +13,6 @@ from gitmem.cards.fields import field_name, from_fields, split_place
 from gitmem.cards.scope import scope_of
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Checkout
-from gitmem.light_typing import Any
 from gitmem.text import clip, count
 
 MAX_ANCHOR_LINES = 400

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from enum import StrEnum
+from typing import NamedTuple
 
 from gitmem.clients import Agent
-from gitmem.light_typing import NamedTuple
 
 
 class Moment(StrEnum):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 from gitmem.cards.anchor import AnchorSet
-from gitmem.light_typing import Any, NamedTuple
 
 FORMAT = 1
 KINDS = (

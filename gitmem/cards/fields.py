@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from gitmem.cards import globs
 from gitmem.cards.anchor import Anchor, AnchorSet
 from gitmem.cards.card import FORMAT, KINDS, ORIGINS, Card
 from gitmem.errors import GitmemError
-from gitmem.light_typing import Any
 
 MAX_TEXT = 4_000
 MAX_REFERENCE_TEXT = 200_000

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from gitmem.cards.card import Card, birth_id
 from gitmem.cards.fields import from_fields
 from gitmem.cards.scope import default_paths
-from gitmem.light_typing import Any
 
 _SETS = ("commits", "anchors", "names", "tags", "supersedes")
 # Where both sides changed one of these, either value serves and nobody need be asked.

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from gitmem.cards import globs
 from gitmem.cards.card import Card
-from gitmem.light_typing import NamedTuple
 
 SUBFOLDERS = "/**/*/"
 

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-
-from gitmem.light_typing import Any
+from typing import Any
 
 REDACTED = "[secret removed]"
 _PASSWORD = r"pass(?:word|wd|phrase|(?![a-z]))|pwd|(?<![a-z])pw(?![a-z])|密[码碼]"

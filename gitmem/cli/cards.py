@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
 from gitmem.cards.card import SHORT_ID_LENGTH, short_id
 from gitmem.cards.states import Review, Tier
 from gitmem.cli.output import show, show_json, width
 from gitmem.index.entry import Entry
-from gitmem.light_typing import TYPE_CHECKING
 from gitmem.text import one_line, visible
 
 if TYPE_CHECKING:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-
-from gitmem.light_typing import TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from gitmem.cards.states import Verdict
 from gitmem.cli.output import say
-from gitmem.light_typing import TYPE_CHECKING
 from gitmem.text import clip, count, one_line
 
 if TYPE_CHECKING:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-
-from gitmem.light_typing import NamedTuple
+from typing import NamedTuple
 
 _QUOTED = r""""(?:[^"\\\n]|\\.)*+"|(?<![^\W_bfruBFRUL])'(?:[^'\\\n]|\\.)*+'"""
 _TRIPLE = r'"""(?s:(?:[^"\\]++|\\.|"(?!""))*+)(?:"""|\Z)'

@@ -6,11 +6,11 @@ Brackets, commas and semicolons are not tokens: each token only remembers those 
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from gitmem.code.annotations import without_annotations
 from gitmem.code.source import Source
 from gitmem.code.syntax import HASHED, PROSE, PYTHON, C, Syntax
-from gitmem.light_typing import NamedTuple
 
 LITERAL = '"'  # Begins the token of a string without spaces, such as a key or a file name.
 WORD = "'"  # Begins the token of each word in any other string, or in prose.

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from typing import IO, NamedTuple, cast
 
 from gitmem.errors import GitError
 from gitmem.git.checkout import as_text
 from gitmem.git.repo import Repo, complaint, decode
-from gitmem.light_typing import IO, NamedTuple, cast
 
 MAX_MESSAGE = 64_000  # Characters. Paragraphs past this are not read.
 _AS_STORED = {"GIT_NO_REPLACE_OBJECTS": "1"}  # Replacements are local, and would split clones.

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from gitmem.git.history import existing
 from gitmem.git.repo import Repo, decode
-from gitmem.light_typing import NamedTuple
 
 _REFLOG_DEPTH = 20_000
 _MESSAGE_FORMAT = "--format=%H%x00%as%x00%cs%x00%an%x00%B%x00%m"

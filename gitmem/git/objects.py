@@ -6,9 +6,9 @@ import os
 import subprocess
 import weakref
 from collections.abc import Iterable
+from typing import IO, cast
 
 from gitmem.git.repo import Repo
-from gitmem.light_typing import IO, cast
 
 MAX_BLOB_BYTES = 2_000_000
 _BATCH = 50  # Requests that surely fit in a pipe, so neither side blocks the other.

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from gitmem.git.checkout import Checkout, Staged
 from gitmem.git.repo import Repo, decode
-from gitmem.light_typing import NamedTuple
 
 _PLAIN = ("-p", "-U0", "--no-renames", "--no-prefix", "--no-textconv", "--ignore-submodules=all")
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from gitmem.errors import GitError
 from gitmem.files import is_older
 from gitmem.git.repo import Repo, complaint
-from gitmem.light_typing import NamedTuple
 
 STALE_LOCK_SECONDS = 5  # git holds a ref's lock for milliseconds.
 

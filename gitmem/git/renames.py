@@ -6,9 +6,9 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from gitmem.git.checkout import Checkout, Revision, Staged, WorkTree, as_text
-from gitmem.light_typing import NamedTuple
 
 # History is searched in these steps, as the latest commits nearly always have the answer.
 _STEPS = (range(4), range(4, 2_000), range(2_000, 20_000))

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import subprocess
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from gitmem.errors import GitError, GitmemError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 

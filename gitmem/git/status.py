@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import subprocess
+from typing import NamedTuple
 
 from gitmem.errors import GitError
 from gitmem.files import signature
 from gitmem.git.checkout import RULES_PREFIX
 from gitmem.git.repo import Repo, complaint
-from gitmem.light_typing import NamedTuple
 
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from gitmem.errors import GitError
 from gitmem.git.repo import Repo, complaint
-from gitmem.light_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import pygit2

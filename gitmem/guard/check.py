@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.errors import GitmemError
 from gitmem.files import read_inside
@@ -13,7 +14,6 @@ from gitmem.git.checkout import Checkout, Revision, Staged, as_text
 from gitmem.git.objects import MAX_BLOB_BYTES
 from gitmem.guard.fixes import deadline_for, fix_index, quotable
 from gitmem.index.fixes import Fix, FixIndex
-from gitmem.light_typing import TYPE_CHECKING, NamedTuple
 from gitmem.project import Project
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from gitmem.code.syntax import syntax_of
 from gitmem.guard.edited import Edits, Touched
 from gitmem.guard.hunks import FixHunk
 from gitmem.guard.tokens import Difference, code_of, combined, is_name, pairs, share, tokens
-from gitmem.light_typing import NamedTuple
 
 _NEARLY_ALL = 0.9
 _MOST = 0.7

@@ -7,9 +7,9 @@ import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.guard.hunks import FixHunk, Searchable
-from gitmem.light_typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from gitmem.guard.tokens import Difference

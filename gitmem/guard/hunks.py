@@ -7,8 +7,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
-
-from gitmem.light_typing import NamedTuple
+from typing import NamedTuple
 
 _LAYOUT = b" \t\r\f()[]{},;\"'`\\"  # What formatters add, drop or swap.
 _COMMENT = r"^\s*\*(?:[ /]|$).*|(?:^|\s)(?://|/\*|#(?: |$)|<!--).*"

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import SHORT_ID_LENGTH, Card, short_id
@@ -14,7 +15,6 @@ from gitmem.git.checkout import Checkout, Revision
 from gitmem.git.log import Message, messages_between, recent_messages_with
 from gitmem.git.repo import Repo
 from gitmem.index.entry import Entry
-from gitmem.light_typing import NamedTuple
 from gitmem.store.policy import Policy
 from gitmem.text import clip
 

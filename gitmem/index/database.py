@@ -9,8 +9,7 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
-
-from gitmem.light_typing import Any, TypeVar
+from typing import Any, TypeVar
 
 WAIT_SECONDS = 120  # For another process's lock.
 HOOK_WAIT_SECONDS = 1

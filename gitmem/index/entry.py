@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Any, NamedTuple
+
 from gitmem.cards.card import ALREADY_LOADED, MINED_ORIGINS, MINER, Card
 from gitmem.cards.scope import Scope
 from gitmem.cards.states import Review, Tier, Trust, Verdict
-from gitmem.light_typing import Any, NamedTuple
 from gitmem.verify.finding import UNCHECKED, Finding
 
 

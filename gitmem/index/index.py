@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple
 
 from gitmem.cards.scope import Scope, lineage
 from gitmem.cards.states import Review, Tier, Trust, Verdict
@@ -15,7 +16,6 @@ from gitmem.index.entry import Entry, Line
 from gitmem.index.rows import COLUMNS, SCHEMA, entry_from, line_from
 from gitmem.index.standing import Standing, standing_of
 from gitmem.index.state import State
-from gitmem.light_typing import Any, NamedTuple
 
 _ANYWHERE = b""  # In `scopes`, a card whose patterns must be tried on each path.
 

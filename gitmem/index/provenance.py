@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from gitmem.cards.card import MINED_ORIGINS, Card
 from gitmem.cards.states import Tier, Trust
 from gitmem.git.log import Message, messages_between, messages_with, reachable, recent_messages_with
 from gitmem.git.repo import Repo, decode
 from gitmem.index.entry import Entry
-from gitmem.light_typing import NamedTuple
 from gitmem.store.location import DRAFTS_REF
 from gitmem.store.policy import Policy
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from typing import Any
 
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import Card
@@ -11,7 +12,6 @@ from gitmem.cards.scope import Scope
 from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.index.database import GarbledError, unpack
 from gitmem.index.entry import Entry, Line
-from gitmem.light_typing import Any
 from gitmem.verify.finding import Finding, Place
 
 # A card's `serial` changes when the card does, and only then. `watches_all` marks a card whose

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from gitmem.git.status import Status
 from gitmem.index.database import Database, unpack
-from gitmem.light_typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 from gitmem.settings import Settings
 from gitmem.store.policy import Policy
 

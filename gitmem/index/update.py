@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from gitmem.cards.states import Review, Tier, Verdict
 from gitmem.errors import GitmemError
@@ -21,7 +22,6 @@ from gitmem.index.index import Index
 from gitmem.index.provenance import Provenance
 from gitmem.index.rows import COLUMNS, finding_from, to_row
 from gitmem.index.state import Indexed
-from gitmem.light_typing import TYPE_CHECKING
 from gitmem.store.policy import Policy
 from gitmem.text import one_line
 

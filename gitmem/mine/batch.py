@@ -6,11 +6,11 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from gitmem.cards.card import Card
 from gitmem.git.checkout import Checkout, Revision, as_text
 from gitmem.git.history import Change, Commit
-from gitmem.light_typing import NamedTuple
 from gitmem.mine.skip import Skipped
 
 CommitChange = tuple[Commit, Change]

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from gitmem.git.history import existing, shallow_boundary, walk
 from gitmem.git.repo import Repo
-from gitmem.light_typing import NamedTuple
 from gitmem.mine.record import Frontier, Record
 
 CAP = 2000

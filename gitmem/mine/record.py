@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from gitmem.cards.card import MINER
 from gitmem.files import write_atomically
 from gitmem.git.repo import Repo
-from gitmem.light_typing import NamedTuple
 
 _KEPT_DIGITS = 16
 _SEARCH_LIMIT = 8  # Up to this many lookups, scanning the list beats building a set from it.

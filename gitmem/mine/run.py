@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from gitmem.cards.card import Card
 from gitmem.git.checkout import Checkout
 from gitmem.git.history import Commit, existing, shallow_boundary, walk
 from gitmem.git.repo import Repo
-from gitmem.light_typing import NamedTuple
 from gitmem.mine.batch import Tree
 from gitmem.mine.plan import CAP, plan
 from gitmem.mine.reader import Reader

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial, reduce
+from typing import Any, NamedTuple
 
 from gitmem.admit.duplicates import Known, KnownCards, with_evidence_of
 from gitmem.admit.places import typed_card
@@ -16,7 +17,6 @@ from gitmem.cards.states import Review, Tier, Trust
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
 from gitmem.index.provenance import MESSAGE_ORIGINS, Provenance
-from gitmem.light_typing import Any, NamedTuple
 from gitmem.ops.rules import update_rules
 from gitmem.project import Project
 from gitmem.store.card_ref import Snapshot

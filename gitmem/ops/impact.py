@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from gitmem.cards.states import Trust, Verdict
 from gitmem.git.checkout import Checkout, Revision, Staged
@@ -11,7 +12,6 @@ from gitmem.git.staging import staged_changes
 from gitmem.index.decide import examine
 from gitmem.index.entry import Entry
 from gitmem.index.index import Index
-from gitmem.light_typing import NamedTuple
 
 
 class Impact(NamedTuple):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 from gitmem.files import signature
 from gitmem.git.checkout import Revision
 from gitmem.guard.fixes import count_guarded
 from gitmem.index.entry import Entry
 from gitmem.index.state import MinedUpTo, Rendered
-from gitmem.light_typing import NamedTuple
 from gitmem.ops.rules import write_rule_files
 from gitmem.project import Project
 from gitmem.render.rules import commits_rules

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from gitmem.cards.scope import Scope
 from gitmem.cards.states import Review
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry, Line
-from gitmem.light_typing import NamedTuple
 from gitmem.render.budget import Budget
 from gitmem.render.bundles import bundle, union
 from gitmem.render.markdown import code_span, defuse_imports, frontmatter

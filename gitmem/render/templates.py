@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
 
 import gitmem
 from gitmem.cards.card import short_id
 from gitmem.cards.states import Review
 from gitmem.files import as_utf8, read_inside
 from gitmem.index.entry import Entry
-from gitmem.light_typing import TYPE_CHECKING, Any
 from gitmem.render.markdown import defuse_imports, inert, inert_block, inert_example, list_item
 from gitmem.settings import TEMPLATES_FOLDER
 

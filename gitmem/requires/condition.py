@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import posixpath
 import re
+from typing import NamedTuple
 
 from gitmem.errors import GitmemError
-from gitmem.light_typing import NamedTuple
 from gitmem.requires.versions import intervals
 
 _FORMS = "Write `name<2`, `name >= 1.4, < 2`, `path:FILE` or `text:FILE:WORDS`; `!` negates those."

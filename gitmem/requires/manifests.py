@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-
-from gitmem.light_typing import Any
+from typing import Any
 
 INHERITED = "workspace = true"  # Stands for the range of a crate that takes its workspace's.
 Pairs = Iterable[tuple[str, str]]

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-
-from gitmem.light_typing import NamedTuple
+from typing import NamedTuple
 
 # Release numbers, padded. A pre-release counts as its release: 2.0rc1 has reached 2.
 Version = tuple[float, ...]

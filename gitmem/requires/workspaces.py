@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Any
 
-from gitmem.light_typing import Any
 from gitmem.requires.manifests import CATALOGS, INHERITED, dependencies, npm_range
 
 

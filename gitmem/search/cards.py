@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
 from gitmem.index.terms import query_terms
 from gitmem.index.text import card_relevance
-from gitmem.light_typing import NamedTuple
 from gitmem.project import Project
 from gitmem.search.importance import Importance
 

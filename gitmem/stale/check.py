@@ -6,11 +6,11 @@ import os
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from gitmem.files import signature
 from gitmem.git.checkout import Staged
 from gitmem.index.state import StaleLine
-from gitmem.light_typing import TYPE_CHECKING
 from gitmem.project import Project
 from gitmem.stale.rule_files import read_rule_files, usual_files
 

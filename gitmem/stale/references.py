@@ -5,8 +5,8 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
-from gitmem.light_typing import NamedTuple
 from gitmem.render.exported import BLOCK_END, BLOCK_START
 
 PATH, NAME, SCRIPT, TARGET = "path", "name", "script", "target"

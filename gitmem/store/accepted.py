@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from functools import cached_property
+from typing import NamedTuple, Protocol
 
 from gitmem.cards.card import Card
 from gitmem.git.partial import obtain, promisor
-from gitmem.light_typing import NamedTuple, Protocol
 from gitmem.store.card_ref import CARDS_FOLDER, CardFile, CardRef, Snapshot, card_id_of
 from gitmem.store.offers import offer_blobs, placeholder, read_offers
 

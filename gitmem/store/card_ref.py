@@ -6,13 +6,13 @@ import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from gitmem.cards.card import Card
 from gitmem.errors import GitmemError
 from gitmem.git.refs import swap_ref
 from gitmem.git.repo import Repo
 from gitmem.git.trees import Changes, blobs_in, commit_tree, edit_tree
-from gitmem.light_typing import NamedTuple
 
 CARDS_FOLDER = ".claude/memory"
 _PATIENCE_SECONDS = 120

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from gitmem.cards.card import Card
 from gitmem.errors import GitmemError
 from gitmem.git.refs import read_refs, swap_ref
 from gitmem.git.trees import Changes
-from gitmem.light_typing import NamedTuple
 from gitmem.store.card_ref import Snapshot
 from gitmem.store.location import OFFERED
 from gitmem.store.store import Contents, Store, Stored

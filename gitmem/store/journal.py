@@ -6,11 +6,11 @@ import heapq
 import re
 import time
 from itertools import islice
+from typing import NamedTuple
 
 from gitmem.errors import GitmemError
 from gitmem.git.log import file_changes
 from gitmem.git.trees import Changes
-from gitmem.light_typing import NamedTuple
 from gitmem.store.card_ref import CARDS_FOLDER, CardRef, Snapshot, card_id_of
 from gitmem.store.private import CLONE, is_this_clone
 from gitmem.store.store import Store

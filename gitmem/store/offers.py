@@ -9,11 +9,11 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Iterable
+from typing import Any
 
 from gitmem.cards.card import Card
 from gitmem.git.repo import Repo
 from gitmem.git.trees import blobs_in
-from gitmem.light_typing import Any
 
 OFFERS_FOLDER = ".claude/memory-offers"
 DECLINED = "it was offered in a proposal, and deleted in review"

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from gitmem.errors import GitmemError
 from gitmem.git.repo import Repo
-from gitmem.light_typing import NamedTuple
 from gitmem.settings import MAX_SETTINGS_BYTES, SETTINGS_FILE, Settings, parse_settings
 
 

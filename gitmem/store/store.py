@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from gitmem.cards.card import Card
 from gitmem.cards.states import Review, Tier
 from gitmem.errors import GitmemError
 from gitmem.git.refs import read_refs
 from gitmem.git.repo import Repo
-from gitmem.light_typing import NamedTuple
 from gitmem.store.accepted import Accepted, Removals
 from gitmem.store.card_ref import CardRef, Snapshot
 from gitmem.store.location import DRAFTS_REF, OFFERED, Location

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from gitmem.cards.card import Card
 from gitmem.cards.scope import lineage
@@ -13,7 +14,6 @@ from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Checkout
-from gitmem.light_typing import NamedTuple
 from gitmem.requires import manifests
 from gitmem.requires.condition import Requirement, parse
 from gitmem.requires.versions import Interval, common, intervals

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 from zlib import crc32
 
 from gitmem.code.source import Source, nonblank, quoted_pattern
 from gitmem.code.syntax import HASHED, PYTHON, Syntax
-from gitmem.light_typing import NamedTuple
 
 FILE_EDGE = "\0"  # Stands for the line before a file's first, or after its last.
 UNKNOWN = "~"  # A context with no digests.

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from gitmem.cards.anchor import Anchor
 from gitmem.code import outline
 from gitmem.code.source import Source
 from gitmem.code.syntax import Syntax
 from gitmem.git.renames import PathHistory
-from gitmem.light_typing import NamedTuple
 from gitmem.verify.digests import line_at, line_digest, read_context, rows_from
 from gitmem.verify.files import Files
 from gitmem.verify.locate import Match, Pattern, locate

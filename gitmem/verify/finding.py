@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from gitmem.cards.states import Verdict
-from gitmem.light_typing import NamedTuple
 
 
 class Place(NamedTuple):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import Card
@@ -16,7 +17,6 @@ from gitmem.verify.finding import AnchorFinding, Finding, Place
 from gitmem.verify.scope import CoveredFiles, current_paths, fixed_part
 from gitmem.verify.verbatim import find_verbatim
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitmem.git.renames import PathHistory
 

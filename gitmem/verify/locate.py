@@ -6,13 +6,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from gitmem.cards.anchor import Anchor
 from gitmem.code import outline
 from gitmem.code.source import Source, nonblank, occurrences
 from gitmem.code.syntax import Syntax
 from gitmem.code.tokens import WORD, Token, bracket_or_string, fragment_lines, texts, tokens_of
-from gitmem.light_typing import NamedTuple
 from gitmem.verify.digests import Context, read_context
 from gitmem.verify.masks import MARK, MASK, masked_like
 from gitmem.verify.neighbours import Side, compare_side

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import MINED_ORIGINS, Card
 from gitmem.code.source import Source, occurrences
 from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.git.checkout import Checkout
-from gitmem.light_typing import NamedTuple
 from gitmem.verify.files import Files
 from gitmem.verify.scope import FUTURE, CoveredFiles
 

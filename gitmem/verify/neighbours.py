@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import accumulate, takewhile
+from typing import NamedTuple
 
 from gitmem.code.outline import inside
 from gitmem.code.source import Source
-from gitmem.light_typing import NamedTuple
 from gitmem.verify.digests import Context, digest, line_at, line_digest, line_words, rows_from
 
 COMPARED_LINES = 2  # On each side.

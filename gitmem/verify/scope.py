@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from gitmem.cards.card import Card
 from gitmem.git.checkout import Checkout
-from gitmem.light_typing import NamedTuple
 
 # In `Card.names`, marks a path that did not exist yet, and so cannot be missed.
 FUTURE = "future:"

@@ -43,7 +43,6 @@ def test_a_quiet_hook_and_an_idle_sync_import_only_the_standard_library(project)
             if "|" in row
         }
         assert imported - sys.stdlib_module_names <= {"gitmem", "org"}
-        assert "typing" not in imported
 
 
 def test_a_plain_commit_and_one_new_card_load_no_library_that_they_can_do_without(project):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
+from typing import Any
 
 from gitmem.agents.clients.common import reply_fields, wrapped
 from gitmem.agents.core import respond
 from gitmem.agents.event import Action, Event, Moment
 from gitmem.clients import COPILOT_HOOKS
-from gitmem.light_typing import Any
 
 EVENTS = {
     "SessionStart": Moment.START,

@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import os
 import re
+from typing import Any
 
 from gitmem.agents.core import respond
 from gitmem.agents.event import Action, Event, Moment, Reply
 from gitmem.clients import PATH_RULES, Agent, last_start_file
 from gitmem.git.repo import Repo
-from gitmem.light_typing import Any
 
 Json = dict[str, Any]
 

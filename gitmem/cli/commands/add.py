@@ -16,6 +16,7 @@ from __future__ import annotations
 import json
 import os
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from gitmem.cards.card import short_id
 from gitmem.cards.states import TIER_NAMES, Tier, Verdict
@@ -25,7 +26,6 @@ from gitmem.cli.output import say, show
 from gitmem.cli.summary import say_template_fault
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
-from gitmem.light_typing import Any
 from gitmem.ops.add import CardError, add, contradicted
 from gitmem.project import Project, open_project
 from gitmem.text import clip, count

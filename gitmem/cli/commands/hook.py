@@ -15,13 +15,13 @@ from __future__ import annotations
 import json
 import os
 import sys
+from typing import TYPE_CHECKING
 
 from gitmem.cli.output import say
 from gitmem.clients import Agent, connected
 from gitmem.distill.consent import DISTILLING
 from gitmem.errors import GitmemError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 

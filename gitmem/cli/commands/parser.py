@@ -5,11 +5,11 @@ from __future__ import annotations
 import argparse
 import sys
 from functools import partial
+from typing import NoReturn
 
 from gitmem.cli.commands import load
 from gitmem.cli.output import width
 from gitmem.errors import GitmemError
-from gitmem.light_typing import NoReturn
 
 MAX_INPUT_BYTES = 200_000_000  # An export of 100,000 cards takes about 60 MB.
 _WIDEST_HELP = 100

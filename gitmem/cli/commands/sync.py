@@ -14,12 +14,12 @@ Examples:
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from gitmem.cli.output import say
 from gitmem.cli.syncing import sync_aloud, sync_before_commit
 from gitmem.project import Project, open_project
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
