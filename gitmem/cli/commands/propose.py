@@ -53,7 +53,7 @@ def run(args: Namespace) -> int:
 
 
 def _landed(project: Project, args: Namespace) -> int:
-    from gitmem.team.landed import propose_landed
+    from gitmem.team.rolling import propose_landed
 
     proposal, new = propose_landed(project, args.remote, dry_run=args.dry_run)
     offers = f"offers {count(len(proposal.cards), 'card')}"

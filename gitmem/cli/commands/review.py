@@ -28,7 +28,7 @@ from gitmem.index.entry import Entry
 from gitmem.ops.accept import accept, waiting_drafts
 from gitmem.ops.edit import decline
 from gitmem.project import Project, open_project
-from gitmem.team import forge, inbox
+from gitmem.team import forge, propose
 from gitmem.team.description import change_of, warnings_for
 from gitmem.team.proposals import Proposal, pushed_code
 from gitmem.text import count, one_line
@@ -41,7 +41,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     project = open_project(network=True)
-    proposals, typed = inbox.inbox(project), tuple(args.ids)
+    proposals, typed = propose.inbox(project), tuple(args.ids)
     offered = {one.entry.id for proposal in proposals for one in proposal.cards}
     named = project.index.find_all(t for t in typed if not any(k.startswith(t) for k in offered))
     for proposal in () if typed else proposals:
@@ -71,7 +71,7 @@ def _review_proposal(project: Project, proposal: Proposal, typed: tuple[str, ...
         accepted += [card_id] * (answer == "a")
     address = forge.open_with_gh(project, proposal)[0] if proposal.tip != first.tip else ""
     declined, left = len(first.cards) - len(proposal.cards), len(proposal.cards) - len(accepted)
-    refusal = inbox.merge(project, proposal, accepted) if accepted or declined else ""
+    refusal = propose.merge(project, proposal, accepted) if accepted or declined else ""
     if refusal:
         say(f"{project.policy.remote} refused a push to {project.policy.branch}: {refusal}")
         undecided = f" That takes the {count(left, 'undecided card')} too." * bool(left)
@@ -95,7 +95,7 @@ def _decide(project: Project, proposal: Proposal, card_id: str) -> tuple[Proposa
         code = pushed_code(project) or project.checkout
         _show(entry if entry.card.retired else entry._replace(review=Review.DRAFT), details, code)
         answer = _ask()
-        revise = partial(inbox.revise, project, proposal, offered)
+        revise = partial(propose.revise, project, proposal, offered)
         try:
             if answer == "d":
                 return revise(None), "d"
