@@ -9,7 +9,7 @@ from gitmem.cli.progress import ProgressBar
 from gitmem.index.state import StaleLine
 from gitmem.ops.sync import Synced, sync
 from gitmem.project import Project
-from gitmem.stale.check import broken_by_commit, stale_lines
+from gitmem.stale.check import stale_lines
 from gitmem.text import count
 
 _REFUSALS_NAMED = 3
@@ -42,16 +42,11 @@ def sync_before_commit(project: Project) -> None:
     synced = _sync(project, None, everything=False, committing=True)
     say_new_cards(project, synced)
     if project.status.dirty and not project.on_memory_branch:
-        from gitmem.guard.check import undone_in_commit
-        from gitmem.ops.impact import staged_impact
+        from gitmem.checks.review import Change, review_change
+        from gitmem.cli.remarks import at_commit
 
-        impact = staged_impact(project.repo, project.index, project.status.head)
-        undone = undone_in_commit(project, project.status.head)
-        for line in (*summary.impact_lines(impact), *summary.undone_lines(undone)):
+        for line in at_commit(review_change(Change.staged(project))):
             say(line)
-        if broken := broken_by_commit(project):
-            say(f"gitmem: this commit breaks {count(len(broken), 'reference')} in agents' rules:")
-            say("\n".join(summary.stale_listing(broken)))
     _complain(synced)
 
 

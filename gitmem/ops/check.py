@@ -4,31 +4,33 @@ from __future__ import annotations
 
 from gitmem.admit.duplicates import Known, KnownCards
 from gitmem.admit.validate import admit
-from gitmem.cards.card import short_id
 from gitmem.cards.document import MAX_CARD_BYTES
 from gitmem.cards.scope import default_paths
-from gitmem.cards.states import Review, Tier, Verdict
+from gitmem.cards.states import Review, Tier
+from gitmem.checks.review import (
+    COUPLING,
+    DOUBT,
+    STALE_LINE,
+    Change,
+    Remark,
+    review_change,
+    stale_remark,
+)
 from gitmem.errors import GitmemError
 from gitmem.files import read_inside
 from gitmem.git.checkout import Revision, WorkTree
 from gitmem.git.history import walk
 from gitmem.git.log import read_messages
 from gitmem.git.repo import Repo
-from gitmem.git.trees import blobs_in, changed_paths
-from gitmem.guard.check import UndoneFix, describe, undone_in_commit, undone_in_work_tree
+from gitmem.git.trees import blobs_in
 from gitmem.index.answers import answers_in
-from gitmem.index.state import StaleLine
 from gitmem.ops.answers import fault_in
-from gitmem.ops.check_cards import Remark, check_cards
-from gitmem.ops.impact import Impact, impact, staged_impact
+from gitmem.ops.check_cards import check_cards
 from gitmem.project import Project
 from gitmem.settings import MAX_SETTINGS_BYTES, SETTINGS_FILE, Settings, parse_settings
 from gitmem.stale.check import stale_lines
 from gitmem.store.card_ref import CARDS_FOLDER
 from gitmem.text import clip
-
-UNDOES_FIX = "undoes-fix"
-STALE_LINE = "stale-line"
 
 
 def check(repo: Repo, head: str | None, base: str | None) -> list[Remark]:
@@ -45,29 +47,28 @@ def check(repo: Repo, head: str | None, base: str | None) -> list[Remark]:
     if base:
         return _check_code(project, base)
     tip = next(filter(None, map(project.refs.get, project.policy.accepted_refs)), None)
-    stale = map(_stale_remark, stale_lines(project))
+    stale = map(stale_remark, stale_lines(project))
     return [*(_check_memory(project, tip, None) if tip else []), *stale]
 
 
 def check_uncommitted(project: Project) -> list[Remark]:
     """Check the work tree, and what is staged, against HEAD."""
-    repo, status = project.repo, project.status
+    status = project.status
     if project.on_memory_branch:
         return _check_memory(project, None, status.head)
-    if not (status.head and status.dirty):
+    if not status.dirty:
         return []
-    entries = project.index.some(sorted(project.index.watching(status.dirty)))
-    on_disk = impact(entries, Revision(repo, status.head), project.checkout, status.dirty)
-    staged = staged_impact(repo, project.index, status.head)
-    # A partner that is edited but not staged yet has not been left out.
-    doubted = {entry.id: entry for entry in (*staged.doubted, *on_disk.doubted)}
-    undone = undone_in_work_tree(project, asked=True)
-    named = {one.fix.commit for one in undone}
-    in_index = undone_in_commit(project, status.head, asked=True)
-    undone += [one for one in in_index if one.fix.commit not in named]
-    remarks = _impact_remarks(Impact(list(doubted.values()), on_disk.left_out))
-    stale = [one for one in stale_lines(project) if not one.commit or one.file in status.dirty]
-    return [*remarks, *map(_undoing_remark, undone), *map(_stale_remark, stale)]
+    remarks = review_change(Change.on_disk(project, status.dirty))
+    if status.is_all_staged:
+        return remarks
+    # What is staged may break more. A partner that is edited but not staged is not left out.
+    named = {(remark.rule, remark.card, remark.commit) for remark in remarks}
+    return remarks + [
+        remark
+        for remark in review_change(Change.staged(project))
+        if remark.rule not in (COUPLING, STALE_LINE)
+        if (remark.rule, remark.card, remark.commit) not in named
+    ]
 
 
 def _settings_at(repo: Repo, commit: str) -> Settings:
@@ -105,20 +106,19 @@ def _check_code(project: Project, base: str) -> list[Remark]:
     if (fork := repo.merge_base(base, head)) is None:
         hint = "Fetch more history; in GitHub Actions, check out with `fetch-depth: 0`."
         raise GitmemError(f"{base[:10]} and HEAD have no commit in common", hint)
-    changed = changed_paths(repo, fork, head)
-    after, shared = Revision(repo, head), project.index.select(tier=Tier.PROJECT)
     commits = list(walk(repo, head, [base]))
-    found = impact(shared, Revision(repo, fork), after, changed)
+    change = Change.committed(project, fork, commits)
     answers = answers_in(read_messages(repo, commits))
-    unanswered = [e for e in found.doubted if not any(one.is_about(e.id) for one in answers)]
-    remarks = _impact_remarks(found._replace(doubted=unanswered))
+    remarks = [
+        remark
+        for remark in review_change(change)
+        if remark.rule != DOUBT or not any(answer.is_about(remark.card) for answer in answers)
+    ]
     for answer in answers:
         if fault := fault_in(project, answer):
             remarks.append(Remark("answer", answer.commit[:10], 1, fault, problem=False))
-    remarks += map(_undoing_remark, undone_in_commit(project, fork, head, asked=True))
-    stale = (one for one in stale_lines(project) if one.commit in commits or one.file in changed)
-    remarks += map(_stale_remark, stale)
 
+    after, shared = change.after, project.index.select(tier=Tier.PROJECT)
     mined = cards_in(repo, after, commits, project.settings.ignore)
     known_cards = KnownCards(
         Known(entry.card, open=False) for entry in shared if entry.review != Review.DRAFT
@@ -131,31 +131,6 @@ def _check_code(project: Project, base: str) -> list[Remark]:
             said = f'would create a {card.kind}: "{clip(card.text, 400)}"'
             remarks.append(Remark("new", path, (anchor and anchor.line) or 1, said, problem=False))
     return remarks
-
-
-def _impact_remarks(found: Impact) -> list[Remark]:
-    remarks = []
-    for entry in found.doubted:
-        place = next(iter(entry.finding.places), None)
-        path = place.path if place else next(iter(entry.card.anchored_paths), "")
-        is_gone, name = entry.finding.verdict == Verdict.GONE, short_id(entry.id)
-        effect = f"removes the code under {name}" if is_gone else f"puts {name} in doubt"
-        said = f'{effect}: "{clip(entry.card.text, 200)}"'
-        line = place.first if place else 1
-        remarks.append(Remark("doubt", path, line, f"{said} ({entry.finding.reason})"))
-    for entry, path in found.left_out:
-        said = f"was left out: {entry.card.text}"
-        remarks.append(Remark("coupling", path, 1, said, problem=False))
-    return remarks
-
-
-def _undoing_remark(undone: UndoneFix) -> Remark:
-    said = " ".join(describe(undone))
-    return Remark(UNDOES_FIX, undone.path, undone.line, said, False, undone.fix.commit)
-
-
-def _stale_remark(stale: StaleLine) -> Remark:
-    return Remark(STALE_LINE, stale.file, stale.line, stale.message, False, stale.commit)
 
 
 def _files_at(repo: Repo, commit: str) -> dict[str, bytes]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from gitmem.admit.validate import validate
 from gitmem.cards.card import Card, short_id
@@ -12,6 +11,7 @@ from gitmem.cards.document import parse
 from gitmem.cards.injection import commanded
 from gitmem.cards.scope import scope_of
 from gitmem.cards.states import Verdict
+from gitmem.checks.review import Remark
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Checkout
 from gitmem.git.repo import decode
@@ -22,15 +22,6 @@ from gitmem.store.card_ref import CARDS_FOLDER, card_id_of
 from gitmem.store.layout import is_memory_file
 from gitmem.store.screening import secret_in
 from gitmem.text import clip
-
-
-class Remark(NamedTuple):
-    rule: str
-    path: str
-    line: int
-    message: str
-    problem: bool = True  # Otherwise it is only news.
-    commit: str = ""  # The fix, in a remark that a change undoes one.
 
 
 def check_cards(

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from gitmem.files import signature
-from gitmem.git.checkout import Staged
+from gitmem.git.checkout import Checkout
 from gitmem.index.state import StaleLine
 from gitmem.project import Project
 from gitmem.stale.rule_files import read_rule_files, usual_files
@@ -41,15 +41,15 @@ def stale_lines(project: Project, *, quick: bool = False) -> list[StaleLine]:
     return last[2]
 
 
-def broken_by_commit(project: Project) -> list[StaleLine]:
-    """The lines that hold at HEAD, and would not once what is staged is committed."""
+def broken_since_head(project: Project, checkout: Checkout) -> list[StaleLine]:
+    """The lines that hold at HEAD, and not in the work tree or in what is staged."""
     from gitmem.git.patches import uncommitted_patches
 
-    status, staged = project.status, Staged(project.repo)
+    status = project.status
     if not status.head or time.monotonic() > project.deadline:
         return []
-    texts = read_rule_files(staged, status.dirty)
-    patches = uncommitted_patches(staged, status.head) if texts else []
+    texts = read_rule_files(checkout, status.dirty)
+    patches = uncommitted_patches(checkout, status.head) if texts else []
     lost = _lost_words(patches, "\n".join(texts.values()))
     if not lost or time.monotonic() > project.deadline:
         return []  # As for most commits.
@@ -62,7 +62,7 @@ def broken_by_commit(project: Project) -> list[StaleLine]:
         for line, one in references(file, text, lost)
         if one.name.rstrip("/").rpartition("/")[2] in lost or one.name in lost
     ]
-    finder = RemovalFinder(staged, status.head, patches)
+    finder = RemovalFinder(checkout, status.head, patches)
     return _lines(mentions, finder.since_head({one for _, _, one in mentions}))
 
 

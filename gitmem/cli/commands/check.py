@@ -18,15 +18,15 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
+from gitmem.checks.review import STALE_LINE, UNDOES_FIX
 from gitmem.cli.commands.parser import json_option
 from gitmem.cli.output import say, show, show_json
+from gitmem.cli.remarks import FORMATS
 from gitmem.errors import GitmemError
 from gitmem.git.repo import Repo
-from gitmem.ops.check import STALE_LINE, UNDOES_FIX, check, check_uncommitted
-from gitmem.ops.check_cards import Remark
+from gitmem.ops.check import check, check_uncommitted
 from gitmem.project import open_project
-from gitmem.render.markdown import code_span
-from gitmem.text import count, one_line
+from gitmem.text import count
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -35,7 +35,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--uncommitted", action="store_true", help="check the work tree and the index against HEAD"
     )
-    parser.add_argument("--format", choices=_FORMS, default="text")
+    parser.add_argument("--format", choices=FORMATS, default="text")
     json_option(parser)
 
 
@@ -48,37 +48,20 @@ def run(args: Namespace) -> int:
         remarks = check_uncommitted(open_project())
     problems = sum(remark.problem for remark in remarks)
     undone = sum(remark.rule == UNDOES_FIX for remark in remarks)
-    found = [count(problems, "problem")] * bool(problems)
-    found += [f"{undone:,} undone {'fix' if undone == 1 else 'fixes'}"] * bool(undone)
     stale = sum(remark.rule == STALE_LINE for remark in remarks)
-    found += [count(stale, "stale reference")] * bool(stale)
-    verdict = f"gitmem found {' and '.join(found) or 'no problem'}."
+    counts = (
+        (problems, count(problems, "problem")),
+        (undone, f"{undone:,} undone {'fix' if undone == 1 else 'fixes'}"),
+        (stale, count(stale, "stale reference")),
+    )
+    found = " and ".join(words for number, words in counts if number)
+    verdict = f"gitmem found {found or 'no problem'}."
     if args.json:
-        show_json([remark._asdict() for remark in remarks])
+        show_json([remark.summary() for remark in remarks])
         return int(problems > 0)
     if args.format == "markdown":
         show(f"### {verdict}\n")
     for remark in remarks:
-        show(_FORMS[args.format](remark))
+        show(FORMATS[args.format](remark))
     say(verdict)
     return int(problems > 0)
-
-
-def _as_text(remark: Remark) -> str:
-    return one_line(f"{remark.path}:{remark.line}: {remark.rule}: {remark.message}")
-
-
-def _as_markdown(remark: Remark) -> str:
-    place = code_span(f"{remark.path}:{remark.line}")
-    return f"- **{remark.rule}** {place}: {code_span(remark.message)}"
-
-
-def _as_annotation(remark: Remark) -> str:
-    is_warning = remark.rule in ("doubt", UNDOES_FIX, STALE_LINE)
-    level = "warning" if is_warning else "error" if remark.problem else "notice"
-    message, path = (one_line(text).replace("%", "%25") for text in (remark.message, remark.path))
-    place = f"file={path.replace(':', '%3A').replace(',', '%2C')},line={remark.line},"
-    return f"::{level} {place * bool(path)}title=gitmem {remark.rule}::{message}"
-
-
-_FORMS = {"text": _as_text, "markdown": _as_markdown, "github": _as_annotation}

@@ -1,0 +1,259 @@
+"""What does this change break? One answer for an agent's edit, a commit and a pull request.
+
+Each function in `CHECKS` takes a `Change` and yields remarks. Whoever asked prints them.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from gitmem.cards.card import short_id
+from gitmem.cards.states import Tier, Trust, Verdict
+from gitmem.errors import GitmemError
+from gitmem.files import read_inside
+from gitmem.git.checkout import Checkout, Revision, Staged, as_text
+from gitmem.git.objects import MAX_BLOB_BYTES
+from gitmem.git.staging import staged_changes
+from gitmem.guard.check import describe, undone_in_commit, undone_in_work_tree
+from gitmem.index.entry import Entry
+from gitmem.index.state import StaleLine
+from gitmem.project import Project
+from gitmem.text import clip, one_line
+
+UNDOES_FIX = "undoes-fix"
+DOUBT = "doubt"
+COUPLING = "coupling"
+STALE_LINE = "stale-line"
+
+
+class Remark(NamedTuple):
+    """Its words quote cards, commits and code, so escape them for wherever they go."""
+
+    rule: str
+    path: str
+    line: int
+    message: str
+    problem: bool = True  # Otherwise it is only news.
+    commit: str = ""  # The fix that it is about, or the commit that made a line stale.
+    entry: Entry | None = None  # The card that it is about, with its finding after the change.
+    details: tuple[str, ...] = ()  # Sentences that follow the message.
+
+    @property
+    def card(self) -> str:
+        return self.entry.id if self.entry else ""
+
+    @property
+    def text(self) -> str:
+        return " ".join((self.message, *self.details))
+
+    @property
+    def headline(self) -> str:
+        """The place and the message. A file that was left out has no line to point at."""
+        place = self.path if self.rule == COUPLING else f"{self.path}:{self.line}:"
+        return one_line(f"{place} {self.message}")
+
+    def summary(self) -> dict[str, Any]:
+        """The object that `--json` gives."""
+        shown = ("rule", "path", "line", "problem", "commit", "card")
+        return {name: getattr(self, name) for name in shown} | {"message": self.text}
+
+
+class Stage(StrEnum):
+    """Where the changed code is."""
+
+    WORK_TREE = "work tree"
+    STAGED = "staged"
+    COMMITTED = "committed"
+
+
+class Change:
+    """The difference between the commit `base` and some later code. All is read when first used.
+
+    `paths` are the files to look at. `were_live` has the ids of cards that held just before the
+    change, though perhaps not at `base`, as with one about code that is not committed yet.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        stage: Stage,
+        base: str,
+        paths: Collection[str],
+        *,
+        commits: Collection[str] = (),
+        were_live: Collection[str] = (),
+    ) -> None:
+        self.project, self.stage, self.base, self.paths = project, stage, base, paths
+        self.commits, self.were_live = commits, were_live
+
+    @classmethod
+    def on_disk(
+        cls, project: Project, paths: Collection[str], were_live: Collection[str] = ()
+    ) -> Change:
+        """These files against HEAD, with no `git status`, which an agent's hook cannot afford."""
+        head = project.repo.objects.describe("HEAD")
+        return cls(project, Stage.WORK_TREE, head[0] if head else "", paths, were_live=were_live)
+
+    @classmethod
+    def staged(cls, project: Project) -> Change:
+        """Exactly what is being committed."""
+        head = project.status.head
+        paths = staged_changes(project.repo, head) if head else Staged(project.repo).files
+        return cls(project, Stage.STAGED, head, paths)
+
+    @classmethod
+    def committed(cls, project: Project, base: str, commits: Collection[str]) -> Change:
+        """What `commits`, which lead from `base` to HEAD, have done."""
+        from gitmem.git.trees import changed_paths
+
+        paths = changed_paths(project.repo, base, project.status.head)
+        return cls(project, Stage.COMMITTED, base, paths, commits=commits)
+
+    @cached_property
+    def after(self) -> Checkout:
+        if self.stage == Stage.WORK_TREE:
+            return self.project.checkout
+        repo = self.project.repo
+        is_staged = self.stage == Stage.STAGED
+        checkout = Staged(repo) if is_staged else Revision(repo, self.project.status.head)
+        checkout.expect(self.paths)
+        return checkout
+
+    def text_before(self, path: str) -> str:
+        """Empty for a file that is absent, binary or too large."""
+        if not self.base:
+            return ""
+        return as_text(self.project.repo.objects.read(f"{self.base}:{path}")) or ""
+
+    def text_after(self, path: str) -> str:
+        if self.stage != Stage.WORK_TREE:
+            return self.after.read(path) or ""
+        with suppress(OSError, GitmemError):
+            return as_text(read_inside(self.project.repo.root, path, MAX_BLOB_BYTES)) or ""
+        return ""
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """The cards that the change may bear on, each with its finding after the change."""
+        index = self.project.index
+        if self.stage == Stage.COMMITTED:
+            near = index.select(tier=Tier.PROJECT)
+        else:
+            near = index.some(sorted(index.watching(self.paths)))
+        served = [
+            entry
+            for entry in near
+            if entry.trust == Trust.TRUSTED
+            if not entry.card.retired and entry.verdict != Verdict.SUPERSEDED
+        ]
+        return served if self._is_indexed() else _examined(served, self.after)
+
+    def _is_indexed(self) -> bool:
+        """Whether the index's findings are those of the changed code."""
+        if self.stage != Stage.STAGED:
+            return self.stage == Stage.WORK_TREE
+        seen = self.project.index.state.indexed
+        return bool(seen and seen.code.is_all_staged and seen.code.dirty.keys() == set(self.paths))
+
+
+def review_change(change: Change) -> list[Remark]:
+    """The project's index must be up to date for the cards that watch the changed files."""
+    return [remark for check in CHECKS for remark in check(change)]
+
+
+def _undone_fixes(change: Change) -> Iterator[Remark]:
+    project, asked = change.project, not change.project.in_hook
+    if not change.base:
+        return
+    if change.stage == Stage.WORK_TREE:
+        found = undone_in_work_tree(project, change.paths, asked=asked)
+    else:
+        head = project.status.head if change.stage == Stage.COMMITTED else None
+        found = undone_in_commit(project, change.base, head, asked=asked)
+    for undone in found:
+        message, *details = describe(undone)
+        place = (undone.path, undone.line)
+        yield Remark(UNDOES_FIX, *place, message, False, undone.fix.commit, details=tuple(details))
+
+
+def _doubts(change: Change) -> Iterator[Remark]:
+    """The cards that held before the change, and do not after it."""
+    failing = [entry for entry in change.entries if not entry.finding.verdict.is_true]
+    held = set(change.were_live)
+    if change.base and (unsure := [entry for entry in failing if entry.id not in held]):
+        at_base = _examined(unsure, Revision(change.project.repo, change.base))
+        held.update(entry.id for entry in at_base if entry.finding.verdict.is_true)
+    for entry in failing:
+        if entry.id not in held:
+            continue
+        name, place = short_id(entry.id), next(iter(entry.finding.places), None)
+        is_gone = entry.finding.verdict == Verdict.GONE
+        effect = f"removes the code under {name}" if is_gone else f"puts {name} in doubt"
+        message = f'{effect}: "{clip(entry.card.text, 200)}" ({entry.finding.reason})'
+        path = place.path if place else next(iter(entry.card.anchored_paths), "")
+        yield Remark(DOUBT, path, place.first if place else 1, message, entry=entry)
+
+
+def _couplings(change: Change) -> Iterator[Remark]:
+    """The files that usually change with these, and have not."""
+    for entry in change.entries:
+        if entry.card.kind != "coupling" or not entry.finding.verdict.is_true:
+            continue
+        from gitmem.mine.coupling import left_out
+
+        # A partner may have been edited earlier, or be edited but not staged yet.
+        changed = change.project.status.dirty if change.stage == Stage.WORK_TREE else change.paths
+        partners = [path for path in change.paths if path in changed and entry.scope.covers(path)]
+        if partners and (path := left_out(entry.card, changed, entry.paths)):
+            message = f"usually changes with {min(partners)}, but has not changed."
+            yield Remark(COUPLING, path, 1, message, False, entry=entry)
+
+
+def _stale_lines(change: Change) -> Iterable[Remark]:
+    """The lines of hand-written rules that mention code which the change takes away."""
+    project = change.project
+    if project.in_hook and not any(_loses_words(change, path) for path in change.paths):
+        return []
+    from gitmem.stale.check import broken_since_head, stale_lines
+
+    if project.in_hook:
+        return map(stale_remark, broken_since_head(project, change.after))
+    causes = change.commits or ("",)  # An uncommitted removal names no commit.
+    found = stale_lines(project)
+    return [
+        stale_remark(line) for line in found if line.commit in causes or line.file in change.paths
+    ]
+
+
+def _loses_words(change: Change, path: str) -> bool:
+    """A quick test that spares most edits the reading of every rule file."""
+    if change.stage != Stage.WORK_TREE:
+        return True
+    before, after = change.text_before(path), change.text_after(path)
+    removed = set(before.split("\n")).difference(after.split("\n"))
+    return not set(re.findall(r"\w+", after)).issuperset(re.findall(r"\w+", " ".join(removed)))
+
+
+def stale_remark(stale: StaleLine) -> Remark:
+    return Remark(STALE_LINE, stale.file, stale.line, stale.message, False, stale.commit)
+
+
+def _examined(entries: list[Entry], checkout: Checkout) -> list[Entry]:
+    if not entries:
+        return []
+    from gitmem.index.decide import examine
+
+    return examine(entries, checkout)
+
+
+CHECKS: tuple[Callable[[Change], Iterable[Remark]], ...] = (
+    _undone_fixes,
+    _doubts,
+    _couplings,
+    _stale_lines,
+)

@@ -1,0 +1,90 @@
+"""Print the review of a change: for someone who commits, and for a pull request."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitmem.cards.card import short_id
+from gitmem.cards.states import Verdict
+from gitmem.checks.review import DOUBT, STALE_LINE, UNDOES_FIX, Remark
+from gitmem.render.markdown import code_span
+from gitmem.text import clip, count, one_line
+
+_MOST_AT_COMMIT = 5
+_GONE = "gone"
+_WARNINGS = (DOUBT, UNDOES_FIX, STALE_LINE)
+
+
+class _Group(NamedTuple):
+    """Remarks that share a heading at a commit."""
+
+    effect: str
+    noun: str
+    advice: tuple[str, ...] = ()
+
+
+_GROUPS = {
+    DOUBT: _Group(
+        "puts {} in doubt",
+        "card",
+        (
+            "Still true? `git mem confirm ID`. Details: `git mem verify`.",
+            "Or answer in the message, with a line `Confirms: ID` or `Retires: ID`.",
+        ),
+    ),
+    _GONE: _Group(
+        "removes the code under {}",
+        "card",
+        (
+            "Done with? `git mem forget ID`, or a line `Retires: ID` in the message.",
+            "True of other code? `git mem confirm ID --anchor PATH:A-B`.",
+        ),
+    ),
+    STALE_LINE: _Group("breaks {} in agents' rules", "reference"),
+}
+
+
+def at_commit(remarks: list[Remark]) -> Iterator[str]:
+    """A few lines for each kind of remark."""
+    by_kind: dict[str, list[Remark]] = {}
+    for remark in remarks:
+        is_gone = remark.entry and remark.entry.finding.verdict == Verdict.GONE
+        by_kind.setdefault(_GONE if is_gone else remark.rule, []).append(remark)
+    for kind, alike in by_kind.items():
+        group = _GROUPS.get(kind)
+        if group:
+            yield f"gitmem: this commit {group.effect.format(count(len(alike), group.noun))}:"
+        for remark in alike[:_MOST_AT_COMMIT]:
+            yield f"  {_listed(remark)}" if group else f"gitmem: {remark.headline}"
+            yield from (f"  {one_line(detail)}" for detail in remark.details)
+        if more := len(alike[_MOST_AT_COMMIT:]):
+            yield f"  and {more:,} more: `git mem check --base HEAD^` will list them."
+        if group:
+            yield from (f"  {advice}" for advice in group.advice)
+
+
+def _listed(remark: Remark) -> str:
+    if not (entry := remark.entry):
+        return remark.headline
+    return f"{short_id(entry.id)}  {clip(entry.card.text, 100)} ({clip(entry.finding.reason, 120)})"
+
+
+def as_text(remark: Remark) -> str:
+    return one_line(f"{remark.path}:{remark.line}: {remark.rule}: {remark.text}")
+
+
+def as_markdown(remark: Remark) -> str:
+    place = code_span(f"{remark.path}:{remark.line}")
+    return f"- **{remark.rule}** {place}: {code_span(remark.text)}"
+
+
+def as_annotation(remark: Remark) -> str:
+    """A workflow command, which GitHub shows at the line."""
+    level = "warning" if remark.rule in _WARNINGS else "error" if remark.problem else "notice"
+    message, path = (one_line(text).replace("%", "%25") for text in (remark.text, remark.path))
+    place = f"file={path.replace(':', '%3A').replace(',', '%2C')},line={remark.line},"
+    return f"::{level} {place if path else ''}title=gitmem {remark.rule}::{message}"
+
+
+FORMATS = {"text": as_text, "markdown": as_markdown, "github": as_annotation}
