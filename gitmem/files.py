@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 import os
+import sys
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from unicodedata import normalize
 
 from gitmem.errors import GitmemError
+
+_WAITS = (0.01, 0.03, 0.1)  # Seconds. A virus scanner holds a new file for a moment.
 
 
 def inside(root: str, relative: str, *, linked_folder: bool = False) -> str:
@@ -16,12 +22,62 @@ def inside(root: str, relative: str, *, linked_folder: bool = False) -> str:
     folder, _, name = relative.rpartition("/")
     real = f"{follow_links(root, folder)}/{name}" if linked_folder and folder else relative
     path = os.path.join(os.path.realpath(root), *real.split("/"))
-    if os.path.realpath(path) != path:
+    if is_linked(path):
         raise GitmemError(
             f"{relative} is reached through a symbolic link",
             "gitmem follows no link there: put a real file or folder in its place.",
         )
     return path
+
+
+def is_linked(path: str) -> bool:
+    """Whether a full path leads elsewhere. Windows resolves it to the case that is on disk."""
+    return os.path.normcase(os.path.realpath(path)) != os.path.normcase(path)
+
+
+def native_path(path: str) -> str:
+    """Git Bash writes `C:/src` as `/c/src`."""
+    if sys.platform == "win32" and path[:1] == "/" and path[1:2].isalpha() and path[2:3] in "/":
+        return f"{path[1]}:/{path[3:]}"
+    return path
+
+
+def relative_to(root: str, path: str) -> str | None:
+    """A full path from the root, as git spells it; None if it lies elsewhere.
+
+    On Windows and macOS, a name in another case or Unicode form may be the same file.
+    """
+    root, folder = os.path.realpath(root), os.path.realpath(native_path(path))
+    names: list[str] = []
+    while not _is_same(folder, root):
+        parent = os.path.dirname(folder)
+        if parent == folder:
+            return None
+        names.insert(0, _stored_name(parent, os.path.basename(folder)))
+        folder = parent
+    return "/".join(names)
+
+
+def _stored_name(folder: str, name: str) -> str:
+    path = os.path.join(folder, name)
+    if name.isascii() and not os.path.lexists(os.path.join(folder, name.swapcase())):
+        return name
+    with suppress(OSError):
+        for stored in os.listdir(folder):
+            # git on macOS composes accents, however the disk has them.
+            for spelling in (normalize("NFC", stored), stored):
+                if _is_same(path, os.path.join(folder, spelling)):
+                    return spelling
+    return name
+
+
+def _is_same(path: str, other: str) -> bool:
+    """Whether two spellings of one path mean the same file on this disk."""
+    if normalize("NFC", path).lower() != normalize("NFC", other).lower():
+        return False
+    with suppress(OSError):
+        return path == other or os.path.samefile(path, other)
+    return False
 
 
 def follow_links(root: str, relative: str) -> str:
@@ -78,10 +134,40 @@ def write_atomically(path: str, data: bytes, mode: int = 0o666) -> None:
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
-        os.replace(temporary, path)
+        _despite_readers(lambda: os.replace(temporary, path), path, data)
     finally:
         if os.path.lexists(temporary):
             os.unlink(temporary)
+
+
+def remove_file(path: str) -> None:
+    with suppress(FileNotFoundError):
+        _despite_readers(lambda: os.unlink(path), path, b"")
+
+
+def _despite_readers(change: Callable[[], None], path: str, data: bytes) -> None:
+    """Windows cannot replace or delete an open file, but lets it be overwritten with `data`."""
+    if sys.platform == "win32":
+        for seconds in _WAITS:
+            with suppress(PermissionError):
+                change()
+                return
+            time.sleep(seconds)
+        with open(path, "wb") as file:
+            file.write(data)
+    else:
+        change()
+
+
+def remove_tree(folder: str) -> None:
+    """Delete what can be deleted, git's read-only objects included, which Windows protects."""
+    import shutil
+
+    for parent, _, names in os.walk(folder) if sys.platform == "win32" else ():
+        for name in names:
+            with suppress(OSError):
+                os.chmod(os.path.join(parent, name), 0o600)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def signature(path: str) -> str:

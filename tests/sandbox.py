@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -79,8 +80,8 @@ class Clone:
         return self.run("git", *args, **options).stdout.strip()
 
     def mem(self, *args, code=0, stdin="", cwd=".", env=None):
-        if threading.current_thread() is not threading.main_thread():
-            # The warm process serves one call at a time, which would make a race no race.
+        if threading.current_thread() is not threading.main_thread() or sys.platform != "linux":
+            # The warm process needs a safe fork, and would make a race no race.
             return self.run("git-mem", *args, code=code, stdin=stdin, cwd=cwd, env=env)
         variables = {**os.environ, **(env or {})}
         return checked(forks.run(args, self.path / cwd, variables, stdin, TIMEOUT), code)

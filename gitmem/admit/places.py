@@ -12,6 +12,7 @@ from gitmem.cards.card import Card
 from gitmem.cards.fields import field_name, from_fields, split_place
 from gitmem.cards.scope import scope_of
 from gitmem.errors import GitmemError
+from gitmem.files import native_path, relative_to
 from gitmem.git.checkout import Checkout
 from gitmem.text import clip, count
 
@@ -20,21 +21,22 @@ MAX_ANCHOR_LINES = 400
 
 def from_root(typed: str, root: str, folder: str = "") -> str:
     """A typed path as seen from the root. It is taken from `folder` if it names something there."""
-    root = os.path.realpath(root)
-    full = os.path.join(os.path.realpath(folder or root), typed)
-    from_here = typed.startswith(("./", "../")) or typed in (".", "..") or os.path.lexists(full)
-    if not typed or "\0" in typed or not from_here:
+    full = os.path.join(os.path.realpath(folder or root), native_path(typed))
+    dots = typed.replace(os.sep, "/").split("/")[0] in (".", "..")
+    if not typed or "\0" in typed or not (dots or os.path.lexists(full)):
         return typed
-    parent, name = os.path.split(os.path.normpath(full))
-    path = os.path.join(os.path.realpath(parent), name)
-    if path == root:
-        return "."
-    if not path.startswith(os.path.join(root, "")):
+    full = os.path.normpath(full)
+    # A link is named for itself, not for what it leads to.
+    link = os.path.basename(full) if os.path.islink(full) else ""
+    path = relative_to(root, full.removesuffix(link))
+    if path is None:
         # `/lib` is gitignore's way to say "at the root", whatever else the machine has there.
-        if os.path.isabs(typed) and os.path.lexists(os.path.join(root, typed.strip("/"))):
+        if typed[0] == "/" and os.path.lexists(os.path.join(root, typed.strip("/"))):
             return typed
         raise GitmemError(f"{clip(typed, 200)} is outside this repository")
-    return path[len(root) :].lstrip(os.sep).replace(os.sep, "/") + "/" * typed.endswith("/")
+    if not (path := f"{path}/{link}".strip("/")):
+        return "."
+    return f"{path}/" if typed.endswith(("/", os.sep)) else path
 
 
 def scope_path(typed: str, checkout: Checkout, folder: str = "") -> str:

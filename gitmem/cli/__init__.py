@@ -27,7 +27,7 @@ def main() -> int:
 def _run_guarded(words: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     try:
         code = _run(words)
         sys.stdout.flush()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from typing import TextIO
 
 from gitmem.text import visible
 
@@ -19,22 +20,31 @@ def show(text: str = "") -> None:
 def show_json(value: object) -> None:
     import json
 
-    text = json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    text = json.dumps(value, ensure_ascii=False, indent=2 if is_terminal(sys.stdout) else None)
     if not text.isascii():
         text = "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
     print(text)
 
 
+def is_terminal(stream: TextIO) -> bool:
+    """Not `isatty`, which on Windows is true of NUL too."""
+    try:
+        os.get_terminal_size(stream.fileno())
+    except OSError:
+        return False
+    return True
+
+
 def width() -> int:
     """The terminal's columns; 0 in a pipe."""
-    if not sys.stdout.isatty():
+    if not is_terminal(sys.stdout):
         return 0
     columns = os.environ.get("COLUMNS", "")
     return int(columns) if columns.isdecimal() else os.get_terminal_size().columns or 80
 
 
 def is_interactive() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
+    return sys.stdin.isatty() and is_terminal(sys.stderr)
 
 
 def ask(question: str) -> str:

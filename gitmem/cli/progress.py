@@ -6,6 +6,8 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
+from gitmem.cli.output import is_terminal
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -15,7 +17,7 @@ _QUIET_SECONDS = 0.3
 class ProgressBar:
     def __init__(self, label: str) -> None:
         self._label = label
-        self._due = time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else float("inf")
+        self._due = time.monotonic() + _QUIET_SECONDS if is_terminal(sys.stderr) else float("inf")
         self._bar: Progress | None = None
 
     def __enter__(self) -> ProgressBar:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
+from gitmem.files import is_linked
 from gitmem.git.objects import MAX_BLOB_BYTES
 from gitmem.git.repo import Repo, decode
 
@@ -187,7 +188,7 @@ class WorkTree(Checkout):
         if self._entry(path) != "":
             return super().read(path)
         full = os.path.normpath(os.path.join(self._real_root, path))
-        if os.path.realpath(full) != full or not os.path.isfile(full):
+        if is_linked(full) or not os.path.isfile(full):
             return None
         try:
             with open(full, "rb") as file:

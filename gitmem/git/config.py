@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
 import subprocess
 
 from gitmem.errors import GitmemError
-from gitmem.git.repo import Repo, decode
+from gitmem.git.repo import Repo, decode, git_program
 
 
 def version(repo: Repo) -> tuple[int, ...]:
@@ -16,6 +17,32 @@ def version(repo: Repo) -> tuple[int, ...]:
 def hooks_path(repo: Repo) -> str:
     """Where git looks for hooks, which `core.hooksPath` may have changed."""
     return repo.text("rev-parse", "--path-format=absolute", "--git-path", "hooks")
+
+
+def configured_hooks(repo: Repo, event: str) -> dict[str, str]:
+    """The command of each hook that git 2.54 or later runs from its configuration, by name."""
+    keys = (key for key in repo.config if key.startswith("hook.") and key.endswith(".event"))
+    names = [key.removeprefix("hook.").removesuffix(".event") for key in keys]
+    if not names or not runs_configured_hooks(repo):
+        return {}
+    # git itself knows which are for this event, and which are turned off.
+    listed = decode(repo.attempt("hook", "list", event).stdout).splitlines()
+    return {name: repo.config.get(f"hook.{name}.command", "") for name in names if name in listed}
+
+
+def runs_configured_hooks(repo: Repo) -> bool:
+    return version(repo) >= (2, 54)
+
+
+def without_hooks(repo: Repo) -> tuple[list[str], dict[str, str]]:
+    """git's options and variables for moving gitmem's own refs.
+
+    A user's reference-transaction hook has no say in those, and could call gitmem again.
+    """
+    names = configured_hooks(repo, "reference-transaction")
+    # Unlike -c, this takes a name that has `=` in it.
+    options = [f"--config-env=hook.{name}.enabled=GITMEM_NO" for name in names]
+    return ["-c", f"core.hooksPath={os.devnull}", *options], {"GITMEM_NO": "false"}
 
 
 def expanded_url(repo: Repo, remote: str) -> str:
@@ -45,5 +72,5 @@ def run_editor(repo: Repo, file: str) -> None:
     editor = repo.text("var", "GIT_EDITOR")
     # A shell alias makes git run the editor as it does for a commit, on any system.
     alias = ("-c", f"alias.gitmem-editor=!{editor}", "gitmem-editor", file)
-    if subprocess.run(["git", *alias], cwd=repo.root, check=False).returncode:
+    if subprocess.run([git_program(), *alias], cwd=repo.root, check=False).returncode:
         raise GitmemError(f"the editor ({editor}) failed", "Nothing was changed.")

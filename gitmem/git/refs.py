@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gitmem.errors import GitError
 from gitmem.files import is_older
+from gitmem.git.config import without_hooks
 from gitmem.git.repo import Repo, complaint
 
 STALE_LOCK_SECONDS = 5  # git holds a ref's lock for milliseconds.
@@ -40,9 +41,9 @@ def swap_refs(repo: Repo, swaps: Mapping[str, tuple[str | None, str | None]]) ->
     """As `swap_ref` for several refs, all or none."""
     none = "0" * (40 if repo.object_format == "sha1" else 64)
     script = "".join(f"update {r} {new or none} {old or none}\n" for r, (old, new) in swaps.items())
-    # A user's reference-transaction hook has no say in gitmem's own refs, and could call it again.
-    unhooked = ("-c", f"core.hooksPath={os.devnull}")
-    done = repo.attempt(*unhooked, "update-ref", "-m", "gitmem", "--stdin", stdin=script.encode())
+    unhooked, env = without_hooks(repo)
+    command = ("update-ref", "-m", "gitmem", "--stdin")
+    done = repo.attempt(*unhooked, *command, stdin=script.encode(), env=env)
     if done.returncode == 0:
         return True
     for ref, (old, _) in swaps.items():

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gitmem.errors import GitError, GitmemError
+from gitmem.programs import find_program
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -54,11 +55,17 @@ def complaint(stderr: bytes) -> str:
     return (errors or lines or ["no reason given"])[0].rstrip(".")
 
 
+def git_program() -> str:
+    if program := find_program("git"):
+        return program
+    raise GitmemError("git is not on PATH", "Install git 2.39 or later.")
+
+
 def create_bare(folder: str, branch: str) -> None:
     """A SHA-1 repository with its refs in files, whatever the user's defaults are."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     options = ("--bare", "--template=", "--object-format=sha1", f"--initial-branch={branch}")
-    command = ["git", "init", "-q", *options, folder]
+    command = [git_program(), "init", "-q", *options, folder]
     subprocess.run(command, env=env | {"GIT_DEFAULT_REF_FORMAT": "files"}, check=True)
 
 
@@ -75,15 +82,12 @@ class Repo:
     def discover(cls, start: str = ".") -> Repo:
         """The repository around the folder `start`."""
         asked = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
-        try:
-            done = subprocess.run(
-                ["git", "-C", start, "rev-parse", "--path-format=absolute", *asked],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                env={**os.environ, "LC_ALL": "C"},
-            )
-        except FileNotFoundError:
-            raise GitmemError("git is not on PATH", "Install git 2.39 or later.") from None
+        done = subprocess.run(
+            [git_program(), "-C", start, "rev-parse", "--path-format=absolute", *asked],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env={**os.environ, "LC_ALL": "C"},
+        )
         if done.returncode:
             raise GitmemError(complaint(done.stderr), "Run gitmem inside a git work tree.")
         return cls(*os.fsdecode(done.stdout).removesuffix("\n").split("\n"))
@@ -111,7 +115,7 @@ class Repo:
         place = [f"--git-dir={self.git_dir}", *([f"--work-tree={self.root}"] if self.root else [])]
         config = [word for setting in _STEADY_CONFIG for word in ("-c", setting)]
         return subprocess.Popen(
-            ["git", *place, *config, *args],
+            [git_program(), *place, *config, *args],
             cwd=self.root or self.git_dir,
             env=variables,
             stdin=subprocess.PIPE,

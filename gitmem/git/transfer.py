@@ -7,8 +7,8 @@ import subprocess
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitmem.git.config import hooks_path
-from gitmem.git.repo import Repo, complaint, decode
+from gitmem.git.config import configured_hooks, hooks_path, without_hooks
+from gitmem.git.repo import Repo, complaint, decode, git_program
 
 _WHOLE_HISTORY = 1_000_000
 
@@ -24,7 +24,10 @@ def fetch_refs(repo: Repo, remote: str, refspecs: Sequence[str], *, deepen: bool
     options += ["--quiet", "--prune", "--no-prune-tags", "--refmap="]
     # Unlike --unshallow, a finite depth deepens only the refs asked for.
     options += [f"--depth={_WHOLE_HISTORY}"] if deepen else []
-    done = repo.attempt("fetch", *options, "--", remote, *refspecs, network=True)
+    unhooked, env = without_hooks(repo)
+    done = repo.attempt(
+        *unhooked, "fetch", *options, "--", remote, *refspecs, env=env, network=True
+    )
     return complaint(done.stderr) if done.returncode else ""
 
 
@@ -32,7 +35,7 @@ def push_commit(
     repo: Repo, remote: str, commit: str, ref: str, options: Sequence[str] = (), replacing: str = ""
 ) -> Refusal | None:
     """Push one commit. It is forced only over `replacing`. `options` are for the server."""
-    command = ["git", "push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"]
+    command = [git_program(), "push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"]
     command += [f"--force-with-lease={ref}:{replacing}"] * bool(replacing)
     command += [f"--push-option={option}" for option in options]
     # Not through `repo.spawn`: the user's pre-push hook must get the user's own environment.
@@ -59,6 +62,5 @@ def push_commit(
 
 
 def _has_pre_push_hook(repo: Repo) -> bool:
-    """A newer git also runs hooks that its configuration names, and can list them."""
     is_file = os.access(os.path.join(hooks_path(repo), "pre-push"), os.X_OK)
-    return is_file or not repo.attempt("hook", "list", "pre-push").returncode
+    return is_file or bool(configured_hooks(repo, "pre-push"))

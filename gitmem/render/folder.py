@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
-from gitmem.files import inside, write_atomically
+from gitmem.files import inside, remove_file, write_atomically
 
 _STEM = r"[a-z0-9_-]+-[0-9a-f]{6}"
 RULE_NAME = rf"{_STEM}\.md"
@@ -27,12 +27,11 @@ def write_folder(
     # Withheld cards go first, so that a full disk cannot leave one being served.
     for name in os.listdir(path):
         if name not in files and re.fullmatch(f"{_STEM}{suffix}|{_LEFT_BY_A_CRASH}", name):
-            os.unlink(os.path.join(path, name))
+            remove_file(os.path.join(path, name))
     if ignored and files:
         write_atomically(os.path.join(path, IGNORE_FILE), _IGNORE_ALL)
     elif not ignored or os.listdir(path) == [IGNORE_FILE]:
-        with suppress(FileNotFoundError):
-            os.unlink(os.path.join(path, IGNORE_FILE))
+        remove_file(os.path.join(path, IGNORE_FILE))
     for name, text in files.items():
         write_atomically(os.path.join(path, name), text.encode())
     with suppress(OSError):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from gitmem.errors import GitmemError
 from gitmem.files import follow_links, write_atomically
 from gitmem.git import staging
 from gitmem.git.repo import Repo
+from gitmem.programs import NAME, find_program, own_path
 from gitmem.render.templates import shipped_path, shipped_text
 from gitmem.setup import client_settings, edits
 from gitmem.setup.layouts import (
@@ -24,7 +24,6 @@ from gitmem.setup.layouts import (
     hook_entries,
     server_entry,
 )
-from gitmem.setup.program import NAME, program_path
 
 _WRITTEN_SKILLS = "written-skills"  # The SHA-256 of each skill file that this clone was given.
 _SKILL_OF_0_1_0 = "9f34644059a7b1d572259e350c863f8011a6ca0522b77dc5fbf715f173b12375"
@@ -118,7 +117,7 @@ def noticed(repo: Repo) -> list[Agent]:
         if agent not in (Agent.CLAUDE, *connected(repo))
         if any(os.path.lexists(os.path.join(repo.root, sign)) for sign in layout.signs)
         or os.path.isdir(os.path.expanduser(f"~/.{agent}"))
-        or shutil.which(agent)
+        or find_program(agent)
     ]
 
 
@@ -152,7 +151,7 @@ def _edit(
         return []
     # Any other file may be committed at any time, so it never gets a path of this machine.
     is_private = old is None or name.endswith(".local.json") or name in edits.created(repo)
-    new = add(old, name, program_path() if is_private and not is_tracked else NAME)
+    new = add(old, name, own_path() if is_private and not is_tracked else NAME)
     if new is None or new == old:
         return []
     if old is not None:

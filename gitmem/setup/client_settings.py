@@ -8,8 +8,8 @@ import tomllib
 
 from gitmem.errors import GitmemError
 from gitmem.files import as_utf8
+from gitmem.programs import NAME
 from gitmem.setup.layouts import Json, program_of
-from gitmem.setup.program import NAME
 
 SERVER_NAME = "gitmem"
 APPROVED_SERVERS = "enabledMcpjsonServers"

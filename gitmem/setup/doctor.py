@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shlex
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -15,13 +14,13 @@ from gitmem.errors import GitmemError
 from gitmem.files import follow_links
 from gitmem.git.config import version
 from gitmem.git.repo import Repo
+from gitmem.programs import NAME, find_program
 from gitmem.project import Project
 from gitmem.render.rules import last_rendered
 from gitmem.setup import agents, client_settings, git_hooks
 from gitmem.setup.git_hooks import HOOKS, hook_with_block, hooks_folder, is_private, program_in
 from gitmem.setup.layouts import LAYOUTS, hook_entries
 from gitmem.setup.managers import lines_to_add, run_by_a_manager
-from gitmem.setup.program import NAME
 from gitmem.store.card_ref import CARDS_FOLDER
 from gitmem.store.intake import is_rewritten, tips_of
 from gitmem.team.share import AFTER_A_REWRITE, REWRITTEN
@@ -66,7 +65,7 @@ def _git_hooks(project: Project) -> Iterator[Fault]:
                     f"Run `chmod +x {shlex.quote(str(path))}`.",
                 )
     programs = {program_in(path.read_bytes()) for path in blocks.values() if path}
-    for program in sorted(one for one in programs if not shutil.which(one)):
+    for program in sorted(one for one in programs if not find_program(one)):
         yield Fault(f"the git hooks call {program}, which is gone", _INIT)
     if not all(git_hooks.is_current(name, p.read_bytes()) for name, p in blocks.items() if p):
         yield Fault(f"the git hooks {_OLD}", _INIT, is_note=True)
@@ -121,7 +120,7 @@ def _agent(repo: Repo, agent: Agent) -> Iterator[Fault]:
         skills = (os.path.join(repo.root, name) for name in agents.skill_files(repo, agent))
         if not missing and not all(map(os.path.exists, skills)):
             yield Fault(f"{layout.skills} lacks a skill of gitmem's", _INIT, is_note=True)
-    for program in sorted(one for one in programs if not shutil.which(one)):
+    for program in sorted(one for one in programs if not find_program(one)):
         fix = f"Put {NAME} on PATH." if program == NAME else _INIT
         yield Fault(f"{title} calls {program}, which cannot be found", fix)
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from gitmem.files import inside, read_inside, write_atomically
 from gitmem.git import staging
 from gitmem.git.repo import Repo
-from gitmem.setup.program import NAME
+from gitmem.programs import NAME
 
 _MARK = "# Written by `git mem init`:\n/"
 _EXCLUDED = rf"{_MARK}(.*)\n".encode()

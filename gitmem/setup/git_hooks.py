@@ -11,7 +11,7 @@ from pathlib import Path
 from gitmem.files import write_atomically
 from gitmem.git.config import hooks_path
 from gitmem.git.repo import Repo
-from gitmem.setup.program import NAME
+from gitmem.programs import NAME
 
 # git names its folder to a hook wherever that is not `.git`. While it cherry-picks or reverts
 # several commits, `todo` has a line for this one and for each that is to follow.

@@ -14,11 +14,11 @@ from gitmem.git.checkout import RULES_PREFIX
 from gitmem.git.refs import worktrees
 from gitmem.git.repo import Repo
 from gitmem.ops.rules import withdraw_rules
+from gitmem.programs import own_path
 from gitmem.project import Project
 from gitmem.render.rules import USER_FOLDER, user_rules_root
 from gitmem.settings import SETTINGS_FILE
 from gitmem.setup import agents, edits, git_hooks, managers
-from gitmem.setup.program import program_path
 from gitmem.team import stores
 from gitmem.team.remote import remove_refspecs
 from gitmem.team.share import fetch_memory
@@ -74,7 +74,7 @@ def init(
         repo.set_config(AGENTS_SETTING, " ".join(sorted(named)))
     folder = git_hooks.hooks_folder(repo)
     if has_hooks := hooks and git_hooks.is_private(repo, folder):
-        git_hooks.install(folder, program_path(), managers.run_by_a_manager(repo))
+        git_hooks.install(folder, own_path(), managers.run_by_a_manager(repo))
     notes += filter(None, [managers.lines_to_add(repo)] if hooks else [])
     served = [agent for agent in connected(repo) if claude or agent != Agent.CLAUDE]
     served = [] if project.on_memory_branch else served

@@ -7,7 +7,7 @@ import shlex
 from typing import Any, NamedTuple
 
 from gitmem.clients import COPILOT_HOOKS, Agent
-from gitmem.setup.program import NAME
+from gitmem.programs import NAME
 
 Json = dict[str, Any]
 CLAUDE_SKILLS = ".claude/skills"
@@ -96,20 +96,24 @@ _ALIAS = 'git -c "alias.gitmem=!unset GIT_DIR; '
 
 
 def hook_command(program: str, arguments: str) -> str:
-    """One line for both sh and PowerShell. It is silent, and succeeds, where gitmem is missing.
+    """One line for sh, PowerShell and cmd. It is silent, and succeeds, where gitmem is missing.
 
-    The two shells have no test in common, so git runs the test as an alias, in its own sh. In a
+    The shells have no test in common, so git runs the test as an alias, in its own sh. In a
     linked worktree git sets GIT_DIR for an alias, which would misdirect gitmem's own calls.
+    cmd hands `; exit 0` to the alias as arguments, which its closing `:` ignores.
     """
-    quoted = NAME if re.search(r"""['"$`\\\n]""", program) else shlex.quote(program)
-    script = f"! command -v {quoted} >/dev/null || {quoted} hook {arguments}"
-    return f'{_ALIAS}{script}" gitmem; exit 0'
+    quoted = NAME if re.search(r"""['"$%`\\\n]""", program) else shlex.quote(program)
+    tries = (
+        f"if command -v {name} >/dev/null; then {name} hook {arguments}; "
+        for name in dict.fromkeys((quoted, NAME))  # If the program has moved, PATH may have it.
+    )
+    return f'{_ALIAS}{"el".join(tries)}fi; :" gitmem ; exit 0'
 
 
 def program_of(hook: Json) -> str:
-    """The gitmem that a hook calls, with or without the alias; empty for anyone else's hook."""
+    """The gitmem that a hook calls, as any release wrote it; empty for anyone else's hook."""
     command = str(hook.get("command") or hook.get("bash")).removeprefix(_ALIAS)
-    found = re.match(r"! command -v (.+?) >/dev/null \|\| \1 hook ", command)
+    found = re.match(r"(?:!|if) command -v (.+?) >/dev/null(?: \|\||; then) \1 hook ", command)
     return "".join(shlex.split(found[1])) if found and NAME in found[1] else ""
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import yaml
 
+from gitmem.git.config import configured_hooks
 from gitmem.git.repo import Repo
 from gitmem.setup.git_hooks import HOOKS, hooks_folder, is_private, portable_line
 
@@ -31,6 +32,8 @@ def run_by_a_manager(repo: Repo) -> tuple[str, ...]:
     )
 
     def is_run(name: str) -> bool:
+        if re.search(_CALLS_GITMEM, str(list(configured_hooks(repo, name).values()))):
+            return True
         script = _text(folder / name)
         jobs = str([settings.get(name) for settings in lefthook])
         if "lefthook" in script and re.search(_CALLS_GITMEM, jobs):

@@ -6,6 +6,7 @@ import os
 import zlib
 from collections.abc import Sequence
 
+from gitmem.files import remove_tree
 from gitmem.git.repo import Repo, create_bare
 from gitmem.git.trees import Changes
 from gitmem.store.card_ref import CardRef
@@ -47,10 +48,10 @@ def personal_ref(repo: Repo) -> PrivateRef:
 
 def session_ref(repo: Repo, branch: str) -> PrivateRef:
     card_ref = PrivateRef(session_path(repo, branch, "git"))
-    if has_expired(card_ref.ref_file):
-        import shutil
-
-        shutil.rmtree(card_ref.repo.git_dir, ignore_errors=True)
+    folder = card_ref.repo.git_dir
+    is_half_deleted = os.path.isdir(folder) and not os.path.exists(os.path.join(folder, "HEAD"))
+    if is_half_deleted or has_expired(card_ref.ref_file):
+        remove_tree(folder)
     return card_ref
 
 
@@ -68,7 +69,6 @@ def user_data_folder() -> str:
 
 def _create(folder: str) -> None:
     """Build it aside and rename it, so that no writer meets half a repository."""
-    import shutil
     import tempfile
 
     os.makedirs(os.path.dirname(folder), exist_ok=True)
@@ -80,4 +80,4 @@ def _create(folder: str) -> None:
         if not os.path.isdir(folder):
             raise
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        remove_tree(draft)

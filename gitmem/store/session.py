@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import zlib
 
-from gitmem.files import is_older
+from gitmem.files import is_older, remove_file, remove_tree
 from gitmem.git.repo import Repo
 
 PRIVATE_REF = "refs/heads/memory"  # The one ref of each private tier's repository.
@@ -28,8 +28,6 @@ def sweep_sessions(repo: Repo) -> None:
     folder = os.path.dirname(session_path(repo, "", ""))
     for entry in os.scandir(folder) if os.path.isdir(folder) else ():
         if entry.is_file() and has_expired(entry.path):
-            os.unlink(entry.path)
+            remove_file(entry.path)
         elif has_expired(os.path.join(entry.path, PRIVATE_REF)):
-            import shutil
-
-            shutil.rmtree(entry.path, ignore_errors=True)
+            remove_tree(entry.path)

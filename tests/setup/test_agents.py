@@ -1,6 +1,7 @@
 """Connecting agents, and taking them out again."""
 
 import json
+import shlex
 import shutil
 import tomllib
 
@@ -130,12 +131,15 @@ def test_hooks_from_an_earlier_gitmem_are_recognised_and_renewed(project):
     [("sh", "-c"), pytest.param(("pwsh", "-NoProfile", "-Command"), marks=needs("pwsh"))],
     ids=lambda shell: shell[0],
 )
-def test_one_hook_command_serves_both_shells(clone, shell):
+def test_one_hook_command_serves_each_shell(clone, shell):
     env = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
     clone.script("my tools (é)/git-mem", '#!/bin/sh\necho "$@"; cat; exit 2\n')
     command = hook_command(program := str(clone.path / "my tools (é)/git-mem"), "codex Stop")
     assert program_of({"command": command}) == program
     assert clone.run(*shell, command, stdin="{}", env=env).stdout == "hook codex Stop\n{}"
+    # cmd knows no `;`, so it passes the last words on to git.
+    as_cmd_splits_it = shlex.split(command)
+    assert clone.run(*as_cmd_splits_it, stdin="{}").stdout == "hook codex Stop\n{}"
     missing = clone.run(*shell, command.replace("git-mem", "git-gone"), env=env)
     assert missing.stdout + missing.stderr == ""
 
