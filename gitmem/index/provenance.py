@@ -189,7 +189,7 @@ class Provenance:
             if message.text.startswith(_AMEND):
                 self._note_amend(message)
             elif "revert" in message.text.lower():
-                from gitmem.mine.messages.reverts import reverted_by
+                from gitmem.mine.reverts import reverted_by
 
                 if (reverted := reverted_by(message.text)) and reverted.ids:
                     self.facts.reverts[message.commit] = [message.committed, *reverted.ids]

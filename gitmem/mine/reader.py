@@ -8,7 +8,7 @@ from time import monotonic
 from gitmem.cards.card import Card
 from gitmem.git.history import Commit, compared_trees, read_commits
 from gitmem.git.partial import lacks_trees, obtain
-from gitmem.mine import diffs, stated
+from gitmem.mine import signals
 from gitmem.mine.batch import Batch, Candidate, Tree
 from gitmem.mine.plan import CAP
 from gitmem.mine.skip import is_bot
@@ -49,7 +49,7 @@ class Reader:
 
         for commits in self._batches(readable, advance):
             batch = Batch([commit for commit in commits if not is_bot(commit)], self.tree)
-            candidates = self._ready([*stated.candidates(batch), *diffs.candidates(batch)])
+            candidates = self._ready(signals.candidates(batch))
             cards: list[Card] = []
             for candidate in candidates or [Candidate((), tuple)]:
                 # A first batch is always finished, or a slow one would hold up every run.

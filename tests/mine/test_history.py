@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from tests.sandbox import HTTP
@@ -10,10 +8,6 @@ REASON = "The cache serves stale redirects after a logout, which breaks `follow(
 def mined(clone):
     clone.mem("sync")
     return clone.json("list")
-
-
-def package(**dependencies):
-    return json.dumps({"name": "web", "dependencies": dependencies}, indent=2)
 
 
 def try_and_revert(project):
@@ -31,26 +25,6 @@ def test_a_revert_with_a_reason_teaches_until_the_change_is_back(project):
     assert "Cache redirects" in card["text"] and REASON in card["text"]
     project.commit("Try again", {"src/http.py": HTTP + "\nREDIRECTS = make_cache(size=64)\n"})
     assert mined(project) == []
-
-
-def test_a_replaced_tool(project):
-    project.commit("init", {"package.json": package(), "package-lock.json": "{}"})
-    project.commit("wip", {"package-lock.json": None, "pnpm-lock.yaml": "lockfileVersion: 9\n"})
-    [card] = mined(project)
-    assert card["text"].startswith("Use pnpm, not npm") and card["paths"] == ["package.json"]
-    assert "path:" not in project.rules()
-
-
-def test_a_folder_of_requirements_replaced_by_a_lock_file(project):
-    project.commit(
-        "init",
-        {"pyproject.toml": "", "requirements/dev.txt": "a\n", "requirements/docs.txt": "b\n"},
-    )
-    project.commit(
-        "uv", {"requirements/dev.txt": None, "requirements/docs.txt": None, "uv.lock": ""}
-    )
-    [card] = mined(project)
-    assert card["text"].startswith("Use uv, not pip")
 
 
 def test_a_version_held_back_until_it_is_lifted(project):
@@ -200,34 +174,18 @@ def test_a_manifest_s_cards_follow_their_own_dependency_only(project):
     manifest = "[project]\ndependencies = [{}]\n".format
     project.commit("init", {"pyproject.toml": manifest('"numpy", "requests"')})
     project.commit("pin numpy", {"pyproject.toml": manifest('"numpy<2", "requests"')})
-    project.commit("get", {"src/get.py": "import requests\n"})
-    swapped = {"pyproject.toml": manifest('"numpy<2", "httpx"'), "src/get.py": "import httpx\n"}
-    project.commit("swap", swapped)
-    assert len(mined(project)) == 2
     project.commit("more", {"pyproject.toml": manifest('"numpy<2", "httpx", "requests-mock"')})
-    assert len(mined(project)) == 2
+    assert len(mined(project)) == 1
     project.commit("lift", {"pyproject.toml": manifest('"numpy<2.3", "httpx"') + "# was numpy<2\n"})
     assert not any("`<2`" in card["text"] for card in mined(project))
 
 
 def test_what_the_files_show_by_themselves_gives_no_card(project):
-    project.commit("init", {"package.json": package(moment="^2.0.0"), "package-lock.json": "{}"})
-    manifest = package(dayjs="^1.0.0").replace('"name"', '"packageManager": "pnpm@9", "name"')
-    swaps = {"package.json": manifest, "package-lock.json": None, "pnpm-lock.yaml": "a: 9\n"}
-    project.commit("Replace moment with dayjs", swaps)
     project.commit("add", {"requirements.txt": "numpy>=1.20\n"})
     project.commit("cap", {"requirements.txt": "# 2 breaks scipy\nnumpy>=1.20,<2\n"})
     project.git("mv", "src", "lib")
     project.commit("mv")
     assert mined(project) == []
-
-
-@pytest.mark.parametrize(("old", "told"), [("moment", True), ("fecha", False)])
-def test_a_swap_is_told_at_the_code_if_habit_would_bring_the_old_one_back(project, old, told):
-    for name in (old, "dayjs"):
-        files = {"package.json": package(**{name: "^1.0.0"}), "web/a.js": f"import d from '{name}'"}
-        project.commit("更新", files)
-    assert [card["paths"] for card in mined(project)] == [["package.json", "web/"]] * told
 
 
 def test_one_comment_in_two_files_is_one_card_unless_its_target_points_back(project):
@@ -261,3 +219,24 @@ def test_a_method_s_owner_does_not_place_a_lesson_at_prose(project):
     }
     project.commit("Ids\n\nGotcha: `Answer.is_about` is asked for each card.", files)
     assert [card["paths"] for card in mined(project)] == [["src/ids.py"]]
+
+
+@pytest.mark.parametrize(
+    ("comment", "quote"),
+    [
+        (
+            'deps = [\nKeep these in sync with src/db.py\n"a==1",\n]',
+            "Keep these in sync with src/db.py",
+        ),
+        ("keep in sync with src/db.py\ngo install a/b@v1.2", "keep in sync with src/db.py"),
+        (
+            "The limit must match\nsrc/db.py and\nits `POOL`.",
+            "The limit must match src/db.py and its `POOL`.",
+        ),
+    ],
+)
+def test_a_quote_from_a_comment_leaves_out_the_code_around_it(project, comment, quote):
+    lines = "".join(f"# {line}\n" for line in comment.split("\n"))
+    project.commit("run", {"run.py": f"{lines}print(1)\n"})
+    [card] = mined(project)
+    assert card["text"].endswith(f'says: "{quote}"')

@@ -1,11 +1,11 @@
 import pytest
 
-from gitmem.git.history import Commit
-from gitmem.mine.messages import lessons_in
+from gitmem.mine import labels, reverts
 
 
 def lessons(message):
-    return lessons_in(Commit("0" * 40, (), "A", "a@example.invalid", "2026-01-01", message, ()))
+    found = [lesson.card for lesson in labels.lessons_in(message)] or [reverts.lesson_in(message)]
+    return [card for card in found if card]
 
 
 def told(message):
@@ -64,28 +64,6 @@ Decision: N/A
 
 
 @pytest.mark.parametrize(
-    ("message", "quoted"),
-    [
-        (
-            "pool: fix a crash\n\nWe saw crashes on Friday. `pool_close()` must be called before "
-            "`loop_stop()`, otherwise pending callbacks touch freed memory.\n\nCloses #12",
-            "`pool_close()` must be called before `loop_stop()`, otherwise pending callbacks "
-            "touch freed memory.",
-        ),
-        (
-            "Use os.replace because os.rename fails on Windows if the target exists",
-            "Use os.replace because",
-        ),
-        ("金额改用 Decimal，因为 float 会丢失精度", "因为 float 会丢失精度"),
-        ("fix: 回調必須先驗簽，否則會被偽造", "回調必須先驗簽，否則會被偽造"),
-    ],
-)
-def test_the_sentence_with_the_rule_is_quoted(message, quoted):
-    [text] = told(message)
-    assert quoted in text and "Friday" not in text
-
-
-@pytest.mark.parametrize(
     "message",
     [
         "Bump requests from 2.1 to 2.2\n\nSigned-off-by: A <a@example.invalid>",
@@ -94,19 +72,9 @@ def test_the_sentence_with_the_rule_is_quoted(message, quoted):
         "constraint: fix the solver",
         "修复登录页面的样式问题",
         "feat!: new API\n\nBREAKING CHANGE: `open` must be awaited, because it returns a context",
-        # A rule with no reason, a step that the code shows, and the fault that was fixed.
-        "Never log access tokens",
-        "禁止在循环里查库",
-        "Use a unique key for the manifest to prevent a collision error",
-        "Fix routes\n\n`resolve()` returns the id verbatim because it never decodes escapes.",
-        "Use UTF-8 for notes\n\n## Problem\nThe store calls `write_text` but does not set one.",
-        "Fix it\n\nThis must be set here because the test failed.",
-        "Don't pass the encoding, because that is unnecessary",
-        # A subject that only tells what the commit did.
-        "Do not redraw the pane because it is hidden",
-        "Embed\n\nDon't set it to the build folder, because that can hold 50,000 files.",
-        "Use sysctl instead of nproc\n\nThe macOS runner does not have nproc.",
-        "Use `phf_codegen` in the build because the entries are generated",
+        "Fix totals\n\nNever use floats for money, because rounding loses cents.",
+        "Fill\n\n- request: the first prompt\n- learned: the facts, joined",
+        "Add columns\n\ndecision: accepted or refused\nconstraint: must be set\nowner: a user id",
         'Revert "Add cache"\n\nThis reverts commit 0123456789abcdef0123456789abcdef01234567.',
         'Revert "Add cache"\n\nMerged by mistake; it breaks nothing and will be back.',
     ],
@@ -115,43 +83,15 @@ def test_most_messages_give_nothing(message):
     assert told(message) == []
 
 
-def test_a_stated_version_becomes_a_condition():
-    [lesson] = lessons("Close by hand\n\nGotcha: Pools leak sockets with urllib3<2, so close them.")
-    assert lesson.requires == ("urllib3<2",)
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        "Never use floats for money: rounding errors made invoices off by one cent.",
-        "Don't raise WORKERS above 4. The database only allows 20 connections.",
-        "We should not import `app` in a model, as it causes a circular import.",
-        "Do not remove `user_name` yet because mobile clients before 3.2 still read it.",
-        "Use a monotonic clock for timeouts because the wall clock can jump backwards.",
-    ],
-)
-def test_a_rule_with_its_reason_is_told_whole(body):
-    assert told(f"Change things\n\n{body}") == [body]
-
-
-def test_a_step_that_the_code_shows_is_not_told():
-    assert (
-        told("parse: fix\n\nCheck the range before reading, as it would otherwise overflow.") == []
-    )
-
-
 @pytest.mark.parametrize(
     "message",
     [
-        "Never gzip events because it buffers SSE",
-        "金额不能用float，否则会丢失精度",
-        "Always stop with notify_one()\n\nnotify_waiters() doesn't store a permit.",
         'Revert "Share the pool"\n\nIt deadlocks under load.',
         'Revert "Share the pool"\n\nBreaks Windows.',
         'Revert "Share the pool"\n\n内存泄漏',
     ],
 )
-def test_terse_rules_and_reasons(message):
+def test_terse_reasons_for_a_revert(message):
     assert len(told(message)) == 1
 
 
@@ -204,4 +144,15 @@ def test_code_after_a_label_is_its_example():
     ],
 )
 def test_applies_to(body, scopes):
-    assert ["|".join(lesson.applies_to) for lesson in lessons(f"Add\n\n{body}")] == scopes
+    assert ["|".join(lesson.paths) for lesson in lessons(f"Add\n\n{body}")] == scopes
+
+
+@pytest.mark.parametrize("beside", ["* fix: the parser", "* why: it is shared", "* Docs: more"])
+def test_a_label_among_subjects_or_details_is_no_field(beside):
+    assert told(f"Squash\n\n* gotcha: ids wrap\n{beside}") == ["ids wrap"]
+
+
+def test_only_a_condition_that_the_author_gave_is_checked():
+    lesson = "Close\n\nGotcha: Pools leak sockets with urllib3<2."
+    assert lessons(lesson)[0].requires == ()
+    assert lessons(f"{lesson}\nRequires: urllib3<2")[0].requires == ("urllib3<2",)

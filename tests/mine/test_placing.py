@@ -18,19 +18,11 @@ def texts(clone):
     return clone.texts("--all")
 
 
-def test_a_rule_in_prose_is_told_at_the_line_that_it_changed(shop):
-    shop.commit(f"Fix totals\n\n{RULE}", {"src/money.py": DECIMALS, "src/db.py": "POOL = 9\n"})
-    shop.mem("sync")
-    [card] = shop.json("list")
-    assert (card["text"], card["paths"]) == (RULE, ["src/money.py"])
-
-
 @pytest.mark.parametrize(
     ("message", "files", "later"),
     [
         (RULE, {"src/money.py": f"# Floats round money wrongly.\n{DECIMALS}"}, None),
         (RULE, {"src/db.py": "POOL = 9\n"}, None),
-        ("回调必须先验签，否则会被伪造", {"src/db.py": "POOL = 9\n"}, None),
         (RULE, {"src/money.py": DECIMALS}, "def total(items):\n    return cents(items)\n"),
         (
             "Never call `total` before `load_rates`, because it caches floats.",
@@ -38,10 +30,10 @@ def test_a_rule_in_prose_is_told_at_the_line_that_it_changed(shop):
             DECIMALS,
         ),
     ],
-    ids=["a comment says it", "unrelated", "unrelated in Chinese", "rewritten", "a name has left"],
+    ids=["a comment says it", "unrelated", "rewritten", "a name has left"],
 )
-def test_prose_that_gives_no_card(shop, message, files, later):
-    shop.commit(f"Fix totals\n\n{message}", files)
+def test_a_logged_line_that_the_code_does_not_bear_out(shop, message, files, later):
+    shop.commit(f"Fix totals\n\n## Decisions\n- {message}", files)
     shop.commit("Later", {"src/money.py": later} if later else {})
     assert texts(shop) == []
 
@@ -57,20 +49,14 @@ def test_a_card_is_withheld_once_its_names_leave(shop):
     assert shop.rules() == ""
 
 
-def test_a_rule_is_not_told_once_its_commit_is_reverted(shop):
-    shop.commit(f"Use decimals (#7)\n\n{RULE}", {"src/money.py": DECIMALS})
-    shop.commit('Revert "Use decimals"\n\nIt broke the CSV export.', {"src/db.py": "POOL = 9\n"})
-    assert RULE not in texts(shop)
-
-
 @pytest.mark.parametrize("synced_between", [False, True])
 @pytest.mark.parametrize(
     ("old", "new", "both"),
     [
         ("Decision: Use Redis for the queue.", "Decision: Use Postgres for the queue.", False),
         (
-            "Always cache totals, because sums are slow.",
-            "Never cache totals, as it goes stale.",
+            "Decision: Always cache totals, because sums are slow.",
+            "Decision: Never cache totals, as it goes stale.",
             False,
         ),
         ("Gotcha: Port 80 is blocked here.", "Gotcha: Port 443 is blocked here.", True),
@@ -156,11 +142,3 @@ Scope-risk: narrow
     assert "2 labelled lines that only log" in shop.mem("sync").stderr
     kept = {text.partition(".")[0] for text in shop.texts("--all")}
     assert kept == {"Never pass a float to to_decimal", "The sum of no prices is an int"}
-
-
-@pytest.mark.parametrize(("logs", "cards"), [(0, 1), (3, 0)])
-def test_among_work_logs_a_lone_line_in_lower_case_is_one_too(shop, logs, cards):
-    for n in range(logs):
-        shop.commit("Tune\n\nintent(db): be quicker", {"src/db.py": f"POOL = {n}\n"})
-    shop.commit("Fix\n\ndecision(money): extract a helper for the sum", {"src/money.py": DECIMALS})
-    assert len(texts(shop)) == cards

@@ -7,16 +7,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from gitmem.cards.card import Card
+from gitmem.code.paths import is_fixture, is_lock, is_test
 from gitmem.git.history import Change, Commit
 from gitmem.mine.batch import Batch, Candidate, CommitChange, Tree, credited
-from gitmem.mine.diffs.manifests import declared, manifest_changes, word
+from gitmem.requires.manifests import dependencies, is_manifest
 from gitmem.requires.versions import intervals
 
 _MAX_AT_ONCE = 2  # More is a policy of pinning everything, or the revert of a bulk update.
 _MAX_FILES = 3  # A manifest, its lock file and a changelog.
+_LANGUAGES = ("python", "node", "go", "rust")
 _EASING = r"(?i)\b(?:relax|loosen|widen|unpin)"
 _HOLDING = (
     r"(?i)\b(?:pin|cap|hold|lock|limit|restrict|downgrad|freez|keep|stay|roll ?back)|[锁鎖固]定|"
@@ -26,7 +28,7 @@ _HOLDING = (
 
 def candidates(batch: Batch) -> Iterator[Candidate]:
     edited: dict[str, list[CommitChange]] = {}
-    for commit, change in manifest_changes(batch):
+    for commit, change in _manifest_changes(batch):
         edited.setdefault(commit.id, []).append((commit, change))
     return (Candidate(needs, partial(_merged, batch.tree, needs)) for needs in edited.values())
 
@@ -45,9 +47,9 @@ def _cards(tree: Tree, commit: Commit, manifest: Change) -> Iterator[Card]:
     path, old, new = manifest.path, tree.text(manifest.old_blob), tree.text(manifest.new_blob)
     # Most changes were overtaken long ago, which shows without parsing either side.
     added = {*re.split(r"[,[\n]", new)}.difference(re.split(r"[,[\n]", old))
-    if not any(re.search(r"\d", one) and one.strip(" \t[]") in tree.read(path) for one in added):
+    if not any(re.search(r"\d", part) and part.strip(" \t[]") in tree.read(path) for part in added):
         return
-    before, after, now = (declared(path, text) for text in (old, new, tree.read(path)))
+    before, after, now = (_declared(path, text) for text in (old, new, tree.read(path)))
     changed = [name for name in after if before.get(name) != after[name]]
     exact = {name for name, spec in after.items() if re.fullmatch(r"=*v?\d+\.\d+\.\d+", spec)}
     # In a manifest of ranges an exact version is somebody's choice. Cargo's `1.2.3` is a range.
@@ -95,13 +97,13 @@ def _is_about(commit: Commit, name: str) -> bool:
 def _mentions(text: str, name: str) -> bool:
     """People call a Go module by the end of its path: `chi` for github.com/go-chi/chi/v5."""
     short = re.sub(r"^\w+\.\w+/(?:.*/)?(?!v\d)|[/.]v\d+$", "", name)
-    return any(re.search(word(one), text, re.I) for one in {name, short})
+    return any(re.search(_word(form), text, re.I) for form in {name, short})
 
 
 def _card(path: str, lines: list[str], name: str, spec: str) -> Card | None:
     version = max(re.findall(r"\d[\w.]*", spec), key=len)
     rows = (
-        row for row, line in enumerate(lines) if version in line and re.search(word(name), line)
+        row for row, line in enumerate(lines) if version in line and re.search(_word(name), line)
     )
     if (row := next(rows, None)) is None or re.search(r"\s(?:#|//)", line := lines[row]):
         return None
@@ -111,7 +113,7 @@ def _card(path: str, lines: list[str], name: str, spec: str) -> Card | None:
     if explains and above.startswith(("#", "//")):
         return None
     # A line may list other dependencies too, which have no say.
-    own = re.search(rf"{word(name)}[^\"']*{re.escape(version)}[^\"']*", line)
+    own = re.search(rf"{_word(name)}[^\"']*{re.escape(version)}[^\"']*", line)
     shown = spec.lstrip("^") if spec not in line else spec
     if "!=" in spec and "<" not in spec:
         rule = f"`{name}` is restricted to `{spec}` on purpose: keep the exclusion."
@@ -129,3 +131,24 @@ def _reason(commit: Commit, name: str) -> str:
     words = re.findall(r"[A-Za-z]{3,}|[\u4e00-\u9fff]{2}", rest)
     is_telling = len(words) >= 4 and not subject.startswith("Revert")
     return subject if is_telling and _is_about(commit, name) else ""
+
+
+def _manifest_changes(batch: Batch) -> Iterator[CommitChange]:
+    """Edits to the manifests that the project itself still keeps."""
+    for path, changes in batch.changes.items():
+        is_own = is_manifest(path) and not (is_lock(path) or is_fixture(path) or is_test(path))
+        if is_own and changes[0][1].status != "D":
+            yield from ((commit, change) for commit, change in changes if change.status == "M")
+
+
+@lru_cache(maxsize=8)  # One change's old text is usually the next one's new text.
+def _declared(path: str, text: str) -> dict[str, str]:
+    """The range of each direct dependency."""
+    direct = re.sub(r"(?m)^.*// indirect$", "", text) if path.endswith("go.mod") else text
+    found = dependencies(path, direct)
+    return {name: spec for name, spec in found.items() if name not in _LANGUAGES}
+
+
+def _word(name: str) -> str:
+    """A pattern for a package's name that does not match inside a longer one."""
+    return rf"(?<![A-Za-z0-9_@/.-]){re.escape(name)}(?![A-Za-z0-9_-])"

@@ -1,4 +1,4 @@
-"""Take a message apart: unwrap its lines, and drop what is not the author's own words."""
+"""Take a commit message apart into the author's own passages, and tidy them for quoting."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from textwrap import dedent
 from typing import NamedTuple
 
 _WRAPPED_AT = 50  # Bytes. An editor may have broken a line that is at least this long.
-_BULLET = re.compile(r"\s*(?:[-*+•]\s+|\d{1,2}(?:[.)]\s+|[.、](?=[^\x00-\x7f])))+")
-_LABEL = re.compile(
+_BULLET = r"\s*(?:[-*+•]\s+|\d{1,2}(?:[.)]\s+|[.、](?=[^\x00-\x7f])))+"
+_KEYED_LINE = (
     r"[*_]{0,2}[^\W\d][\w-]{0,40}(?: [A-Z]+)?(?:\([^()]*\))?!?[*_]{0,2}(?::[*_]{0,2}(?: |$)|：)"
 )
-_REFERENCE = re.compile(
+_REFERENCE = (
     r"(?i)(?!applies-to)(?:[\w-]{1,40}-(?:by|id|on|to|with|session)|cc|refs?|bug|url|link|"
     r"see(?: also)?|issue|closes|fixes) ?:"
     r"|(?:close[sd]?|fix(?:e[sd])?|resolves?|refs?|see(?: also)?|reverts?|follow[- ]?up to|"
@@ -33,6 +33,17 @@ _PASTED_DIFF = (
     r"(?:\n+(?:[-+ \\]|@@|index |diff --git |\w+ (?:file )?mode |rename |similarity ).*)*"
 )
 _QUOTED_HTML = r"(?<![`'\"])<(!--|details|blockquote)(?:(?!<\1|-->|</\1>)[\s\S])*+(?:-->|</\1>)"
+_LINK = r"(?:[\w./-]{0,80}#\d+|gh-\d+|https?://[^\s)）]+|(?=[a-f]{0,39}\d)(?=\d{0,39}[a-f])[0-9a-f]{7,40})"
+_POINTER = r"(?:see(?: also)?|refs?|cf\.|fixes|closes|resolves|issue|PR|commit):?"
+_SENTENCE_END = (
+    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bcf\.)(?<!\.\.)(?<!\bE\.g\.)(?<!\bI\.e\.)"
+    r"(?<!\betc\.)(?<!\bincl\.)(?<!\baka\.)(?<!\bEg\.)(?<!\beg\.)(?<!\bie\.)(?<! [.!?])\s+|"
+    r"(?<=[。！？])\s*"
+)
+_SUBJECT_PREFIX = (
+    r"(?:\[[^\]]*\]:?\s*|【[^】]*】|:\w+: ?|[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff] ?|"
+    r"[^\s:：]{1,40}(?:, \S+)*(?:\([^()]*\))?!?(?:: |：)\s*|[a-z]+:(?=[^\x00-\x7f]))*"
+)
 
 
 class Form(Enum):
@@ -55,10 +66,11 @@ def passages_of(message: str) -> list[Passage]:
     found: list[Passage] = []
     previous, blank, is_foreign, in_reference = "", True, False, False
     for line, is_code in _lines(message):
-        bullet = _BULLET.match(line)
+        bullet = re.match(_BULLET, line)
         text = line[bullet.end() if bullet else 0 :].strip()
         if is_code:
-            found += [Passage(line, Form.CODE, blank)] if found else []
+            if found:
+                found.append(Passage(line, Form.CODE, blank))
             previous = ""
         elif not text:
             previous, blank, in_reference = "", True, False
@@ -66,14 +78,14 @@ def passages_of(message: str) -> list[Passage]:
             is_foreign = _is_foreign(title, is_foreign)
             found.append(Passage(title, Form.HEADING, True))
             previous, blank = "", True
-        elif found and _REFERENCE.match(text) and not _in_sentence(previous, text):
+        elif found and re.match(_REFERENCE, text) and not _in_sentence(previous, text):
             previous, in_reference = "", True
         elif previous and not bullet and _continues(found, previous, line):
             found[-1] = found[-1]._replace(text=_join(found[-1].text, text))
             previous = line
-        elif is_foreign and not _LABEL.match(line):
+        elif is_foreign and not re.match(_KEYED_LINE, line):
             previous = ""  # Only the author's trailers, at the margin, may follow quoted text.
-        elif bullet or _LABEL.match(text) or not _is_indented(line, in_reference):
+        elif bullet or re.match(_KEYED_LINE, text) or not _is_indented(line, in_reference):
             found.append(Passage(text, Form.BULLET if bullet else Form.PROSE, blank))
             previous, blank, in_reference = line, False, False
     return found
@@ -129,20 +141,87 @@ def _continues(found: list[Passage], previous: str, line: str) -> bool:
     text, previous = line.strip(), previous.rstrip()
     full = _is_full(previous)
     unfinished = not previous.endswith((".", "!", "?", ":", "。", "！", "；", "："))
-    if label := _LABEL.match(text):
+    if label := re.match(_KEYED_LINE, text):
         # A wrapped sentence can put `word:` at the start of a line.
         word = label[0].rstrip(": ")
         in_sentence = word.isascii() and word.isalpha() and word.islower()
-        return in_sentence and full and unfinished and not _LABEL.match(previous.lstrip("-*+ "))
-    if len(found) > 1 and _LABEL.match(found[-1].text):
+        return (
+            in_sentence
+            and full
+            and unfinished
+            and not re.match(_KEYED_LINE, previous.lstrip("-*+ "))
+        )
+    if len(found) > 1 and re.match(_KEYED_LINE, found[-1].text):
         return True  # A labelled line runs to the end of its paragraph, however it was broken.
     if line[0].isspace():
         return not previous.endswith((":", "："))
     return full or (unfinished and text[0].islower()) or previous.endswith((",", "，", "、"))
 
 
-def _join(one: str, other: str) -> str:
+def _join(head: str, tail: str) -> str:
     """Chinese has no space at a line break, and neither has a word broken at its hyphen."""
-    chinese = one[-1:] >= "\u3000" and other[:1] >= "\u3000"
-    hyphened = one.endswith("-") and one[-2:-1].isalpha() and not other.startswith(("and ", "or "))
-    return one + other if chinese or hyphened else f"{one} {other}"
+    chinese = head[-1:] >= "\u3000" and tail[:1] >= "\u3000"
+    hyphened = head.endswith("-") and head[-2:-1].isalpha() and not tail.startswith(("and ", "or "))
+    return head + tail if chinese or hyphened else f"{head} {tail}"
+
+
+def sentences_of(text: str) -> list[str]:
+    """Split at full stops, but not inside brackets or code."""
+    sentences: list[str] = []
+    for piece in re.split(_SENTENCE_END, text):
+        if sentences and not _is_balanced(sentences[-1]) and len(sentences[-1]) < 400:
+            sentences[-1] += " " + piece
+        elif piece:
+            sentences.append(piece)
+    return sentences
+
+
+def _is_balanced(text: str) -> bool:
+    return text.count("(") <= text.count(")") and not (text.count("`") % 2 or text.count('"') % 2)
+
+
+def without_links(text: str) -> str:
+    """Drop the pointers to issues, commits and pages that a sentence can do without."""
+    if "](" in text:
+        text = re.sub(r"\[([^\[\]]+)\]\(https?:[^)]*\)", r"\1", text)
+    if "(" in text or "（" in text:
+        text = re.sub(rf"(?i) ?[(（](?:{_POINTER} )?{_LINK}(?:,? (?:and )?{_LINK})*[)）]", "", text)
+    if "#" in text or "://" in text:
+        text = re.sub(rf"(?:^|(?<=\. ))(?:Per|As \w+ in|According to) {_LINK}(?<!,),? ", "", text)
+        text = re.sub(rf"(?i)(?:[,;]|(?<=\.)) {_POINTER} {_LINK}\.?$", "", text)
+    return " ".join(text.replace("``", "`").split())
+
+
+def has_link(text: str) -> bool:
+    return re.search(rf"(?<![\w`]){_LINK}\b|\[\d\]", text) is not None
+
+
+def plain_subject(subject: str) -> str:
+    """The subject without its `fix(area):` prefix, its tags or its pull-request number."""
+    subject = re.sub(r" ?\[(?:ci skip|skip ci)\]", "", without_links(subject))
+    return re.sub(f"^{_SUBJECT_PREFIX}", "", subject).strip() or subject
+
+
+def as_sentence(text: str) -> str:
+    """With a capital, unless it starts with a name from code, and a full stop."""
+    text = text.strip().rstrip(",;:，；： ")
+    if re.match(r"[a-z]+(?:['’][a-z]+)?[ ,]", text):
+        text = text[0].upper() + text[1:]
+    if not text or text.endswith((".", "!", "?", "。", "！", "？")):
+        return text
+    return text + ("。" if has_chinese(text) else ".")
+
+
+def has_chinese(text: str) -> bool:
+    return not text.isascii() and any("\u4e00" <= character <= "\u9fff" for character in text)
+
+
+def names_in(text: str) -> list[str]:
+    """What is spelled like a name from code: quoted, called, a flag, a file or an identifier."""
+    found = re.findall(
+        r"`([^`]{2,80})`|(?<![\w-])(--[a-z][\w-]+|[A-Za-z_][\w.]*(?=\((?!s\)))"
+        r"|[\w./-]*(?:_|[a-z][A-Z]|[A-Za-z]{2}(?:\.|::)[a-z_]|[A-Z]{3})[\w./:-]*(?<![./:-]))",
+        text,
+        re.ASCII,
+    )
+    return list(dict.fromkeys(quoted.removesuffix("()") or bare for quoted, bare in found))

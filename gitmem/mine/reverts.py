@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gitmem.mine.messages.layout import Form, Passage
-from gitmem.mine.messages.lesson import Lesson
-from gitmem.mine.messages.wording import (
+from gitmem.cards.card import Card
+from gitmem.code.paths import is_doc
+from gitmem.git.history import Commit, FileDiff
+from gitmem.git.inspect import subjects_before
+from gitmem.mine.batch import Batch, Candidate, credited
+from gitmem.mine.labels import lessons_in
+from gitmem.mine.message import (
+    Form,
     as_sentence,
     has_chinese,
     has_link,
+    passages_of,
     plain_subject,
     sentences_of,
     without_links,
 )
+from gitmem.mine.place import Placer, Topic, candidates_for, files_by_evidence, files_by_name
+from gitmem.mine.plan import CAP
 
 _LONGEST_REASON = 300
 _UNDO = (
@@ -36,14 +44,6 @@ _NO_VERDICT = (
     r"no longer (?:need|necess|requir)|not needed any|(?:now|been|is|was) fixed|fixed (?:upstream|"
     r"in))"
     r"|[误誤]提交|[暂暫][时時]|稍[后後]"
-)
-_REASON_IN_SUBJECT = (
-    r",? (?=because |since |as it |due to )|[，,] ?(?=[^\x00-\x7f])|, (?=it )| [-—] "
-)
-# `Revert to X` names what stays, and `revert the last commit` names nothing.
-_NOT_WHAT_WAS_TRIED = (
-    r"(?i)\b(?:to|back|previous|last|recent|my|patch|commit|changes?|and)\b|\d{3}|[.;] |"
-    r"^[到为為成至]|代[码碼]$"
 )
 _LEAD_IN = (
     r"(?i)^(?:(?:this is |it was )?(?:being )?revert\w* (?:this |it )?(?=because|since|"
@@ -71,7 +71,7 @@ _NO_DETAIL = (
     r"errors?|changes?|commit|this|that|some|several|numerous|many|work\w*|correct|approach|wrong|"
     r"which|with|when|because|seems?|have|been|ci)\b"
 )
-_AGAIN = re.compile(
+_AGAIN = (
     r"(?i)^(?:re-?(?:land|apply|do)\b|重新(?:提交|合入|应用))[:：]?|\(#\d+\)|\((?:take|try|v) ?\d\)"
 )
 _SENTENCES_READ = 4
@@ -93,40 +93,50 @@ def reverted_by(message: str) -> Reverted | None:
     return Reverted(ids, "") if ids or re.match(_PREFIX + _UNDO, subject) else None
 
 
-def bare_subject(subject: str) -> str:
+def candidates(batch: Batch) -> Iterator[Candidate]:
+    later: set[str] = set()  # The subjects, and the undone ids, of newer commits.
+    commits = []
+    for commit in batch.commits:
+        undone = reverted_by(commit.message)
+        is_back = undone and not later.isdisjoint((_bare(undone.subject), commit.id[:7]))
+        if undone and not is_back and lesson_in(commit.message) and not lessons_in(commit.message):
+            commits.append(commit)
+        later.add(_bare(commit.subject))
+        if undone and commit.id[:7] not in later:
+            later.update(short[:7] for short in undone.ids)
+    return candidates_for(batch, commits, _cards)
+
+
+def _bare(subject: str) -> str:
     """What a change and its second attempt share: `Reland "Pool (#12)"` gives `pool`."""
-    return _AGAIN.sub("", subject).strip(" \"'.").lower()
+    return re.sub(_AGAIN, "", subject).strip(" \"'.").lower()
 
 
-def revert_lessons(passages: Sequence[Passage]) -> list[Lesson]:
+def lesson_in(message: str) -> Card | None:
     """`Revert "Share the pool"` and `It deadlocks under load.` give one lesson that says both."""
-    subject = passages[0].text
-    undo = re.match(rf"{_PREFIX}{_UNDO}(?:\([^()]*\))?[:：]? ?", subject)
-    if not undo or any(re.search(_NO_VERDICT, passage.text) for passage in passages):
-        return []
-    rest = subject[undo.end() :]
-    if quoted := re.match(r'["“「](.+)["”」][ ,，:-]*', rest):
-        tried, aside = quoted[1], rest[quoted.end() :]
-    else:
-        tried, *asides = re.split(_REASON_IN_SUBJECT, rest, maxsplit=1)
-        aside = "".join(asides)
-        if re.search(_NOT_WHAT_WAS_TRIED, tried) and not re.match(_CONVENTIONAL, subject):
-            return []
+    undone, passages = reverted_by(message), passages_of(message)
+    if not undone or any(re.search(_NO_VERDICT, passage.text) for passage in passages):
+        return None
+    title = _title(undone.subject)
+    if len(title) < 4 or has_link(title) or re.match("(?i)revert|reapply", undone.subject):
+        return None
+    aside = passages[0].text.partition(undone.subject)[2].lstrip('"”」 ,，:-')
     # Bullets are most often the undone commit's own message, pasted in.
-    why = _reason([aside, *(one.text for one in passages[1:] if one.form is Form.PROSE)])
-    title = plain_subject(tried).rstrip(".")
-    if not why or len(title) < 4 or has_link(title) or re.match(_UNDO + "|Reapply", tried):
-        return []
-    is_chinese = has_chinese(why)
-    text = f"曾尝试「{title}」，已回退：" if is_chinese else f'Tried and reverted: "{title}". '
-    # `revert: remove X` may undo the removal of X, or be that removal. Only history can tell.
-    is_unclear = not quoted and undo[0].rstrip().endswith((":", "："))
-    return [Lesson(text + why, "decision", "revert", undoes=title if is_unclear else "")]
+    if not (why := _reason([aside, *(p.text for p in passages[1:] if p.form is Form.PROSE)])):
+        return None
+    text = (
+        f"曾尝试「{title}」，已回退：" if has_chinese(why) else f'Tried and reverted: "{title}". '
+    )
+    return Card(text + why, "decision", origin="revert")
+
+
+def _title(subject: str) -> str:
+    return plain_subject(subject).rstrip(".")
 
 
 def _reason(told: Sequence[str]) -> str:
     """Up to two sentences on what went wrong; empty unless they give some detail."""
-    sentences = [one for text in told for one in sentences_of(without_links(text))]
+    sentences = [part for text in told for part in sentences_of(without_links(text))]
     said: list[str] = []
     for sentence in sentences[:_SENTENCES_READ]:
         sentence = re.sub(_THE_CHANGE, "It", re.sub(_LEAD_IN, "", sentence))
@@ -142,3 +152,51 @@ def _reason(told: Sequence[str]) -> str:
         r" [A-Z`]|[^\x00-\x7f]", detail
     )
     return " ".join(said) if is_telling else ""
+
+
+def _cards(placer: Placer) -> list[Card]:
+    commit, card = placer.commit, lesson_in(placer.commit.message)
+    if not card or placer.is_all_skipped or not _was_tried(commit, placer):
+        return []
+    topic = Topic(card, commit.subject)
+    if not (found := placer.evidence(topic)):
+        card = card._replace(paths=files_by_name(commit, topic, placer.files))
+    elif is_doc(found[0].diff.path):
+        return []
+    else:
+        card = card._replace(paths=files_by_evidence(found, topic))
+        if found[0].first:
+            card = placer.if_still_supported(card, topic, found)
+    if card and card.paths and (card := _until_relanded(card, placer)):
+        return [credited(card, commit)]
+    return []
+
+
+def _was_tried(commit: Commit, placer: Placer) -> bool:
+    """`revert: remove X` may undo the removal of X, or be that removal. Only history can tell."""
+    if re.search('["“「]', commit.subject):
+        return True
+    earlier = subjects_before(placer.tree.repo, commit.id, CAP)
+    return _title(commit.subject) in map(_title, earlier)
+
+
+def _until_relanded(card: Card, placer: Placer) -> Card | None:
+    """The card, set to lapse when a line that the revert took out comes back; None if it has."""
+    diffs = filter(None, map(placer.diff, placer.commit.changes))
+    marks = [(diff.path, line) for diff in diffs if (line := _telltale(diff))]
+    if not marks:
+        return card
+    path, line = min(marks, key=lambda mark: mark[0] not in card.anchored_paths)
+    if line in placer.tree.read(path):
+        return None
+    return card._replace(requires=(f"!text:{path}:{line}",))
+
+
+def _telltale(diff: FileDiff) -> str:
+    """The most distinctive line of code that the revert took out of a file."""
+    if ":" in diff.path:  # `requires` could not name it.
+        return ""
+    removed = (line.strip() for hunk in diff.hunks for line in hunk.removed)
+    code = [line for line in removed if 8 <= len(line) <= 120 and re.match(r"\w.*\w", line)]
+    code.sort(key=lambda line: (not re.search("[=(]", line), -len(set(re.findall(r"\w+", line)))))
+    return next((line for line in code if line not in diff.new_text and "`" not in line), "")

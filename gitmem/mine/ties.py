@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
@@ -19,8 +19,16 @@ from gitmem.code.paths import generated_notice, is_doc, is_fixture, is_test
 from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of
 from gitmem.git.history import Commit
+from gitmem.git.inspect import files_containing
 from gitmem.mine.batch import Batch, Candidate, Tree, credited, listed
+from gitmem.verify.capture import capture
 
+# A comment that ties two files has one of these.
+_PHRASES = (
+    *(" sync", "lockstep", "in step", "consistent with", "t match", "to match", "d match"),
+    *("mirror", "t agree", "the same as", "identical to", "duplicated", "同步", "一致"),
+)
+_FEW_FILES = 300  # Reading this many is quicker than searching them all.
 # Not `If you change this, update X`: that is a duty at the comment, and asks nothing at X.
 _BINDS = (
     r"(?i)\b(?:keep|kept|stays?|remains?|must be|should be|needs? to be|ha(?:s|ve) to be)\b.{0,80}"
@@ -35,6 +43,11 @@ _LAPSED += r"|\bso (?:that )?[^.,]+ stays?\b|in sync with [\w ]+ by (?!hand)"  #
 _COPIED = r"(?i)^\W*(?:\w+: )?(?:this|it)(?: \w+)? is (?:duplicated|mirrored) in\b"
 _SYMBOL = r"(?a)\b(?=\w{8})(?:[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)+|\w+[a-z][A-Z]\w+)\b"
 _SENTENCE_END = r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<=[.!?])\s+(?=[A-Z`])|(?<=[。！])(?=.)"
+_CODE_LINE = (
+    r"""^["'].*["'],?$|[\[\]{}]$|^[\w.\[\]-]+ ?[:+]?= |^\$ |@v?\d|^[\w.]+\(.*\);?$"""
+    r"|^(?:- )?[a-z][\w-]*: \S+$|^[\w-]+[=<>~]=\d|^(?:import|from|#?include) \S+(?: import |;?$)"
+)
+_UNFINISHED = r"(?i)\b(?:with|in|and|or|the|of|to|as|from|match|mirror):?$"
 _MAX_QUOTE = 260
 _REACH = 120  # Characters before the words that tie.
 _MAX_BOUND_FILES = 3
@@ -47,9 +60,10 @@ class _Tie(NamedTuple):
     quote: str
 
 
-def candidates(batch: Batch, gained: Mapping[str, Set[int]]) -> Iterator[Candidate]:
-    """`gained` has the lines of each file that are worth a look."""
+def candidates(batch: Batch) -> Iterator[Candidate]:
     tree = batch.tree
+    if not (gained := _new_tie_lines(batch)):
+        return
     # A test that falls out of step says so by failing.
     paths = [path for path in gained if not (is_test(path) or is_fixture(path))]
     ties = [tie for path in paths for tie in islice(_ties(path, gained[path], tree), _MAX_PER_FILE)]
@@ -59,11 +73,11 @@ def candidates(batch: Batch, gained: Mapping[str, Set[int]]) -> Iterator[Candida
     symbols = {tie: _symbols(tie, tree) for tie in ties}
     homes = tree.checkout.search({symbol for some in symbols.values() for symbol in some})
     for tie, some in symbols.items():
-        found = [[p for p in homes[one] if p != tie.path and not is_doc(p)] for one in some]
-        only = ((one, paths[0]) for one, paths in zip(some, found, strict=True) if len(paths) == 1)
-        coded = (p for one, p in only if Source(tree.read(p), syntax_of(p)).has_word(one))
+        found = {name: [p for p in homes[name] if p != tie.path and not is_doc(p)] for name in some}
+        only = ((name, paths[0]) for name, paths in found.items() if len(paths) == 1)
+        coded = (p for name, p in only if Source(tree.read(p), syntax_of(p)).has_word(name))
         named[tie] = named[tie] or list(dict.fromkeys(coded))
-        if not all(found):  # The comment is out of date: it names code that has gone.
+        if not all(found.values()):  # The comment is out of date: it names code that has gone.
             named[tie] = []
     tree.skipped.look_up(path for paths in named.values() for path in paths)
     remarks = cache(partial(_remarks, tree))
@@ -79,18 +93,53 @@ def candidates(batch: Batch, gained: Mapping[str, Set[int]]) -> Iterator[Candida
         yield Candidate(needs, partial(_cards, batch, same, bound))
 
 
+def _new_tie_lines(batch: Batch) -> dict[str, set[int]]:
+    """For each file, the lines with a tie word that it has today and lacked before the batch."""
+    tree = batch.tree
+    paths = {path for path, changes in batch.changes.items() if changes[0][1].new_blob}
+    if len(paths) > _FEW_FILES:
+        paths.intersection_update(files_containing(tree.repo, tree.head, _PHRASES, paths))
+    found = {}
+    for path in sorted(paths):
+        lowered = tree.read(path).lower()
+        if not (phrases := [phrase for phrase in _PHRASES if phrase in lowered]):
+            continue
+        # A card names the file, so a renamed file starts afresh.
+        oldest = batch.changes[path][-1][1]
+        old = set(("" if oldest.status == "R" else tree.text(oldest.old_blob)).lower().split("\n"))
+        lines = lowered.split("\n")
+        rows = {row for phrase in phrases for row, line in enumerate(lines) if phrase in line}
+        # A sentence runs over several lines, and a change to any of them makes it new.
+        if new := {r + 1 for r in rows if not old.issuperset(lines[max(r - 1, 0) : r + 2])}:
+            found[path] = new
+    return found
+
+
 def _ties(path: str, lines: Set[int], tree: Tree) -> Iterator[_Tie]:
     text = tree.read(path)
     text = text.partition("\n#[cfg(test)]\nmod ")[0]  # Rust keeps a file's tests at its end.
     for comment in comments_in(path, text) if generated_notice(text) is None else ():
         is_new = not lines.isdisjoint(range(comment.first, comment.last + 1))
-        if is_new and (quote := binding_sentence(comment.text)):
+        if is_new and (quote := _binding_sentence(comment)):
             yield _Tie(path, comment, quote)
 
 
-def binding_sentence(comment: str) -> str:
+def _sentences(comment: Comment) -> list[str]:
+    """The comment's sentences. Code among them, such as a list or a command, is left out."""
+    runs: list[list[str]] = [[]]
+    for line in comment.lines:
+        is_awaited = runs[-1] and re.search(_UNFINISHED, runs[-1][-1])
+        if is_awaited or not re.search(_CODE_LINE, line):
+            runs[-1].append(line)
+        else:
+            runs.append([])
+    texts = (comment._replace(lines=tuple(run)).text for run in runs)
+    return [sentence for text in texts for sentence in re.split(_SENTENCE_END, text)]
+
+
+def _binding_sentence(comment: Comment) -> str:
     """The words with which a comment says that something else must follow this code; or none."""
-    said = re.split(_SENTENCE_END, comment)
+    said = _sentences(comment)
     for index, sentence in enumerate(said):
         if len(sentence) <= _MAX_QUOTE and re.search(_BINDS, sentence):
             # "Copied from x.c. Keep them in sync." names the file one sentence earlier.
@@ -119,17 +168,14 @@ def _files(tie: _Tie, tree: Tree) -> list[str]:
     words = _near_words(tie.quote)
     files = tree.files_named(words, tie.path)
     symbols = re.findall(_SYMBOL, re.sub(r"\S*/[\w./-]*|\w+\.\w{1,4}\b", "", words))
-    theirs = [one for one in symbols if tree.read(tie.path).count(one) == 1]
-    return [path for path in files if not theirs or any(one in tree.read(path) for one in theirs)]
+    theirs = [name for name in symbols if tree.read(tie.path).count(name) == 1]
+    return [path for path in files if not theirs or any(n in tree.read(path) for n in theirs)]
 
 
 def _symbols(tie: _Tie, tree: Tree) -> list[str]:
     """Names in the comment that its own file does not otherwise use."""
-    return [
-        one
-        for one in re.findall(_SYMBOL, _near_words(tie.quote))
-        if tree.read(tie.path).count(one) == 1
-    ]
+    names = re.findall(_SYMBOL, _near_words(tie.quote))
+    return [name for name in names if tree.read(tie.path).count(name) == 1]
 
 
 def _remarks(tree: Tree, path: str) -> str:
@@ -147,8 +193,6 @@ def _is_edited(path: str, tree: Tree) -> bool:
 
 
 def _cards(batch: Batch, same: Sequence[_Tie], bound: tuple[str, ...]) -> Iterator[Card]:
-    from gitmem.verify.capture import capture
-
     commits = {tie: commit for tie in same if (commit := _commit_that_added(batch, tie))}
     if not commits:
         return
