@@ -22,7 +22,7 @@ def nodes():
 
 def outside(home, nodes, test):
     assert any(test(node) for part, node, _ in nodes if part == home)
-    return [f"{file}:{n.lineno}" for part, n, file in nodes if part != home and test(n)]
+    return [f"{file.as_posix()}:{n.lineno}" for part, n, file in nodes if part != home and test(n)]
 
 
 def test_imports_point_one_way(nodes):
@@ -51,7 +51,8 @@ def test_only_the_index_has_sql(nodes):
             return any(alias.name == "sqlite3" for alias in node.names)
         return isinstance(node, ast.Constant) and re.match(SQL, str(node.value))
 
-    assert outside("index", nodes, is_sql) == []
+    homes = ("gitmem/database.py", "gitmem/history/")
+    assert [at for at in outside("index", nodes, is_sql) if not at.startswith(homes)] == []
 
 
 def test_only_the_command_line_prints(nodes):

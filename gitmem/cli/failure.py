@@ -7,8 +7,8 @@ import tempfile
 import traceback
 
 from gitmem import __version__
+from gitmem.database import explain
 from gitmem.errors import GitmemError
-from gitmem.index.database import explain
 from gitmem.text import clip, one_line
 
 

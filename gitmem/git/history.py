@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import IO, NamedTuple, cast
 
 from gitmem.errors import GitError
@@ -14,10 +15,10 @@ MAX_MESSAGE = 64_000  # Characters. Paragraphs past this are not read.
 _AS_STORED = {"GIT_NO_REPLACE_OBJECTS": "1"}  # Replacements are local, and would split clones.
 # Each option that git config could otherwise change is spelled out.
 _LOG = (
-    *("log", "--stdin", "--no-walk=unsorted", "-z", "--format=%H%x00%P%x00%an%x00%ae%x00%as%x00%B"),
-    *("--raw", "--no-abbrev", "-M100%", "-O/dev/null", "--ignore-submodules=none"),
+    *("--stdin", "-z", "--format=%H%x00%P%x00%an%x00%ae%x00%as%x00%cs%x00%ct%x00%B"),
     *("--no-notes", "--no-decorate", "--no-mailmap", "--no-ext-diff", "--no-textconv"),
 )
+_CHANGES = ("--raw", "--no-abbrev", "-M100%", "-O/dev/null", "--ignore-submodules=none")
 
 
 class Change(NamedTuple):
@@ -33,9 +34,15 @@ class Commit(NamedTuple):
     parents: tuple[str, ...]
     author: str
     email: str
-    date: str  # YYYY-MM-DD
+    date: str  # When it was authored, as YYYY-MM-DD.
     message: str
     changes: tuple[Change, ...]  # Empty for a merge, unless asked for.
+    committed: str = ""  # As a day,
+    time: int = 0  # and in seconds.
+
+    @property
+    def paths(self) -> list[str]:
+        return [change.path for change in self.changes]
 
     @property
     def subject(self) -> str:
@@ -55,6 +62,16 @@ class FileDiff(NamedTuple):
     new_text: str
     hunks: tuple[Hunk, ...]
 
+    @property
+    def added_rows(self) -> list[int]:
+        """The numbers, from 1, of the lines that `new_text` gained."""
+        return [hunk.new_start + row for hunk in self.hunks for row in range(len(hunk.added))]
+
+
+class Difference(NamedTuple):
+    gained: list[str]  # Newest first.
+    lost: list[str]
+
 
 def walk(repo: Repo, head: str, stops: Sequence[str] = (), limit: int = -1) -> dict[str, list[str]]:
     """The commits under `head` that no stop can reach, newest first, each with its parents.
@@ -64,6 +81,15 @@ def walk(repo: Repo, head: str, stops: Sequence[str] = (), limit: int = -1) -> d
     revisions = [head, *(f"^{stop}" for stop in stops)]
     rows = _rev_list(repo, revisions, "--parents", f"--max-count={limit}")
     return {commit: parents for commit, *parents in map(str.split, rows)}
+
+
+def difference(repo: Repo, old: str, new: str) -> Difference | None:
+    """The commits that only one of two tips has; None if git cannot tell."""
+    command = ("rev-list", "--left-right", "--missing=allow-any", f"{old}...{new}", "--")
+    done = repo.attempt(*command, env=_AS_STORED)
+    rows = done.stdout.decode().split()
+    sides = ([row[1:] for row in rows if row[0] == side] for side in "><")
+    return None if done.returncode else Difference(*sides)
 
 
 def existing(repo: Repo, ids: Sequence[str]) -> list[str]:
@@ -99,26 +125,46 @@ def shallow_boundary(repo: Repo) -> set[str]:
         return set()
 
 
-def read_commits(repo: Repo, ids: Sequence[str], *, merges: bool = False) -> Iterator[Commit]:
+def read_commits(
+    repo: Repo, ids: Sequence[str], *, merges: bool = False, changes: bool = True
+) -> Iterator[Commit]:
     """These commits, in this order. Only exact renames are paired, so no blob is read.
 
     With `merges`, a merge has its changes against its first parent.
     """
-    if not ids:
+    listing = (*_CHANGES, f"--diff-merges={'first-parent' if merges else 'off'}")
+    return _log(repo, ids, "--no-walk=unsorted", *(listing if changes else ()))
+
+
+def search_log(
+    repo: Repo, words: Iterable[str], head: str, *, depth: int = 0, since: str = ""
+) -> list[Commit]:
+    """The commits under `head` with any of the words, without their changes, newest first.
+
+    It goes back `depth` first parents, or to the start of the day `since` in any time zone.
+    """
+    options = ["-i", "-F", "--ignore-missing", *(f"--grep={word}" for word in words)]
+    if since:
+        return list(_log(repo, [head], *options, f"--since={since} 00:00 +1400"))
+    return list(_log(repo, [head, f"^{head}~{depth}"], *options))
+
+
+def _log(repo: Repo, revisions: Sequence[str], *options: str) -> Iterator[Commit]:
+    if not revisions:
         return
-    merge_diffs = f"--diff-merges={'first-parent' if merges else 'off'}"
-    with repo.spawn(*_LOG, merge_diffs, env=_AS_STORED) as process:
+    # `--ignore-missing` applies only to the revisions that are read after it.
+    with repo.spawn("log", *options, *_LOG, env=_AS_STORED) as process:
         with cast("IO[bytes]", process.stdin) as requests:
-            requests.write("".join(f"{commit}\n" for commit in ids).encode())
+            requests.write("".join(f"{revision}\n" for revision in revisions).encode())
         fields = _fields(cast("IO[bytes]", process.stdout))
         field = next(fields, b"")
         while field:
-            parents, author, email, date, message = [decode(next(fields, b"")) for _ in range(5)]
+            parents, author, email, date, day, time, text = map(decode, islice(fields, 7))
             commit_id, changes = field.decode(), []
             while (field := next(fields, b"").lstrip(b"\n")).startswith(b":"):
                 changes.append(_change(field.decode(), fields))
-            parent_ids = tuple(parents.split())
-            yield Commit(commit_id, parent_ids, author, email, date, _cut(message), tuple(changes))
+            written = (tuple(parents.split()), author, email, date, _cut(text))
+            yield Commit(commit_id, *written, tuple(changes), day, int(time or 0))
         if process.wait():
             raise GitError(f"git log failed: {complaint(cast('IO[bytes]', process.stderr).read())}")
 

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
+from gitmem.database import HOOK_WAIT_SECONDS, WAIT_SECONDS, Database, GarbledError, unpack
 from gitmem.git.repo import Repo
-from gitmem.index.database import HOOK_WAIT_SECONDS, WAIT_SECONDS, Database, GarbledError, unpack
 
 _FILE = "fixes.sqlite"
 # `fixes.fix` is null until the commit is read, and `hunks.stands` until the hunk is looked for.

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from gitmem.cards.scope import Scope, lineage
 from gitmem.cards.states import Review, Tier, Trust, Verdict
+from gitmem.database import HOOK_WAIT_SECONDS, WAIT_SECONDS, Database, unpack
 from gitmem.errors import GitmemError
 from gitmem.git.repo import Repo
-from gitmem.index.database import HOOK_WAIT_SECONDS, WAIT_SECONDS, Database, unpack
 from gitmem.index.entry import Entry, Line
 from gitmem.index.rows import COLUMNS, SCHEMA, entry_from, line_from
 from gitmem.index.standing import Standing, standing_of

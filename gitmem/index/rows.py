@@ -10,7 +10,7 @@ from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import Card
 from gitmem.cards.scope import Scope
 from gitmem.cards.states import Review, Tier, Trust, Verdict
-from gitmem.index.database import GarbledError, unpack
+from gitmem.database import GarbledError, unpack
 from gitmem.index.entry import Entry, Line
 from gitmem.verify.finding import Finding, Place
 

@@ -6,8 +6,8 @@ import json
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
+from gitmem.database import Database, unpack
 from gitmem.git.status import Status
-from gitmem.index.database import Database, unpack
 from gitmem.settings import Settings
 from gitmem.store.policy import Policy
 

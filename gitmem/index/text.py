@@ -6,8 +6,8 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 
 from gitmem.cards.card import Card
+from gitmem.database import Database
 from gitmem.git.repo import Repo
-from gitmem.index.database import Database
 from gitmem.index.index import Index
 from gitmem.index.terms import index_terms
 

@@ -10,12 +10,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from gitmem.cards.states import Review, Tier, Verdict
+from gitmem.database import unpack
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Checkout
 from gitmem.git.repo import Repo
 from gitmem.git.status import Changed, changes_between
 from gitmem.index.answers import Answer, answered, follow_answers
-from gitmem.index.database import unpack
 from gitmem.index.decide import decide, examine, supersede
 from gitmem.index.entry import Entry
 from gitmem.index.index import Index

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from gitmem.database import Database
 from gitmem.git.repo import Repo
-from gitmem.index.database import Database
 
 
 class Vectors:

@@ -7,9 +7,11 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from typing import Any, TypeVar
+
+from gitmem.git.repo import Repo
 
 WAIT_SECONDS = 120  # For another process's lock.
 HOOK_WAIT_SECONDS = 1
@@ -45,6 +47,15 @@ def unpack(text: Any, build: Callable[[Any], Result]) -> Result:
         return build(json.loads(text))
     except (ValueError, TypeError, LookupError, AttributeError) as error:
         raise GarbledError(error) from error
+
+
+def worktree_copy(repo: Repo, name: str) -> str:
+    """The path of this worktree's database. A new worktree starts from the main one's."""
+    path, main = repo.state_path(name), repo.state_path(name, shared=True)
+    if not os.path.exists(path) and os.path.exists(main):
+        with suppress(sqlite3.Error), closing(sqlite3.connect(main, timeout=0)) as connection:
+            connection.execute("VACUUM INTO ?", (path,))
+    return path
 
 
 class Database:
@@ -151,7 +162,7 @@ class Database:
 
 
 def _code_files() -> list[os.DirEntry[str]]:
-    folders, files = [os.path.dirname(os.path.dirname(__file__))], []
+    folders, files = [os.path.dirname(__file__)], []
     for folder in folders:
         for entry in os.scandir(folder):
             if entry.name.endswith((".py", ".md.j2")):

@@ -1,0 +1,1 @@
+"""Read commits once, and tell what kind each is."""
