@@ -19,12 +19,12 @@ from gitmem.text import clip, tokens
 from gitmem.verify.evidence import evidence_of
 from gitmem.verify.finding import UNCHECKED
 
-MAX_DESCRIPTION_BYTES = 50_000  # GitHub takes 65,536 characters, and a push option fewer bytes.
+MAX_DESCRIPTION_BYTES = 50_000  # GitHub takes 65,536 characters.
 _EVIDENCE_LINES = 8
 _UNSEEN = ("commits", "anchors", "names", "paths", "base")  # What a confirmation may change.
 
 
-def describe(project: Project, proposal: Proposal) -> str:
+def describe(project: Project, proposal: Proposal, max_bytes: int = MAX_DESCRIPTION_BYTES) -> str:
     """Markdown in which every card's words are code, so that none mentions, links or embeds."""
     # Only code that is pushed may fill in what an anchor masks, or name a commit.
     code, warnings = pushed_code(project), warnings_for(project, proposal)
@@ -34,8 +34,8 @@ def describe(project: Project, proposal: Proposal) -> str:
     subjects = {one.commit: code_span(clip(one.text.partition("\n")[0], 80)) for one in messages}
     cards = [_shown(one, code, subjects, warnings.get(one.entry.id, [])) for one in proposal.cards]
     text = shipped("proposal.md.j2").render(cards=cards)
-    if len(data := text.encode(errors="replace")) > MAX_DESCRIPTION_BYTES:
-        text = data[:MAX_DESCRIPTION_BYTES].decode(errors="ignore").rpartition("\n### ")[0]
+    if len(data := text.encode(errors="replace")) > max_bytes:
+        text = data[:max_bytes].decode(errors="ignore").rpartition("\n### ")[0]
         text += "\nThe other cards are in the diff, and `git mem review` shows them."
     return text
 

@@ -30,6 +30,8 @@ _HOSTS = {
     "bitbucket": r"bitbucket\.org",
     "azure": r"dev\.azure\.com|.+\.visualstudio\.com",
 }
+# Windows takes 32,767 characters in a command line, and quoting can double a description.
+_PUSH_OPTION_BYTES = 15_000
 _COMPARE = "{team}/compare/{base}...{owner}{branch}"
 _NEW_REQUEST = {
     "github": _COMPARE + "?expand=1",
@@ -106,9 +108,13 @@ def push_options(project: Project, proposal: Proposal) -> list[str]:
     if site_of(project.repo, proposal.remote).forge != "gitlab":
         return []
     # GitLab reads `\n` as a line break, so a card's own `\n` gets an invisible joiner inside it.
-    text = describe(project, proposal).replace("\\n", "\\\u2060n").replace("\n", "\\n")
+    text = (
+        describe(project, proposal, _PUSH_OPTION_BYTES)
+        .replace("\\n", "\\\u2060n")
+        .replace("\n", "\\n")
+    )
     values = (f"target={project.policy.branch}", f"title={proposal.title}", f"description={text}")
-    return [f"merge_request.{one}" for one in ("create", "remove_source_branch", *values)]
+    return [f"merge_request.{value}" for value in ("create", "remove_source_branch", *values)]
 
 
 def open_with_gh(project: Project, proposal: Proposal, *, changed: bool = True) -> tuple[str, str]:
@@ -129,10 +135,10 @@ def open_with_gh(project: Project, proposal: Proposal, *, changed: bool = True) 
         listed = _run(repo, [gh, "pr", "list", *asked, *place]).stdout
         found = json.loads(listed) if listed.startswith("[") else []
         # Anyone's fork may have a branch of the same name.
-        found = [one for one in found if bool(one.get("isCrossRepository")) == (source != team)]
-        address = next((one["url"] for one in found if one.get("state", "OPEN") == "OPEN"), "")
-        if not changed and (address or proposal.tip in (one.get("headRefOid") for one in found)):
-            return address, ""
+        found = [pull for pull in found if bool(pull.get("isCrossRepository")) == (source != team)]
+        address = next((p["url"] for p in found if p.get("state", "OPEN") == "OPEN"), "")
+        if not (changed or address) and any(p.get("headRefOid") == proposal.tip for p in found):
+            return "", ""
         action = ["edit", address] if address else ["create", "--base", base, "--head", head]
         command = [gh, "pr", *action, *text, "--body-file", "-", *place]
         if not (done := _run(repo, command, describe(project, proposal))).returncode:

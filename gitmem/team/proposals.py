@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -17,6 +18,9 @@ from gitmem.store.offers import OFFERS_FOLDER, offer_blobs, offer_path, read_off
 from gitmem.text import clip, count
 
 MOST_BY_DEFAULT = 20  # About what one person reviews with care.
+# A ref on the remote with the offer files that wait for review. They hold no card's words, and
+# outlive a deleted branch, which is how a new clone knows what a closed proposal offered.
+OFFERS_REF, FETCHED_OFFERS = "refs/gitmem/offers", "refs/gitmem/fetched-offers"
 # The CI job that runs `propose --landed`, for each forge.
 PROPOSE_JOBS = {
     "github": ".github/workflows/gitmem-propose.yml",
@@ -81,9 +85,32 @@ def open_proposals(project: Project) -> list[Proposal]:
     return waiting
 
 
+def closed_offers(project: Project) -> dict[str, str]:
+    """The offer files, as blobs by path, of the proposals that were deleted without a merge."""
+    repo = project.repo
+    if not (recorded := offer_blobs(repo, repo.resolve(FETCHED_OFFERS))):
+        return {}
+    tips = [team_tip(project), *(proposal.tip for proposal in fetched_proposals(project))]
+    present = {path for tip in tips for path in offer_blobs(repo, tip)}
+    gone = {path: blob for path, blob in recorded.items() if path not in present}
+    return {path: blob for path, blob in gone.items() if not predates_rewrite(project, blob)}
+
+
+def predates_rewrite(project: Project, offer_blob: str) -> bool:
+    """Whether an offer of the rolling proposal was built on memory that has been rewritten."""
+    text = b"".join(offer_files(project, [offer_blob])).decode("latin-1")
+    bases = re.findall(r'"memory": "([0-9a-f]+)"', text)
+    return not all(project.repo.is_ancestor(base, team_tip(project) or "") for base in bases)
+
+
 def offered_ids(project: Project, proposals: Iterable[Proposal]) -> set[str]:
     blobs = [blob for proposal in proposals for blob in proposal.offers]
     return set(read_offers(offer_files(project, blobs)))
+
+
+def declined_ids(project: Project) -> set[str]:
+    """The cards of closed proposals, until a merged one has recorded that they were declined."""
+    return set(read_offers(offer_files(project, closed_offers(project).values())))
 
 
 def offer_files(project: Project, blobs: Iterable[str], merged: str | None = None) -> list[bytes]:

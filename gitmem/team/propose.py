@@ -12,8 +12,10 @@ from gitmem.cards.card import Card, short_id
 from gitmem.cards.states import Tier
 from gitmem.errors import GitError, GitmemError
 from gitmem.git.refs import swap_ref
-from gitmem.git.trees import Changes
+from gitmem.git.transfer import fetch_refs, push_commit
+from gitmem.git.trees import Changes, commit_tree, edit_tree
 from gitmem.index.entry import Entry
+from gitmem.ops.edit import retire_drafts
 from gitmem.ops.rules import update_rules
 from gitmem.project import Project
 from gitmem.store.card_ref import card_id_of
@@ -25,10 +27,15 @@ from gitmem.store.offers import OFFERS_FOLDER, offer_blobs, offer_file, offer_pa
 from gitmem.store.screening import refuse_secrets
 from gitmem.team.forge import push_options
 from gitmem.team.proposals import (
+    FETCHED_OFFERS,
     MOST_BY_DEFAULT,
+    OFFERS_REF,
     Offered,
     Proposal,
+    closed_offers,
+    declined_ids,
     fetched_proposals,
+    offered_ids,
     open_proposals,
     team_tip,
     with_cards,
@@ -38,6 +45,7 @@ from gitmem.team.share import AFTER_A_REWRITE, REWRITTEN, fetch_memory
 from gitmem.team.unshared import unpushed, unshared
 
 LANDED = "landed"  # The name of the rolling proposal.
+CLOSED = "its proposal was closed without a merge"
 
 
 class RefusedError(GitmemError):
@@ -54,6 +62,8 @@ def catch_up(project: Project, chosen_remote: str | None) -> str:
         raise GitmemError(f"there is no remote named {chosen_remote!r}", "See `git remote`.")
     names = (chosen_remote, *map(config.get, ("gitmem.pushremote", "remote.pushdefault")), "origin")
     remote = next((n for n in names if n and f"remote.{n}.url" in config), team_remote_of(project))
+    # Before the branches, or an offer that is pushed between the two fetches would seem closed.
+    fetch_refs(project.repo, remote, [f"+{OFFERS_REF}*:{FETCHED_OFFERS}*"])
     fetch_memory(project)
     if project.policy.ref == NOTES_REF:
         raise GitmemError(
@@ -66,6 +76,9 @@ def catch_up(project: Project, chosen_remote: str | None) -> str:
         raise GitmemError(f"{REWRITTEN}, so nothing was proposed", AFTER_A_REWRITE)
     take_in(project.store)
     project.update_index()
+    closed = declined_ids(project) - offered_ids(project, open_proposals(project))
+    if drafts := [entry.id for entry in project.index.some(closed) if entry.is_unedited_draft]:
+        retire_drafts(project, dict.fromkeys(drafts, CLOSED), "Retire declined drafts")
     return remote
 
 
@@ -104,7 +117,7 @@ def publish(project: Project, proposal: Proposal) -> tuple[Proposal, Changes]:
     proposal = push_changes(project, proposal, base, changes)
     if entries:
         keep_as_drafts(store, {*(e.id for e in entries), *(accepted if withdraw else ())}, shared)
-        swap_ref(repo, OFFERED + proposal.name, repo.resolve(OFFERED + proposal.name), proposal.tip)
+        mark_offered(project, proposal.name, proposal.tip)
     unsent = {
         p: changes[p] for p in workflows_at(repo, local, proposal.tip or base) if p in changes
     }
@@ -146,9 +159,29 @@ def push_changes(
         hint = "To propose from a fork, give --remote."
         raise RefusedError(f"{proposal.remote} refused {proposal.branch}: {refusal}", hint)
     project.update_index()  # `team_tip` may have moved.
+    record_offers(project, proposal.remote)
     return proposal._replace(
         tip=repo.resolve(f"refs/remotes/{proposal.remote}/{proposal.branch}") or ""
     )
+
+
+def mark_offered(project: Project, name: str, commit: str) -> None:
+    """Note what was offered, to tell the drafts' later edits from the reviewer's."""
+    swap_ref(project.repo, OFFERED + name, project.repo.resolve(OFFERED + name), commit)
+
+
+def record_offers(project: Project, remote: str) -> None:
+    """Add the open offers to the remote's `OFFERS_REF`. If it refuses, the next run tries again."""
+    repo, old = project.repo, project.repo.resolve(FETCHED_OFFERS)
+    wanted = closed_offers(project)
+    for proposal in (found for found in open_proposals(project) if found.remote == remote):
+        files = offer_blobs(repo, proposal.tip).items()
+        wanted |= {path: blob for path, blob in files if blob in proposal.offers}
+    if not wanted.items() <= offer_blobs(repo, old).items():
+        tree = edit_tree(repo, None, {path: repo.objects.read(b) for path, b in wanted.items()})
+        commit = commit_tree(repo, tree, [old] if old else [], "Record offers", publishable=True)
+        if not push_commit(repo, remote, commit, OFFERS_REF):
+            swap_ref(repo, FETCHED_OFFERS, old, commit)
 
 
 def inbox(project: Project) -> list[Proposal]:
@@ -216,6 +249,7 @@ def _checked(entry: Entry, accepted: Sequence[str]) -> Entry:
 def _name(project: Project, chosen: str | None) -> str:
     names = [LANDED, *(proposal.name for proposal in fetched_proposals(project))]
     taken = {*map(offer_path, names), *offer_blobs(project.repo, team_tip(project))}
+    taken.update(closed_offers(project))
     if chosen is not None:
         if not re.fullmatch(r"\w+(?:[.-]\w+)*(?<!\.lock)", chosen):
             raise GitmemError(f"{chosen[:40]!r} cannot name a branch", "Use letters, digits and -.")

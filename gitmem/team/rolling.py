@@ -1,8 +1,9 @@
-"""The rolling proposal: what the default branch's commits teach, confirm and retire.
+"""The rolling proposal: one pull request that gathers what the team learns.
 
-It is worked out from the remote's branches, so a new clone in CI and a person's old one agree.
-Each run's offer file ends with the memory commit that it built on and the commits that it spoke
-for. By those, nothing is offered twice, whatever the reviewer made of it.
+What the default branch teaches is worked out from the remote alone, so a new clone in CI and a
+person's old one agree. Each push adds an offer file, whose last line names the memory commit that
+it built on and the commits that it spoke for. So nothing is offered twice, whatever the reviewer
+made of it.
 """
 
 from __future__ import annotations
@@ -10,14 +11,18 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from gitmem.admit.duplicates import Known, KnownCards, with_evidence_of
 from gitmem.admit.validate import admit, validate
-from gitmem.cards.card import Card, birth_id
+from gitmem.cards.card import MINED_ORIGINS, Card, birth_id
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Revision
 from gitmem.git.history import walk
+from gitmem.git.log import reachable
+from gitmem.git.patches import Patch, committed_patches, latest_commits
+from gitmem.git.repo import Repo
 from gitmem.git.trees import changed_paths
 from gitmem.index.answers import answered, answers_under
 from gitmem.mine.plan import CAP
@@ -26,86 +31,208 @@ from gitmem.project import Project
 from gitmem.settings import SETTINGS_FILE, parse_settings
 from gitmem.store.accepted import Accepted
 from gitmem.store.merging import merged
-from gitmem.store.offers import offer_file, offer_path, placeholder, read_offers
-from gitmem.team import proposals
+from gitmem.store.offers import offer_blobs, offer_file, offer_path, placeholder, read_offers
+from gitmem.team import proposals, propose
 from gitmem.team.proposals import MOST_BY_DEFAULT, Proposal, as_offered, team_tip, with_cards
-from gitmem.team.propose import LANDED, RefusedError, catch_up, memory_base, push_changes
+from gitmem.team.propose import LANDED, RefusedError
 from gitmem.team.remote import fetch_code
+from gitmem.team.unshared import unshared
 
 _ATTEMPTS = 5
+_MOST_WAITING = 50  # Past this many cards, a clone's new ones wait for the next round.
+_SQUASH_DEPTH = 500
+_SPOKEN_FOR = r"[0-9a-f]{40,64}:[^\"]+"
 
 
-def propose_landed(project: Project, remote: str | None, *, dry_run: bool) -> tuple[Proposal, int]:
-    """The proposal as it now stands, and how many cards this run added or changed.
+class Rolled(NamedTuple):
+    proposal: Proposal
+    added: int = 0  # Cards that this run added or changed.
+    withdrawn: int = 0
+
+
+def roll(project: Project, remote: str | None, *, landed: bool, own: bool, dry_run: bool) -> Rolled:
+    """Add what the default branch teaches, or this clone's own cards, or both.
 
     If another run or a reviewer pushes first, it starts again from what they pushed.
     """
     tried_on, refusal = None, GitmemError("the proposal is too busy to update", "Try again.")
     for _ in range(_ATTEMPTS):
-        pushed_to = catch_up(project, remote)
+        pushed_to = propose.catch_up(project, remote)
         if (state := (team_tip(project), proposals.fetched_proposals(project))) == tried_on:
             break
+        # Only for `landed`: moving the code's tracking branch unasked would defeat a user's
+        # `push --force-with-lease`.
+        if landed or not proposals.pushed_code(project):
+            fetch_code(project, whole=landed)
+        round_ = _Round(project, pushed_to)
+        if landed:
+            round_.add_landed()
+        if own:
+            round_.add_own()
         try:
-            return _update(project, pushed_to, dry_run)
+            return round_.finish(dry_run=dry_run)
         except RefusedError as error:
             tried_on, refusal = state, error
     raise refusal
 
 
-def _update(project: Project, remote: str, dry_run: bool) -> tuple[Proposal, int]:
-    fetch_code(project, whole=True)
-    store, memory, code = project.store, team_tip(project), proposals.pushed_code(project)
-    assert code
-    proposal, others = _rolling(project, remote)
-    blobs = [blob for one in (proposal, *others) for blob in one.offers]
-    offers = proposals.offer_files(project, blobs, memory)
-    spoken_for = set(re.findall(r"[0-9a-f]{40,64}:[^\"]+", b"".join(offers).decode("latin-1")))
-    accepted = Accepted(store.accepted, proposal.tip or None, memory)
-    accepted.preload(accepted.versions)
-    known = {key: placeholder(key, *row) for key, row in read_offers(offers).items()}
-    for side in (accepted.deleted, accepted.theirs, accepted.ours):
-        known |= {key: card for key in side.files if (card := _merged_card(accepted, key))}
-    lessons = _new_lessons(project, code, known.values(), spoken_for, len(proposal.cards))
+class _Round:
+    """The changes that one run makes to the rolling proposal."""
 
-    cards, keys = {card.id: card for card in lessons}, [*map(_key, lessons)]
-    for answer in answers_under(project.repo, code.commit):
-        for card in (one for one in (known | cards).values() if answer.is_about(one.id)):
-            key = f"{answer.commit}:{birth_id(card.id, ())}"
-            if key not in spoken_for and (after := answered(card, [answer], project.repo)) != card:
-                cards[card.id] = validate(with_evidence_of(after, after))  # This caps its anchors.
-                keys.append(key)
-    # What was retired before the team ever had it is nothing to review.
-    new = as_offered(project, (c for c in cards.values() if c.id in known or not c.retired))
-    if not (new or _would_conflict(project, proposal)):
-        return proposal, 0
-    kept = (offered for offered in proposal.cards if offered.entry.id not in cards)
-    proposal = proposal._replace(cards=(*kept, *new))
-    if dry_run:
-        return proposal, len(new)
+    def __init__(self, project: Project, remote: str) -> None:
+        code = proposals.pushed_code(project)
+        assert code
+        self.project, self.code = project, code
+        self.proposal, others = _open_rolling(project, remote)
+        self.closed = proposals.closed_offers(project)
+        blobs = [blob for proposal in (self.proposal, *others) for blob in proposal.offers]
+        offers = proposals.offer_files(project, [*blobs, *self.closed.values()], team_tip(project))
+        self.spoken_for = set(re.findall(_SPOKEN_FOR, b"".join(offers).decode("latin-1")))
+        self.known = {key: placeholder(key, *row) for key, row in read_offers(offers).items()}
+        accepted = Accepted(project.store.accepted, self.proposal.tip or None, team_tip(project))
+        accepted.preload(accepted.versions)
+        for side in (accepted.deleted, accepted.theirs, accepted.ours):
+            self.known |= {key: _merged_card(accepted, key) for key in side.files}
+        self.cards: dict[str, Card] = {}  # New and changed ones.
+        self.keys: list[str] = []  # What these speak for, each as `commit:digest`.
+        self.own: list[str] = []
+        self.withdrawn: set[str] = set()
+        self.lost_keys: set[str] = set()
 
-    base = memory_base(project)
-    parent = merged(store, proposal.tip, base, "Merge the team's memory") or base
-    record = offer_file((offered.entry.card, offered.entry.paths) for offered in new)
-    record += f"{json.dumps({'memory': base, 'commits': sorted(keys)})}\n".encode()
-    changes: dict[str, bytes | None] = {
-        offer_path(f"{LANDED}-{hashlib.sha256(record).hexdigest()[:10]}"): record
-    }
-    for offered in new:
-        changes |= store.accepted.at(parent).change(offered.entry.card)
-    # A squash merge leaves the last round's branch behind, and the new round replaces it.
-    old = not proposal.tip and project.repo.resolve(f"refs/remotes/{remote}/{proposal.branch}")
-    return push_changes(project, proposal, parent, changes, replacing=old or ""), len(new)
+    def add_landed(self) -> None:
+        repo, code = self.project.repo, self.code
+        settings = parse_settings(repo.objects.read(f"{code.commit}:{SETTINGS_FILE}"))
+        commits = list(walk(repo, code.commit, limit=CAP))
+        mined = admit(cards_in(repo, code, commits, settings.ignore, network=True), code)[0]
+        self._withdraw_lost({card.id: card for card in mined})
+        self._add_lessons(mined)
+        for answer in answers_under(repo, code.commit):
+            for card in (self.known | self.cards).values():
+                key = f"{answer.commit}:{birth_id(card.id, ())}"
+                if not answer.is_about(card.id) or key in self.spoken_for:
+                    continue
+                if (after := answered(card, [answer], repo)) != card:
+                    self.cards[card.id] = validate(with_evidence_of(after, after))  # Caps anchors.
+                    self.keys.append(key)
+        # What was retired before the team ever had it is nothing to review.
+        self.cards = {k: c for k, c in self.cards.items() if k in self.known or not c.retired}
+
+    def _withdraw_lost(self, mined: dict[str, Card]) -> None:
+        """Take out what rests on commits that a force-push removed from the default branch."""
+        project, waiting = self.project, self.proposal.cards
+        text = b"".join(proposals.offer_files(project, self.proposal.offers)).decode("latin-1")
+        keys = re.findall(_SPOKEN_FOR, text)
+        cited = {key.partition(":")[0] for key in keys}
+        cited.update(
+            commit for entry, before in waiting if not before for commit in entry.card.commits
+        )
+        lost = cited - reachable(project.repo, sorted(cited), [self.code.commit])
+        self.lost_keys = {key for key in keys if key.partition(":")[0] in lost}
+        for entry, before in waiting:
+            card = entry.card
+            answers = {key for key in keys if key.endswith(f":{birth_id(card.id, ())}")}
+            is_orphan = not before and card.commits and lost.issuperset(card.commits)
+            if is_orphan and card.id in mined:  # It was only rebased: keep the reviewer's edits.
+                self.cards[card.id] = card._replace(commits=mined[card.id].commits)
+                self.keys.append(_key(mined[card.id]))
+            elif is_orphan or answers & self.lost_keys:
+                self.withdrawn.add(card.id)
+                self.lost_keys |= answers
+                del self.known[card.id]
+                if before:
+                    self.known[card.id] = before
+        self.spoken_for -= self.lost_keys
+
+    def _add_lessons(self, mined: Iterable[Card]) -> None:
+        """Each labelled lesson, and as many inferred ones as make a short review."""
+        project = self.project
+        private = project.store.made_private.snapshot().files
+        forgotten = [entry.card for entry in project.index.select(retired=True, pending=True)]
+        seen = KnownCards(Known(card, open=False) for card in (*self.known.values(), *forgotten))
+        fresh = [
+            card
+            for card in mined
+            if card.id not in private and _key(card) not in self.spoken_for
+            if not seen.duplicate_of(card)
+        ]
+        for entry, _ in as_offered(project, fresh):
+            is_told = entry.live and entry.is_renderable
+            fits = entry.is_labelled or self._size() < MOST_BY_DEFAULT
+            if is_told and fits and not seen.duplicate_of(entry.card):
+                seen.add(Known(entry.card, open=False))
+                self.cards[entry.id] = entry.card
+                self.keys.append(_key(entry.card))
+
+    def add_own(self) -> None:
+        """This clone's drafts. One about work that has not been merged waits until it has."""
+        project = self.project
+        shared = project.store.accepted.at(team_tip(project)).files
+        seen = KnownCards(Known(card, open=False) for card in (self.known | self.cards).values())
+        cards = []
+        for entry in project.from_store(e for e in unshared(project) if e.pending):
+            card = entry.card
+            if card.id in shared:
+                cards.append(card)
+            # `add_landed` offers what was mined, and an import may be a file of private notes.
+            elif card.origin not in (*MINED_ORIGINS, "import"):
+                commits = [_landed_as(project.repo, commit, self.code) for commit in card.commits]
+                if all(commits) and (card.supersedes or not seen.duplicate_of(card)):
+                    cards.append(card._replace(commits=tuple(dict.fromkeys(commits))))
+        latest = (card._replace(anchors=card.anchors[-1:]) for card in cards)
+        holding = {entry.id for entry, _ in as_offered(project, latest) if entry.live}
+        for card in (card for card in cards if card.retired or card.id in holding):
+            if card.id not in self.cards and (card.id in shared or self._size() < _MOST_WAITING):
+                self.cards[card.id] = card
+                self.own.append(card.id)
+
+    def _size(self) -> int:
+        waiting = {offered.entry.id for offered in self.proposal.cards} - self.withdrawn
+        return len(waiting | self.cards.keys())
+
+    def finish(self, *, dry_run: bool) -> Rolled:
+        project, gone = self.project, self.withdrawn | self.cards.keys()
+        kept = [offered for offered in self.proposal.cards if offered.entry.id not in gone]
+        new = as_offered(project, self.cards.values())
+        proposal = self.proposal._replace(cards=(*kept, *new))
+        if not dry_run and (gone or _would_conflict(project, proposal)):
+            proposal = self._push(proposal, offer_file((e.card, e.paths) for e, _ in new))
+        elif not dry_run:
+            propose.record_offers(project, proposal.remote)
+        return Rolled(proposal, len(new), len(self.withdrawn - self.cards.keys()))
+
+    def _push(self, proposal: Proposal, offer: bytes) -> Proposal:
+        project, repo, store = self.project, self.project.repo, self.project.store
+        base = propose.memory_base(project)
+        parent = merged(store, proposal.tip, base, "Merge the team's memory") or base
+        ours, shared = store.accepted.at(parent), store.accepted.at(base)
+        # Once merged without their cards, the offers of a closed proposal decline them for all.
+        changes = {path: repo.objects.read(blob) for path, blob in self.closed.items()}
+        changes |= {ours.path(key): shared.data(key) for key in self.withdrawn}
+        for path, blob in offer_blobs(repo, parent).items():
+            if self.withdrawn and blob in proposal.offers:
+                changes[path] = _without(
+                    repo.objects.read(blob) or b"", self.withdrawn, self.lost_keys
+                )
+        for card in self.cards.values():
+            changes |= ours.change(card._replace(base={}))
+        offer += f"{json.dumps({'memory': base, 'commits': sorted(self.keys)})}\n".encode()
+        name = f"{LANDED}-{hashlib.sha256(offer).hexdigest()[:10]}"
+        changes[offer_path(name)] = offer
+        # A squash merge leaves the last round's branch behind, and the new round replaces it.
+        old = not proposal.tip and repo.resolve(f"refs/remotes/{proposal.remote}/{proposal.branch}")
+        proposal = propose.push_changes(project, proposal, parent, changes, replacing=old or "")
+        if self.own:
+            propose.mark_offered(project, name, proposal.tip)
+        return proposal
 
 
-def _rolling(project: Project, remote: str) -> tuple[Proposal, list[Proposal]]:
+def _open_rolling(project: Project, remote: str) -> tuple[Proposal, list[Proposal]]:
     """The rolling proposal, empty if none is open, and the other open ones."""
     waiting = proposals.open_proposals(project)
-    others = [one for one in waiting if (one.remote, one.name) != (remote, LANDED)]
-    for proposal in (one for one in waiting if one not in others):
-        record = b"".join(proposals.offer_files(project, proposal.offers)).decode("latin-1")
-        bases = re.findall(r'"memory": "([0-9a-f]+)"', record)
+    others = [found for found in waiting if (found.remote, found.name) != (remote, LANDED)]
+    for proposal in (found for found in waiting if found not in others):
         # One that was built on memory since rewritten would bring back what was purged.
-        if all(project.repo.is_ancestor(base, team_tip(project) or "") for base in bases):
+        if not any(proposals.predates_rewrite(project, blob) for blob in proposal.offers):
             return with_cards(project, proposal), others
     return Proposal(remote, LANDED), others
 
@@ -117,30 +244,36 @@ def _merged_card(accepted: Accepted, card_id: str) -> Card:
         return Card("", id=card_id, retired="unreadable")
 
 
-def _new_lessons(
-    project: Project, code: Revision, known: Collection[Card], spoken_for: set[str], waiting: int
-) -> list[Card]:
-    """Every lesson that its author labelled, and as many inferred ones as make a short review."""
-    repo, commits = project.repo, list(walk(project.repo, code.commit, limit=CAP))
-    settings = parse_settings(repo.objects.read(f"{code.commit}:{SETTINGS_FILE}"))
-    mined = admit(cards_in(repo, code, commits, settings.ignore, network=True), code)[0]
-    private = project.store.made_private.snapshot().files
-    forgotten = [entry.card for entry in project.index.select(retired=True, pending=True)]
-    seen = KnownCards(Known(card, open=False) for card in (*known, *forgotten))
-    fresh = (c for c in mined if _key(c) not in spoken_for and not seen.duplicate_of(c))
-    lessons: list[Card] = []
-    for entry, _ in as_offered(project, [card for card in fresh if card.id not in private]):
-        card, told = entry.card, entry.live and entry.is_renderable
-        fits = entry.is_labelled or waiting + len(lessons) < MOST_BY_DEFAULT
-        if told and fits and not seen.duplicate_of(card):
-            seen.add(Known(card, open=False))
-            lessons.append(card)
-    return lessons
-
-
 def _key(lesson: Card) -> str:
     """Unlike its id, this stays the same when the lesson's files move."""
     return f"{lesson.commits[0]}:{birth_id(lesson.text, ())}"
+
+
+def _without(offer: bytes, ids: Collection[str], keys: Collection[str]) -> bytes:
+    """An offer file as if these had never been offered, so that they do not count as declined."""
+    rows = [row for row in offer.splitlines(True) if read_offers([row]).keys().isdisjoint(ids)]
+    text = b"".join(rows).decode("latin-1")
+    return re.sub(_SPOKEN_FOR, lambda key: "" if key[0] in keys else key[0], text).encode("latin-1")
+
+
+def _landed_as(repo: Repo, commit: str, code: Revision) -> str:
+    """The commit, or the squash or rebase that made most of its changes; empty if none landed."""
+    if reachable(repo, [commit], [code.commit]):
+        return commit
+    patches = committed_patches(repo, [commit])
+    later = latest_commits(repo, f"{commit}..{code.commit}", _SQUASH_DEPTH)
+    if not (later and (own := _changed_lines(patches))):
+        return ""
+    theirs = committed_patches(repo, later, {patch.path for patch in patches})
+    for candidate in dict.fromkeys(patch.commit for patch in reversed(theirs)):
+        if 2 * len(own & _changed_lines(p for p in theirs if p.commit == candidate)) > len(own):
+            return candidate
+    return ""
+
+
+def _changed_lines(patches: Iterable[Patch]) -> set[tuple[str, str]]:
+    rows = ((patch.path, row) for patch in patches for row in patch.text.splitlines())
+    return {(path, row) for path, row in rows if row.startswith(("+", "-")) and row[1:].strip()}
 
 
 def _would_conflict(project: Project, proposal: Proposal) -> bool:

@@ -62,7 +62,7 @@ def test_gitlab_is_asked_for_the_merge_request_in_the_push(team, takes_options):
     team.a.git("config", f"url.{team.remote.path}.insteadOf", url)
     team.a.git("config", "remote.origin.url", url)
     team.remote.git("config", "receive.advertisePushOptions", takes_options)
-    team.remote.script("hooks/post-receive", "#!/bin/sh\nenv | grep ^GIT_PUSH_OPTION >options\n")
+    team.remote.script("hooks/post-receive", "#!/bin/sh\nenv | grep ^GIT_PUSH_OPTION >>options\n")
     team.a.add(r"End with \n/merge")
     assert "/-/merge_requests/new" in team.a.mem("propose").stdout and len(team.proposals()) == 1
     options = team.remote.read("options")

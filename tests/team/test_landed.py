@@ -159,3 +159,48 @@ def test_the_hint_follows_a_default_branch_that_was_renamed(team):
     for command in team.a.mem("propose", "--landed", code=2).stderr.split("`")[1::2]:
         team.a.run(*command.split())
     assert "Nothing new" in team.a.mem("propose", "--landed").stderr
+
+
+def test_closing_the_proposal_and_deleting_its_branch_declines_its_cards(team):
+    share(team.a, "Be kind"), teach(team.a, POOL), job(team)
+    own = team.a.add("Timestamps are in UTC")
+    team.a.mem("propose", "--rolling")
+    team.remote.git("branch", "-D", ROLLING)
+    assert is_idle(team) and "Nothing" in team.a.mem("propose").stderr
+    assert team.a.card(own)["review"] == "retired"
+    assert "deadlocks" not in team.remote.git("log", "-p", "refs/gitmem/offers")
+    teach(team.a, IDLE), job(team), team.review()
+    team.b.git("pull", "-q"), team.b.mem("sync")
+    assert is_idle(team) and team.b.texts() == ["Be kind", IDLE]
+
+
+def test_what_was_force_pushed_away_leaves_the_proposal(team):
+    a, kind = team.a, share(team.a, "Be kind")
+    start = a.git("rev-parse", "HEAD")
+    teach(a, IDLE), teach(a, POOL), land(a, f"Tidy\n\nRetires: {kind}"), job(team)
+    a.git("reset", "-q", "--hard", start)
+    rebased = a.commit(f"Idle\n\nGotcha: {IDLE}", FILES[IDLE])
+    a.commit(f"Tune\n\nGotcha: {(reworded := POOL.replace('The', 'The old'))}", FILES[POOL])
+    a.git("push", "-qf")
+    assert "Took out 2 cards" in job(team).stderr and rebased in offered(team)
+    team.review()
+    assert team.join("c").texts() == ["Be kind", IDLE, reworded] and is_idle(team)
+
+
+def test_own_cards_join_once_their_code_has_landed_and_personal_ones_never(team):
+    a, b = team.a, team.b
+    kind = share(a, "Be kind")
+    a.git("switch", "-qc", "fix")
+    fix = a.commit("Fix the deadlock", FILES[POOL])
+    a.add_many([{"text": POOL, "paths": ["src/db.py"], "commits": [fix], "origin": "agent"}])
+    a.add("I like tabs", "--tier", "personal"), a.mem("edit", kind, "--why", "It helps")
+    a.mem("propose", "--rolling")
+    assert "It helps" in offered(team) and "deadlocks" not in offered(team)
+    squash = land(b, "Mend the pool", FILES[POOL] | FILES[IDLE])
+    a.git("fetch", "-q"), a.mem("propose", "--rolling")
+    assert squash in offered(team) and is_idle(team)
+    team.review(lambda reviewer: reviewer.replace(file_of(team, "helps"), "It helps", "It pays"))
+    assert "Nothing new" in a.mem("propose", "--rolling").stderr
+    assert a.card(kind)["why"] == "It pays"
+    assert {card["review"] for card in a.json("list")} == {"accepted"}
+    assert "tabs" not in team.remote.git("log", "-p", "--all")

@@ -1,8 +1,9 @@
 """Offer drafts, edits and retirements for review, as a pull request to the memory branch.
 
-Without ids it takes your own, 20 at most, and none that is in an open proposal. --landed instead
-takes the lessons, confirmations and retirements on the remote's default branch, whoever wrote
-them, and keeps one proposal up to date with them; the job from `init --ci` runs that.
+Without ids it takes your own, 20 at most, and none that is in an open proposal. The other two ways
+add to the team's one rolling proposal. --landed takes the lessons, confirmations and retirements on
+the remote's default branch, whoever wrote them; the job from `init --ci` runs that. --rolling takes
+your own cards whose code has been merged; after `init --share` that runs by itself.
 
 It opens the pull request with `gh`, or on GitLab through the push, and otherwise prints the link.
 
@@ -29,6 +30,7 @@ from gitmem.project import Project, open_project
 from gitmem.team import forge, propose
 from gitmem.team.description import describe
 from gitmem.team.proposals import Proposal
+from gitmem.team.rolling import roll
 from gitmem.team.unshared import unshared
 from gitmem.text import clip, count
 
@@ -36,35 +38,47 @@ from gitmem.text import clip, count
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("ids", nargs="*", metavar="ID")
     parser.add_argument("--landed", action="store_true", help="what is on the default branch")
+    parser.add_argument("--rolling", action="store_true", help="yours, in the rolling proposal")
     parser.add_argument("--name", help="the end of the branch's name")
     parser.add_argument("--remote", help="where to push it, such as your fork")
     parser.add_argument("--dry-run", action="store_true", help="only print the description")
 
 
 def run(args: Namespace) -> int:
-    if args.landed and (args.ids or args.name):
-        raise GitmemError("--landed chooses its own cards and branch", "Give it no id or --name.")
+    rolls = args.landed or args.rolling
+    if rolls and (args.ids or args.name):
+        option = "--landed" if args.landed else "--rolling"
+        raise GitmemError(f"{option} chooses its own cards and branch", "Give it no id or --name.")
     project = open_project(network=True)
     try:
-        return _landed(project, args) if args.landed else _own(project, args)
+        return _rolling(project, args) if rolls else _own(project, args)
     finally:
         update_rules(project)
         say_template_fault(project)
 
 
-def _landed(project: Project, args: Namespace) -> int:
-    from gitmem.team.rolling import propose_landed
-
-    proposal, new = propose_landed(project, args.remote, dry_run=args.dry_run)
+def _rolling(project: Project, args: Namespace) -> int:
+    proposal, added, withdrawn = roll(
+        project, args.remote, landed=args.landed, own=args.rolling, dry_run=args.dry_run
+    )
     offers = f"offers {count(len(proposal.cards), 'card')}"
-    if not new:
-        say("Nothing new has landed." + f" {proposal.branch} {offers}." * bool(proposal.tip))
-    if args.dry_run and proposal.cards:
-        show(describe(project, proposal))
-    elif new:
-        total = f", which now {offers}" * (new != len(proposal.cards))
-        say(f"Pushed {count(new, 'card')} to {proposal.remote} as {proposal.branch}{total}.")
-    return _open(project, proposal, changed=bool(new)) if proposal.tip and not args.dry_run else 0
+    if not (added or withdrawn):
+        state = f" {proposal.branch} {offers}." if proposal.tip else ""
+        say(f"Nothing new has landed.{state}")
+    if args.dry_run:
+        if proposal.cards:
+            show(describe(project, proposal))
+        return 0
+    if withdrawn:
+        say(f"Took out {count(withdrawn, 'card')} whose commits have left the default branch.")
+    if added:
+        total = "" if added == len(proposal.cards) else f", which now {offers}"
+        say(f"Pushed {count(added, 'card')} to {proposal.remote} as {proposal.branch}{total}.")
+    # Only the job, which has just fetched the code, words an unchanged proposal anew.
+    is_changed = bool(added or withdrawn)
+    if proposal.tip and (is_changed or args.landed):
+        return _open(project, proposal, changed=is_changed)
+    return 0
 
 
 def _own(project: Project, args: Namespace) -> int:
@@ -84,7 +98,7 @@ def _own(project: Project, args: Namespace) -> int:
             say(f"Nothing of yours is waiting to be proposed. {hint}")
         return 0
     left = 0 if args.ids else len(unshared(project))
-    more = f" {left:,} more can go in another: run `git mem propose` again." * bool(left)
+    more = f" {left:,} more can go in another: run `git mem propose` again." if left else ""
     what = count(len(proposal.cards), "card") if proposal.cards else "the memory's set-up"
     say(f"Pushed {what} to {proposal.remote} as {proposal.branch}.{more}")
     return _open(project, proposal, changed=True)
@@ -97,7 +111,9 @@ def _open(project: Project, proposal: Proposal, *, changed: bool) -> int:
     if changed and not address:
         file = project.repo.state_path("PROPOSAL.md")
         write_atomically(file, describe(project, proposal).encode(errors="replace"))
-        step = "Open a pull request from it into {}" + ", unless it has one" * bool(proposal.offers)
+        step = "Open a pull request from it into {}"
+        if proposal.offers:
+            step += ", unless it has one"
         if forge.site_of(project.repo, proposal.remote).forge == "gitlab":
             step = "GitLab was asked for a merge request from it into {}"
         say(f"{step.format(project.policy.branch)}. Its description is in {file}")
