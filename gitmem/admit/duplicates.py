@@ -91,6 +91,9 @@ def with_evidence_of(card: Card, duplicate: Card) -> Card:
     wider = card.kind != "coupling" and mine and other and not set(other) <= set(mine)
     return card._replace(
         why=card.why or duplicate.why,
+        check=card.check or duplicate.check,
+        trigger=card.trigger or duplicate.trigger,
+        dismissed=tuple(dict.fromkeys(card.dismissed + duplicate.dismissed)),
         paths=tuple(dict.fromkeys(mine + other)) if wider else card.paths,
         commits=_first_and_latest(card.commits + duplicate.commits, MAX_COMMITS),
         anchors=_first_and_latest(card.anchors + duplicate.anchors, MAX_ANCHOR_SETS),

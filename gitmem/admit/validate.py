@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 
 from gitmem.cards.card import MINED_ORIGINS, MINER, Card
+from gitmem.cards.check import Check
 from gitmem.cards.fields import from_fields, to_fields
 from gitmem.cards.merge import id_of
 from gitmem.cards.secrets import find_secret
@@ -23,8 +24,11 @@ def admit(
     """The cards that may be stored, with their ids, and by position why each other one may not."""
     checkout.expect(path.strip("/") for card in cards for path in card.paths + card.anchored_paths)
     passed, refused = [], {}
+    faults = pattern_faults(cards)
     for position, card in enumerate(cards):
         try:
+            if position in faults:
+                raise GitmemError(faults[position])
             card = validate(card._replace(base={}, miner=MINER * (card.origin in MINED_ORIGINS)))
             card = _check_portable(card) if tier == Tier.USER else _check_citations(card, checkout)
             passed.append(card._replace(id=card.id or id_of(card)))
@@ -38,6 +42,22 @@ def admit(
     passed = mark_uncommitted(passed, checkout)
     named = zip(passed, present_names_of(passed, checkout), strict=True)
     return [card._replace(names=card.names or names) for card, names in named], refused
+
+
+def pattern_faults(cards: Sequence[Card]) -> dict[int, str]:
+    """By position, why a card's check or trigger cannot run."""
+    if not any(card.has_pattern for card in cards):
+        return {}
+    from gitmem.code.patterns import find_faults
+
+    named = [
+        (position, name, check)
+        for position, card in enumerate(cards)
+        for name, check in (("check", card.check), ("trigger", Check(card.trigger)))
+        if check
+    ]
+    causes = find_faults(check for _, _, check in named)
+    return {at: f"{name}: {causes[check]}" for at, name, check in named if check in causes}
 
 
 def validate(card: Card) -> Card:

@@ -132,15 +132,25 @@ def memory_update(
     id: str = "",
     supersedes: list[str] | None = None,
     tier: TierName = "project",
+    check: dict[str, Any] | None = None,
+    trigger: str = "",
+    commits: list[str] | None = None,
 ) -> str:
     """Add one lasting lesson that the code does not show, in a sentence or two that stand alone.
     Give `anchors` (PATH:FIRST-LAST) so that it is shown at that file and withheld once the code
     changes, or else `paths`; with neither it costs every conversation. `when` is its condition in
     words, `requires` one to check ("urllib3<2"), `importance` 1 to 5. Give `id` to revise a card,
     or `supersedes` to replace some. The tier `personal` is for this user's own preferences, and
-    `session` for where work left off."""
-    given = {"text": text, "why": why, "when": when, "paths": paths, "requires": requires}
+    `session` for where work left off. `check`, `trigger` and `commits` are as in memory_prove."""
+    given: dict[str, Any] = {
+        "text": text,
+        "why": why,
+        "when": when,
+        "paths": paths,
+        "requires": requires,
+    }
     given |= {"kind": kind or (block and BLOCKS[block][0][0]), "supersedes": supersedes}
+    given |= {"check": check, "trigger": trigger, "commits": commits}
     fields: dict[str, Any] = {name: value for name, value in given.items() if value}
     fields |= {"importance": importance} if importance is not None else {}
     if id:

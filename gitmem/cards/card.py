@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from gitmem.cards.anchor import AnchorSet
+from gitmem.cards.check import Check, Dismissal
 
 FORMAT = 1
 KINDS = (
@@ -52,10 +53,17 @@ class Card(NamedTuple):
     quote: str = ""  # The words that a model's card rests on.
     names: tuple[str, ...] = ()  # Names in the text that the code had when it was written.
     anchors: tuple[AnchorSet, ...] = ()
+    check: Check = Check()  # Matches the mistake.
+    trigger: str = ""  # Matches the kind of work, right or wrong.
+    dismissed: tuple[Dismissal, ...] = ()
     conflicts: Mapping[str, list[Any]] = {}  # Rival values of a field, as the file spells them.
     base: Mapping[str, Any] = {}  # The card that this draft edits, as the file spells it.
     extra: Mapping[str, Any] = {}  # Keys that this version does not know.
     id: str = ""
+
+    @property
+    def has_pattern(self) -> bool:
+        return bool(self.check or self.trigger)
 
     @property
     def latest_anchors(self) -> AnchorSet:

@@ -9,6 +9,7 @@ from typing import Any
 from gitmem.cards import globs
 from gitmem.cards.anchor import Anchor, AnchorSet
 from gitmem.cards.card import FORMAT, KINDS, ORIGINS, Card
+from gitmem.cards.check import Check, Dismissal, read_check, read_regex
 from gitmem.errors import GitmemError
 
 MAX_TEXT = 4_000
@@ -16,6 +17,8 @@ MAX_REFERENCE_TEXT = 200_000
 MAX_ITEMS = 1_000
 MAX_PATH = 1_000
 _SPELLINGS = {"path": "paths", "tag": "tags", "anchor": "anchors", "commit": "commits"}
+# Rivals of these have a key of their own: 0.2.0 refuses a card that names them under `conflicts`.
+_PATTERNS, _PATTERN_CONFLICTS = ("check", "trigger"), "pattern_conflicts"
 _IMPORTANCE_WORDS = {"low": "2", "medium": "3", "normal": "3", "high": "4", "critical": "5"}
 
 
@@ -34,22 +37,26 @@ def field_name(key: str) -> str:
 
 def from_fields(fields: Mapping[str, Any], card_id: str = "") -> Card:
     values: dict[str, Any] = {}
-    extra = {}
+    extra, pattern_conflicts = {}, {}
     for key in sorted(fields, key=lambda key: field_name(key) != "format"):
         name, value = field_name(key), fields[key]
         try:
             if name == "format":
                 _check_format(value)
+            elif name == _PATTERN_CONFLICTS:
+                pattern_conflicts = _conflicts(value or {})
             elif name not in _READERS:
                 extra[key] = value
             elif name in values:
                 raise GitmemError(f"repeats {name}", "Keep one.")
-            elif value not in (None, "", []):
+            elif value not in (None, "", [], {}):
                 values[name] = _READERS[name](value)
         except GitmemError as error:
             raise FieldError(key, error) from None
     if not values.get("text"):
         raise FieldError("text", GitmemError("missing or empty", "A card needs its lesson."))
+    if pattern_conflicts:
+        values["conflicts"] = values.get("conflicts", {}) | pattern_conflicts
     card = Card(**values, extra=extra, id=card_id)
     for name in ("text", "why", "when", "example", "quote"):
         limit = MAX_REFERENCE_TEXT if (name, card.kind) == ("text", "reference") else MAX_TEXT
@@ -70,8 +77,12 @@ def to_fields(card: Card) -> dict[str, Any]:
                 for number, group in enumerate(value, 1)
                 for anchor in group
             ]
+        elif name == "conflicts":
+            if rivals := {key: value[key] for key in _PATTERNS if key in value}:
+                fields[_PATTERN_CONFLICTS] = rivals
+            value = {key: value[key] for key in value if key not in _PATTERNS}
         if value and (name == "origin" or value != Card._field_defaults.get(name)):
-            fields[name] = list(value) if isinstance(value, tuple) else value
+            fields[name] = spelled(value)
     return fields | dict(card.extra)
 
 
@@ -200,13 +211,38 @@ def _conflicts(value: Any) -> dict[str, list[Any]]:
     if unknown := value.keys() - (_READERS.keys() - {"conflicts", "base"}):
         raise GitmemError(f"{min(unknown)!r} is not a field")
     return {
-        name: [_spelled(_READERS[name](rival)) for rival in rivals]
+        name: [spelled(read_field(name, rival)) for rival in rivals]
         for name, rivals in value.items()
     }
 
 
-def _spelled(value: Any) -> Any:
-    return list(value) if isinstance(value, tuple) else value
+def read_field(name: str, value: Any) -> Any:
+    return Card._field_defaults.get(name, "") if value in ("", {}) else _READERS[name](value)
+
+
+def spelled(value: Any) -> Any:
+    """A field's value as plain lists, mappings and text."""
+    if isinstance(value, Check):
+        return value.fields()
+    if isinstance(value, Dismissal):
+        return {name: part for name, part in value._asdict().items() if part}
+    return [spelled(item) for item in value] if isinstance(value, tuple) else value
+
+
+def _dismissed(value: Any) -> tuple[Dismissal, ...]:
+    found = []
+    for item in _items(value):
+        if not isinstance(item, dict) or not {"path", "code"} <= item.keys():
+            raise GitmemError("expected entries that `git mem scan --dismiss` wrote")
+        parts: dict[str, Any] = {
+            name: _number(item[name]) if name == "nth" else _text(item[name])
+            for name in Dismissal._fields
+            if name in item
+        }
+        if len(parts.get("why", "")) > MAX_TEXT:
+            raise GitmemError(f"a reason is longer than {MAX_TEXT:,} characters")
+        found.append(Dismissal(**parts))
+    return tuple(dict.fromkeys(found))
 
 
 def _base(value: Any) -> dict[str, Any]:
@@ -222,6 +258,8 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "when": _text,
     "example": lambda value: _raw_text(value).replace("\r\n", "\n").strip("\n").rstrip(),
     "paths": read_paths,
+    "check": read_check,
+    "trigger": read_regex,
     "requires": _texts,
     "tags": _words,
     "importance": _importance,
@@ -238,5 +276,6 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "quote": _text,
     "names": _texts,
     "anchors": _anchors,
+    "dismissed": _dismissed,
     "base": _base,
 }

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from gitmem.cards.card import Card, birth_id
-from gitmem.cards.fields import from_fields
+from gitmem.cards.fields import from_fields, read_field, spelled
 from gitmem.cards.scope import default_paths
 
-_SETS = ("commits", "anchors", "names", "tags", "supersedes")
+_SETS = ("commits", "anchors", "names", "tags", "supersedes", "dismissed")
 # Where both sides changed one of these, either value serves and nobody need be asked.
 _SETTLED: dict[str, Callable[[Any, Any], Any]] = {
     "author": min,
@@ -24,7 +24,7 @@ _SETTLED: dict[str, Callable[[Any, Any], Any]] = {
     "retired": max,
     "source": min,
 }
-_CONTESTED = ("text", "why", "when", "example", "paths", "requires")
+_CONTESTED = ("text", "why", "when", "example", "paths", "requires", "check", "trigger")
 
 
 def id_of(card: Card) -> str:
@@ -64,9 +64,7 @@ def merge(
         rivals = [value for value in rivals if value not in replaced] or rivals
         values[name] = rivals[0]
         if len(rivals) > 1 and not values["retired"]:  # Nobody need settle a retired card.
-            conflicts[name] = [
-                list(rival) if isinstance(rival, tuple) else rival for rival in rivals
-            ]
+            conflicts[name] = [spelled(rival) for rival in rivals]
     extra = {}
     for key in sorted({*ours.extra, *theirs.extra}):
         old, mine, other = (card.extra.get(key) for card in (base, ours, theirs))
@@ -110,5 +108,5 @@ def _unite(old: Sequence[Any], mine: Sequence[Any], other: Sequence[Any]) -> Any
 
 
 def _rivals(card: Card, name: str) -> list[Any]:
-    rivals = card.conflicts.get(name) or [getattr(card, name)]
-    return [tuple(rival) if isinstance(rival, list) else rival for rival in rivals]
+    rivals = [read_field(name, rival) for rival in card.conflicts.get(name, ())]
+    return rivals or [getattr(card, name)]

@@ -9,6 +9,8 @@ from gitmem.cards.scope import Scope
 from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.verify.finding import UNCHECKED, Finding
 
+_FEW_FILES = 3
+
 
 class Entry(NamedTuple):
     card: Card
@@ -36,7 +38,14 @@ class Entry(NamedTuple):
         """Whether it belongs in a rule, rather than only in a search or a brief."""
         card = self.card
         searched = card.kind == "reference" or card.importance == 1 or self.is_outdated
-        return not (searched or self.is_told_without_rule)
+        return not (searched or self.is_told_without_rule or self.waits_for_pattern)
+
+    @property
+    def waits_for_pattern(self) -> bool:
+        """Whether its check or trigger calls it up, as its scope is too wide to be worth a rule."""
+        scope = self.scope
+        is_narrow = scope.is_plain and not scope.folders and len(scope.literals) <= _FEW_FILES
+        return self.card.has_pattern and not is_narrow
 
     @property
     def is_told_without_rule(self) -> bool:
@@ -69,6 +78,8 @@ class Entry(NamedTuple):
             **{name: getattr(card, name) for name in (*shown, "created")},
             **{name: list(getattr(card, name)) for name in listed},
             "paths": list(self.paths),
+            "check": card.check.fields() or None,
+            "trigger": card.trigger,
             "places": [place._asdict() for place in self.finding.places],
             **{name: getattr(self, name) for name in ("tier", "review", "trust", "verdict")},
             "reason": self.reason,

@@ -8,6 +8,7 @@ from typing import Any
 
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import Card
+from gitmem.cards.check import Check, Dismissal
 from gitmem.cards.scope import Scope
 from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.database import GarbledError, unpack
@@ -68,7 +69,11 @@ def _frozen(values: list[Any]) -> list[Any]:
 
 def _card(values: list[Any]) -> Card:
     card = Card._make(_frozen(values))
-    return card._replace(anchors=tuple(tuple(map(Anchor._make, group)) for group in card.anchors))
+    return card._replace(
+        anchors=tuple(tuple(map(Anchor._make, group)) for group in card.anchors),
+        check=Check._make(card.check),
+        dismissed=tuple(map(Dismissal._make, card.dismissed)),
+    )
 
 
 def _scope(values: list[Any]) -> Scope:

@@ -25,7 +25,7 @@ from gitmem.store.journal import operation_message
 from gitmem.store.store import Stored
 from gitmem.text import count
 
-_STATED_FIELDS = ("kind", "why", "when", "example", "requires", "importance")
+_STATED_FIELDS = ("kind", "why", "when", "example", "requires", "importance", "check", "trigger")
 _ABOUT_A_CARD = ("id", "tier", "review", "trust", "verdict", "reason", "live", "places")
 
 

@@ -55,6 +55,10 @@ def field_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--why", metavar="TEXT", help="the reason")
     parser.add_argument("--when", metavar="TEXT", help="the condition under which it holds")
     parser.add_argument("--example", metavar="TEXT", help="a good and a bad snippet")
+    parser.add_argument(
+        "--check", metavar="PATTERN", help="matches the mistake: a regular expression, or JSON"
+    )
+    parser.add_argument("--trigger", metavar="REGEX", help="matches the kind of work")
     parser.add_argument("--importance", metavar="1-5", help="3 by default; 1 is only searched")
     for option, field, metavar, meaning in (
         ("--path", "paths", "P", "a file, folder or pattern where it applies"),
