@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 NAME = "git-mem"
 
@@ -34,7 +34,7 @@ def own_path() -> str:
     return (find_program(started) or find_program(NAME) or NAME).replace(os.sep, "/")
 
 
-def start_detached(words: Sequence[str], cwd: str, log: str) -> None:
+def start_detached(words: Sequence[str], cwd: str, log: str, env: Mapping[str, str] = {}) -> None:
     """Start a gitmem command that neither delays its caller nor ends with it."""
     flags = 0
     if sys.platform == "win32":
@@ -45,6 +45,7 @@ def start_detached(words: Sequence[str], cwd: str, log: str) -> None:
             # -P keeps the repository's own files off Python's import path.
             [sys.executable, "-P", "-m", "gitmem", *words],
             cwd=cwd,
+            env={**os.environ, **env},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

@@ -1,11 +1,15 @@
-# Says which cards a branch puts in doubt, and which its messages would create.
-# It has no rules, so that it joins the pipelines that the project runs and starts no other.
+# Says which past mistakes a change repeats, and which cards it puts in doubt or would create.
 gitmem-check:
   stage: @STAGE@
   needs: []
   image: python:3.12
   inherit:
     default: [tags]
+  rules:
+    # The kind of pipeline that the project's other jobs use, or each push would start two.
+    - if: @PIPELINE@
+    # A merge request's report is shown only if the default branch has one to compare with.
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   variables:
     GIT_DEPTH: "0"
     GITMEM_SOURCE: @SOURCE@

@@ -1,6 +1,7 @@
 # After each merge, offers the lessons that have landed in one merge request to the memory branch.
 # GITMEM_TOKEN is an access token with write_repository. Make the variable protected and limit it
 # to the environment below, so that no other job, and no fork's code, can read it.
+# With a variable GITMEM_ANTHROPIC_API_KEY, set likewise, a model also studies each new fix.
 gitmem-propose:
   stage: @STAGE@
   needs: []
@@ -8,7 +9,7 @@ gitmem-propose:
   inherit:
     default: [tags]
   rules:
-    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $CI_PIPELINE_SOURCE =~ /^(push|web)$/
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $CI_PIPELINE_SOURCE =~ /^(push|web|schedule)$/
   resource_group: gitmem-propose
   environment:
     name: gitmem
@@ -29,3 +30,11 @@ gitmem-propose:
     - export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=remote.origin.pushurl
     - export GIT_CONFIG_VALUE_0="$CI_SERVER_PROTOCOL://gitmem:$GITMEM_TOKEN@${CI_PROJECT_URL#*://}.git"
     - git mem propose --landed
+    - |
+      if test -n "$GITMEM_ANTHROPIC_API_KEY"; then
+        export ANTHROPIC_API_KEY=$GITMEM_ANTHROPIC_API_KEY
+        git mem distill --enable api
+        git mem distill --new || studied=$?
+        git mem propose --rolling
+        exit "${studied:-0}"
+      fi

@@ -4,6 +4,8 @@ name: gitmem propose
 on:
   push:
     branches: [@DEFAULT_BRANCH@]
+  schedule: # Opens the pull request for cards that a clone without `gh` has pushed.
+    - cron: "17 5 * * 1-5"
   workflow_dispatch:
 permissions: {}
 concurrency:
@@ -23,7 +25,8 @@ jobs:
         with:
           ref: @DEFAULT_BRANCH@
           fetch-depth: 0
-          # GitHub starts no checks for the job's own token. To have them, set this secret.
+          # Checks on a pull request from the job's own token wait until someone approves them.
+          # With another token in this secret, they start by themselves.
           token: ${{ secrets.GITMEM_TOKEN || github.token }}
       - name: Install gitmem
         working-directory: ${{ runner.temp }}
@@ -36,3 +39,15 @@ jobs:
           git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
           git config gitmem.defaultBranch @DEFAULT_BRANCH_WORD@
           git mem propose --landed
+      # Setting this secret is the team's consent to sending the diff of each new fix to the model.
+      - name: Have a model study the new fixes
+        env:
+          GH_TOKEN: ${{ secrets.GITMEM_TOKEN || github.token }}
+          ANTHROPIC_API_KEY: ${{ secrets.GITMEM_ANTHROPIC_API_KEY }}
+        run: |
+          if test -n "$ANTHROPIC_API_KEY"; then
+            git mem distill --enable api
+            git mem distill --new || studied=$?
+            git mem propose --rolling
+            exit "${studied:-0}"
+          fi

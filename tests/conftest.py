@@ -24,6 +24,7 @@ auto = 0
 [maintenance]
 auto = false
 [gitmem]
+fetch = false  # A run in the background would race with the test.
 hookSeconds = 120  # On a busy machine, two would make results depend on luck.
 """
 

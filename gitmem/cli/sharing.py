@@ -10,6 +10,7 @@ from gitmem.cards.states import Trust
 from gitmem.cli.output import say
 from gitmem.project import Project
 from gitmem.store.location import NOTES_REF, OFFERED
+from gitmem.team.automatic import SHARE_SETTING, last_failure
 from gitmem.team.proposals import PROPOSE_JOBS, open_proposals
 from gitmem.team.unshared import changed_since_offered, landed_drafts, only_here
 from gitmem.text import count
@@ -20,7 +21,8 @@ def sharing_rows(project: Project) -> dict[str, str]:
     own = len(only_here(project)) if project.policy.remote else 0
     waiting = ", ".join(proposal.branch for proposal in open_proposals(project))
     return {
-        "Unshared": f"{count(own, 'card')} of yours, only in this clone" * bool(own),
+        "Unshared": f"{count(own, 'card')} of yours, only in this clone" if own else "",
+        "Stuck": (failure := last_failure(project.repo)) and f"in the background: {failure}",
         "Changed": outdated_offers(project),
         "Waiting": waiting and f"for `git mem review`: {waiting}",
     }
@@ -29,7 +31,7 @@ def sharing_rows(project: Project) -> dict[str, str]:
 def outdated_offers(project: Project) -> str:
     ids = " ".join(map(short_id, changed_since_offered(project)))
     step = f"`git mem review {ids}` edits or declines there"
-    return f"{ids}, here but not in the open proposal: {step}" * bool(ids)
+    return f"{ids}, here but not in the open proposal: {step}" if ids else ""
 
 
 def sharing_steps(project: Project) -> list[str]:
@@ -39,7 +41,7 @@ def sharing_steps(project: Project) -> list[str]:
         is_due = any(
             e.verdict.is_true and e.trust != Trust.FOREIGN and e.is_renderable for e in drafts
         )
-        return ["`git mem review` walks through the drafts"] * is_due
+        return ["`git mem review` walks through the drafts"] if is_due else []
     proposals, own = open_proposals(project), only_here(project)
     # What was proposed from this clone is for someone else to review.
     waiting = sum(not project.repo.resolve(OFFERED + one.name) for one in proposals)
@@ -50,7 +52,9 @@ def sharing_steps(project: Project) -> list[str]:
             not (proposals or has_job) and landed_drafts(project)
         ),
         "`git mem push` shares what you accepted": any(not entry.pending for entry in own),
-        "`git mem propose` offers yours for review": any(entry.pending for entry in own),
+        "`git mem propose` offers yours for review": (
+            any(entry.pending for entry in own) and not project.repo.flag(SHARE_SETTING)
+        ),
     }
     return [step for step, is_due in steps.items() if is_due]
 

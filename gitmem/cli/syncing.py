@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import os
+
 from gitmem.cli import summary
 from gitmem.cli.output import say, show_json
 from gitmem.cli.overview import as_lines, next_step, overview
 from gitmem.cli.progress import ProgressBar
+from gitmem.clients import Agent, last_start_file
 from gitmem.index.state import StaleLine
 from gitmem.ops.sync import Synced, sync
 from gitmem.project import Project
 from gitmem.stale.check import stale_lines
+from gitmem.team.automatic import first_time
 from gitmem.text import count
 
 _REFUSALS_NAMED = 3
@@ -48,6 +52,19 @@ def sync_before_commit(project: Project) -> None:
         for line in at_commit(review_change(Change.staged(project))):
             say(line)
     _complain(synced)
+    if os.environ.get("PRE_COMMIT") == "1" and "gitmem.hooks" not in project.repo.config:
+        _say_how_to_connect(project)
+
+
+def _say_how_to_connect(project: Project) -> None:
+    """The pre-commit framework keeps its copy of gitmem where neither people nor agents find it."""
+    has_plugin = os.path.exists(last_start_file(project.repo, Agent.CLAUDE))
+    if not has_plugin and first_time(project.repo, "told-how-to-connect"):
+        from gitmem.setup.workflows import installed_from
+
+        source = installed_from() or "git+URL, with gitmem's URL from .pre-commit-config.yaml"
+        say("gitmem: your coding agent gets only the rule files here. To have its edits checked:")
+        say(f"  pipx install {source}\n  git mem init")
 
 
 def say_new_cards(project: Project, synced: Synced) -> None:

@@ -20,6 +20,7 @@ from gitmem.render.rules import USER_FOLDER, user_rules_root
 from gitmem.settings import SETTINGS_FILE
 from gitmem.setup import agents, edits, git_hooks, managers
 from gitmem.team import stores
+from gitmem.team.automatic import SHARE_SETTING
 from gitmem.team.remote import remove_refspecs
 from gitmem.team.share import fetch_memory
 
@@ -96,7 +97,7 @@ def uninstall(repo: Repo) -> Uninstalled:
             edits.remove_empty_folders(worktree, name)
     edits.stop_excluding(repo)
     remove_refspecs(repo)
-    for key in ("gitmem.hooks", "gitmem.claude", AGENTS_SETTING):
+    for key in ("gitmem.hooks", "gitmem.claude", AGENTS_SETTING, SHARE_SETTING):
         repo.set_config(key, None)
     if any((user_rules := Path(user_rules_root(), USER_FOLDER)).glob("*.md")):
         notes.append(f"Left your user cards' rules in {user_rules}: they serve every repository.")

@@ -46,7 +46,7 @@ _MAX_BYTES = 5_000_000
 
 def write_workflows(project: Project, forge: str, chosen_source: str | None) -> list[str]:
     """Returns what the user should be told. In a file that exists, only a chosen source is set."""
-    source, root, policy = chosen_source or _installed_from(), project.repo.root, project.policy
+    source, root, policy = chosen_source or installed_from(), project.repo.root, project.policy
     if not re.fullmatch(r"[\w+.:/@#=&~%-]*", source) or re.match(r"[^/]*//[^/]*@", source):
         raise GitmemError("--ci-source must be a plain URL that pip can install, with no login")
     pipeline = _read(root, _GITLAB_PIPELINE) or b""
@@ -58,6 +58,7 @@ def write_workflows(project: Project, forge: str, chosen_source: str | None) -> 
         "DEFAULT_BRANCH_WORD": shlex.quote(policy.default_branch or "main"),
         # Any pipeline has the stage .post, but one that has nothing else does not run.
         "STAGE": ".post" if re.search(rb"(?m)^stages:", pipeline) else "test",
+        "PIPELINE": _pipeline_to_join(pipeline),
     }
 
     def content(template: str, old: bytes | None) -> bytes:
@@ -95,6 +96,14 @@ def write_workflows(project: Project, forge: str, chosen_source: str | None) -> 
     return notes
 
 
+def _pipeline_to_join(settings: bytes) -> str:
+    """A GitLab job in the other kind of pipeline would start a second one for each push."""
+    code = re.sub(rb"(?m)(?:^|\s)#.*", b"", settings)
+    if re.search(rb"merge_request_event|merge_requests|CI_MERGE_REQUEST_I?ID", code):
+        return '$CI_PIPELINE_SOURCE == "merge_request_event"'
+    return "$CI_COMMIT_BRANCH"
+
+
 def _read(root: str, path: str) -> bytes | None:
     return read_inside(root, path, _MAX_BYTES)
 
@@ -107,7 +116,7 @@ def _write(root: str, path: str, data: bytes) -> str:
     return f"Wrote {path}: commit it."
 
 
-def _installed_from() -> str:
+def installed_from() -> str:
     """The web address that this copy was installed or cloned from, pinned; empty if it has none."""
     recorded = json.loads(metadata.distribution("git-mem").read_text("direct_url.json") or "{}")
     url, commit = recorded.get("url", ""), recorded.get("vcs_info", {}).get("commit_id")

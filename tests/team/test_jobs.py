@@ -24,7 +24,8 @@ def test_only_the_job_on_the_default_branch_may_write(team):
     assert all(SOURCE in text and "vars." not in text for text in texts)
     assert ["write" in text for text in texts] == [True, False, False]
     propose = yaml.safe_load(texts[0])
-    assert propose[True] == {"push": {"branches": ["main"]}, "workflow_dispatch": None}
+    assert propose[True]["push"] == {"branches": ["main"]}
+    assert propose[True].keys() == {"push", "schedule", "workflow_dispatch"}
     assert propose["concurrency"]["cancel-in-progress"] is False
 
 
@@ -68,12 +69,16 @@ def test_gitlab_s_jobs_propose_and_check(team):
     assert "no problem" in run_gitlab_job(ci, ci.read(".gitlab-ci.yml"), env)
 
 
-def test_a_gitlab_pipeline_that_exists_is_left_alone(team):
-    pipeline = "stages: [build]\nbuild: {stage: build, script: make}\n"
+@pytest.mark.parametrize(
+    ("only", "rule"), [("branches", "$CI_COMMIT_BRANCH"), ("merge_requests", "$CI_PIPELINE_SOURCE")]
+)
+def test_a_gitlab_pipeline_that_exists_is_left_alone_and_joined(team, only, rule):
+    pipeline = f"stages: [build]\nbuild: {{stage: build, only: [{only}]}} # No merge_requests\n"
     team.a.write({".gitlab-ci.yml": pipeline})
     assert "- local: .gitlab/gitmem.yml" in team.a.mem("init", "--ci", "gitlab", *QUIET).stderr
     assert team.a.read(".gitlab-ci.yml") == pipeline
-    assert "stage: .post" in team.a.read(".gitlab/gitmem.yml")
+    [job] = yaml.safe_load(team.a.read(".gitlab/gitmem.yml")).values()
+    assert job["stage"] == ".post" and job["rules"][0]["if"].startswith(rule)
 
 
 def test_a_copy_installed_from_a_clone_names_where_that_came_from(team, monkeypatch):

@@ -1,7 +1,8 @@
 """Set gitmem up in this clone: find the team's memory, install the hooks, and sync.
 
 It is the same command for the first person and for each teammate, and is safe to repeat. Existing
-hooks and settings are kept. Nothing is published.
+hooks and settings are kept. It publishes nothing, but asks once whether your project cards may
+join the team's pull request by themselves from now on; --share or --no-share answers beforehand.
 
 Examples:
   git mem init
@@ -12,15 +13,15 @@ Examples:
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
-from gitmem.cli.output import say
+from gitmem.cli.output import ask, is_interactive, say
 from gitmem.cli.syncing import sync_aloud
 from gitmem.clients import Agent
-from gitmem.project import open_project
+from gitmem.project import Project, open_project
 from gitmem.setup.install import init
 from gitmem.setup.layouts import LAYOUTS
-from gitmem.team import stores
+from gitmem.team import automatic, stores
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,6 +32,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--commit-rules", action="store_true", help="put accepted cards' rules in tracked files")
     add("--no-hooks", action="store_true", help="install no git hooks")
     add("--no-claude", action="store_true", help="leave Claude Code's settings alone")
+    add("--share", action=BooleanOptionalAction, help="send your project cards for review unasked")
     add("--ci", choices=["github", "gitlab"], help="write the jobs that check and propose cards")
     add("--ci-source", metavar="URL", help="where the workflows install gitmem from")
 
@@ -60,4 +62,15 @@ def run(args: Namespace) -> int:
         say(note)
     for agent in done.noticed:
         say(f"Found signs of {LAYOUTS[agent].title}: `git mem init --agent {agent}` connects it.")
+    _settle_sharing(project, args.share, starts_team=bool(args.ci and project.policy.remote))
     return sync_aloud(open_project(network=True), setting_up=True)
+
+
+def _settle_sharing(project: Project, shares: bool | None, *, starts_team: bool) -> None:
+    if shares is None and is_interactive() and automatic.is_unanswered(project, starts_team):
+        answer = ask(f"{automatic.QUESTION} [y/n]")
+        shares = {"y": True, "n": False}.get(answer[:1])
+    if shares is not None:
+        project.repo.set_config(automatic.SHARE_SETTING, str(shares).lower())
+    if shares:
+        say("Your project cards will join the team's pull request. `init --no-share` stops that.")
