@@ -10,7 +10,7 @@ from gitmem.ops.retirements import forgotten_lessons
 from gitmem.project import Project
 from gitmem.store.intake import tips_of
 from gitmem.store.location import OFFERED
-from gitmem.team.proposals import offered_ids, open_proposals, pushed_code, team_tip
+from gitmem.team.proposals import declined_ids, offered_ids, open_proposals, pushed_code, team_tip
 
 
 def unshared(project: Project) -> list[Entry]:
@@ -22,7 +22,7 @@ def unshared(project: Project) -> list[Entry]:
     shared = project.store.accepted.at(team_tip(project)).files
     ready = [e for e in own.values() if not e.card.conflicts and (e.live or e.id in shared)]
     ready += forgotten_lessons(project)
-    waiting = offered_ids(project, open_proposals(project))
+    waiting = offered_ids(project, open_proposals(project)) | declined_ids(project)
     ready.sort(key=lambda entry: (entry.id not in shared, -entry.card.importance))
     return [entry for entry in ready if entry.id not in waiting]
 
