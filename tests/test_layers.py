@@ -38,7 +38,7 @@ def test_imports_point_one_way(nodes):
 def test_only_the_git_package_runs_git(nodes):
     def runs_git(node):
         if isinstance(node, ast.List) and node.elts:
-            return getattr(node.elts[0], "value", None) == "git"
+            return ast.unparse(node.elts[0]) in ("'git'", "git_program()")
         called = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
         return re.search(r"repo\.(?:run|text|fields|attempt|spawn)$", called)
 
