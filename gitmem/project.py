@@ -17,7 +17,7 @@ from gitmem.index.entry import Entry
 from gitmem.index.index import Index
 from gitmem.index.state import Indexed, KnownPolicy
 from gitmem.settings import MAX_SETTINGS_BYTES, SETTINGS_FILE, Settings, parse_settings
-from gitmem.store.location import DRAFTS_REF, PROPOSALS, Location
+from gitmem.store.location import PROPOSALS, Location
 from gitmem.store.policy import Policy, read_policy
 from gitmem.store.session import PRIVATE_REF, has_expired, session_path
 
@@ -82,7 +82,7 @@ class Project:
     def store(self) -> Store:
         from gitmem.store.store import Store
 
-        place = Location(self.policy.ref, self.policy.remote)
+        place = self.policy.location
         if place not in self._stores:
             branch, user_folder = self.status.branch, self.policy.user_folder
             self._stores[place] = Store(self.repo, place, self.index.state, branch, user_folder)
@@ -175,10 +175,9 @@ class Project:
         inputs = repr([config, places, settings.require_review, settings.branch])
         if known and known.inputs == inputs:
             policy, refs = known.policy, read_targets(repo, known.policy.watched_refs)
-            if not (moved := {ref for ref, _ in refs.items() ^ known.refs.items()}):
+            if refs == known.refs:
                 return known
-            if moved != {DRAFTS_REF}:
-                policy = read_policy(repo, settings, policy.user_folder)
+            policy = read_policy(repo, settings, policy.user_folder)
             if policy.watched_refs != known.policy.watched_refs:
                 refs = read_targets(repo, policy.watched_refs)
         else:

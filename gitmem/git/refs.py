@@ -87,12 +87,9 @@ def worktrees(repo: Repo) -> list[str]:
     return [*{repo.root, *(one for one in folders if os.path.exists(os.path.join(one, ".git")))}]
 
 
-def team_remote(repo: Repo) -> str | None:
-    """The remote that memory is read from: `gitmem.remote`, `upstream`, `origin`, or the first."""
+def remotes(repo: Repo) -> list[str]:
     keys = (key for key in repo.config if key.startswith("remote.") and key.endswith(".url"))
-    remotes = [key.removeprefix("remote.").removesuffix(".url") for key in keys]
-    preferred = (repo.config.get("gitmem.remote"), "upstream", "origin", *remotes)
-    return next((name for name in preferred if name in remotes), None)
+    return [key.removeprefix("remote.").removesuffix(".url") for key in keys]
 
 
 class DefaultBranch(NamedTuple):

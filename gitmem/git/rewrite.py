@@ -67,3 +67,21 @@ def stamps_between(repo: Repo, old: str, new: str) -> dict[str, str]:
     """The author and their time, which a rewrite keeps, of each commit that only `new` has."""
     rows = decode(repo.attempt("log", "--format=%H %ae %at", f"{old}..{new}", "--").stdout)
     return {commit: stamp for commit, _, stamp in (row.partition(" ") for row in rows.splitlines())}
+
+
+def copy_history(source: Repo, ref: str, target: Repo, new_ref: str) -> None:
+    """Repeat a ref's commits in another repository, which may name objects by another hash."""
+    options = ("--reencode=no", f"--refspec={ref}:{new_ref}")
+    target.run("fast-import", "--quiet", stdin=source.run("fast-export", *options, ref))
+
+
+def bundle(repo: Repo, ref: str, stops: Iterable[str]) -> bytes:
+    """A ref's commits after `stops`, as the content of a file; empty if there are none."""
+    done = repo.attempt("bundle", "create", "-", ref, *(f"^{stop}" for stop in stops))
+    return b"" if done.returncode else done.stdout
+
+
+def unbundle(repo: Repo, file: str) -> str | None:
+    """Store a bundle's objects, and return its tip. No ref moves."""
+    done = repo.attempt("bundle", "unbundle", file)
+    return None if done.returncode else done.stdout.split()[0].decode()

@@ -35,8 +35,11 @@ def push_commit(
     repo: Repo, remote: str, commit: str, ref: str, options: Sequence[str] = (), replacing: str = ""
 ) -> Refusal | None:
     """Push one commit. It is forced only over `replacing`. `options` are for the server."""
-    command = [git_program(), "push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"]
-    command += [f"--force-with-lease={ref}:{replacing}"] * bool(replacing)
+    # git takes no refspec for a remote that is set up as a mirror.
+    command = [git_program(), "-c", f"remote.{remote}.mirror=false", "push", "--porcelain"]
+    command += ["--no-follow-tags", "--recurse-submodules=no"]
+    if replacing:
+        command.append(f"--force-with-lease={ref}:{replacing}")
     command += [f"--push-option={option}" for option in options]
     # Not through `repo.spawn`: the user's pre-push hook must get the user's own environment.
     places = {"GIT_DIR": repo.git_dir, "GIT_WORK_TREE": repo.root}

@@ -11,8 +11,8 @@ from gitmem.cards.states import Tier, Trust
 from gitmem.git.log import Message, messages_between, messages_with, reachable, recent_messages_with
 from gitmem.git.repo import Repo, decode
 from gitmem.index.entry import Entry
-from gitmem.store.location import DRAFTS_REF
 from gitmem.store.policy import Policy
+from gitmem.store.private import drafts_ref
 
 # What is known of a commit, as bits. `_ON_DEFAULT` stays set once it has been seen there.
 _OWN, _ON_DEFAULT, _UNDER_HEAD, _REWORDED = 1, 2, 4, 8
@@ -53,7 +53,7 @@ def marks_of(card: Card) -> list[str]:
 
 
 def withdrawn_marks(repo: Repo) -> list[str]:
-    return decode(repo.objects.read(f"{DRAFTS_REF}:{WITHDRAWN_FILE}", 2**30) or b"").splitlines()
+    return decode(drafts_ref(repo).read_file(WITHDRAWN_FILE)).splitlines()
 
 
 class Provenance:

@@ -216,7 +216,7 @@ def _erase_project_copy(project: Project, card: Card) -> None:
         hint = f"To move it, run `git mem promote {name} --to personal`."
         raise GitmemError(f"card {name} says this already, in the project tier", hint)
     drafts = store.drafts.snapshot()
-    if drafts.commit and file_changes(store.repo, drafts.commit, [drafts.path(card.id)], 1):
+    if drafts.commit and file_changes(drafts.repo, drafts.commit, [drafts.path(card.id)], 1):
         make_private(store, [card], "Erase the project's copy of a personal card")
 
 

@@ -16,7 +16,6 @@ from gitmem.git.history import existing
 from gitmem.git.inspect import files_containing
 from gitmem.index.entry import Entry
 from gitmem.ops.rules import update_rules
-from gitmem.ops.upgrade import erase_moved_drafts
 from gitmem.project import Project
 from gitmem.store.changes import write
 from gitmem.store.erase import is_published, kept_on, make_private
@@ -39,7 +38,6 @@ class Moved(NamedTuple):
 
 def promote(project: Project, ids: Iterable[str], to: Tier | None = None) -> list[Moved]:
     """Move cards to a tier, or each to the next wider one."""
-    erase_moved_drafts(project)
     take_in(project.store)
     project.update_index()
     groups: dict[tuple[Tier, Tier], list[Entry]] = {}

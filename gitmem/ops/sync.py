@@ -14,7 +14,6 @@ from gitmem.index.state import MinedUpTo, Rendered
 from gitmem.ops.rules import write_rule_files
 from gitmem.project import Project
 from gitmem.render.rules import commits_rules
-from gitmem.store.location import DRAFTS_REF
 
 Progress = Callable[[int, int], None]
 
@@ -62,13 +61,8 @@ def _take_in(project: Project) -> None:
     policy, last = project.policy, project.index.state.taken_in
 
     def tips() -> str:
-        refs = (*policy.accepted_refs, policy.store_refs[-1])
-        return " ".join(project.refs.get(ref, "") for ref in refs)
+        return " ".join(project.refs.get(ref, "") for ref in policy.store_refs)
 
-    if last is None and DRAFTS_REF in project.refs:  # The first sync since an upgrade.
-        from gitmem.ops.upgrade import erase_moved_drafts
-
-        erase_moved_drafts(project)
     if last != tips():
         if tips().strip():
             from gitmem.ops.reviewed import drop_reviewed_copies

@@ -2,26 +2,11 @@
 
 from __future__ import annotations
 
-import re
-
 from gitmem.cards.card import Card
 from gitmem.cards.states import Tier
 from gitmem.project import Project
 from gitmem.store.changes import write
 from gitmem.store.store import Stored
-
-
-def erase_moved_drafts(project: Project) -> None:
-    """It left a retired copy of each card that it made private."""
-    from gitmem.store.erase import make_private
-
-    contents = project.store.read()
-    ids = [key for one in contents.private.values() for key in one.files]
-    ids += [entry.id for entry in project.index.select(pending=True, retired=True)]
-    drafts = filter(None, map(contents.drafts.readable, ids))
-    if moved := [card for card in drafts if re.fullmatch(r"moved to the \w+ tier", card.retired)]:
-        make_private(project.store, moved, "Erase the drafts that were made private")
-        project.update_index()
 
 
 def conceal_old_drafts(project: Project) -> None:

@@ -95,7 +95,8 @@ def _dropped_everywhere(project: Project, entries: Sequence[Entry]) -> list[Card
         branches["refs/heads/HEAD"] = project.status.head
         logged -= {c for e in entries if e.finding.verdict.is_true for c in e.card.commits}
     unlogged: dict[str | None, Card] = {c.id: c for c in cards if c.commits[-1] not in logged}
-    for change in file_changes(repo, project.store.drafts.ref, (), -1) if unlogged else ():
+    drafts = project.store.drafts
+    for change in file_changes(drafts.repo, drafts.ref, (), -1) if unlogged else ():
         if change.message.startswith(_MINING):
             mined = [unlogged.pop(key) for key in map(card_id_of, change.paths) if key in unlogged]
             if f"refs/heads/{change.message.strip().partition(' on ')[2]}" in branches:

@@ -103,6 +103,7 @@ class CardRef:
     def __init__(self, repo: Repo, ref: str, *, publishable: bool = False) -> None:
         self.repo = repo
         self.ref = ref
+        self.clone = repo  # Its settings say who the user is.
         self.publishable = publishable
         self._snapshots: dict[str | None, Snapshot] = {}
 
@@ -116,12 +117,12 @@ class CardRef:
         return self.at(self.tip())
 
     def update(
-        self, plan: Callable[[Snapshot], Changes], message: str, by_way_of: Changes | None = None
+        self, plan: Callable[[Snapshot], Changes], message: str, first_commit: Changes | None = None
     ) -> bool:
         """Commit what `plan` makes of the current cards, asking it again if another writer wins.
 
-        Files that it changes and `by_way_of` has get that content in a commit before. Returns
-        whether anything changed.
+        `first_commit` has a proposal's versions. They are committed first, so that later merges see
+        this change as their successor. Returns whether anything changed.
         """
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while time.monotonic() < deadline:
@@ -129,7 +130,7 @@ class CardRef:
             if not (changes := plan(snapshot)):
                 return False
             parents = [snapshot.commit] if snapshot.commit else []
-            earlier = (by_way_of or {}).items()
+            earlier = (first_commit or {}).items()
             if first := {path: data for path, data in earlier if changes.get(path, data) != data}:
                 parents = [self.commit(parents, first, message)]
             if self.move(snapshot.commit, self.commit(parents, changes, message)):
@@ -140,7 +141,9 @@ class CardRef:
     def commit(self, parents: Sequence[str], changes: Changes, message: str) -> str:
         """A commit of the first parent's tree with the changes made. No ref moves."""
         tree = edit_tree(self.repo, parents[0] if parents else None, changes)
-        return commit_tree(self.repo, tree, parents, message, publishable=self.publishable)
+        return commit_tree(
+            self.repo, tree, parents, message, publishable=self.publishable, user_of=self.clone
+        )
 
     def move(self, old: str | None, new: str | None) -> bool:
         return swap_ref(self.repo, self.ref, old, new)

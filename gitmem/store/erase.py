@@ -58,7 +58,8 @@ def erase(store: Store, cards: Collection[Card]) -> None:
     published = [tip for tip in tips_of(store)[1:] if tip]
     offered = (CardRef(store.repo, ref) for ref in read_refs(store.repo, [OFFERED.rstrip("/")]))
     for card_ref in (store.accepted, *offered, store.drafts):
-        while (tip := card_ref.tip()) and (new := _without(card_ref, tip, published, cards)) != tip:
+        stops = [] if card_ref is store.drafts else published
+        while (tip := card_ref.tip()) and (new := _without(card_ref, tip, stops, cards)) != tip:
             if card_ref.move(tip, new):
                 break
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from typing import NamedTuple
 
-DRAFTS_REF = "refs/gitmem/drafts"
+from gitmem.git.repo import Repo
+
+DRAFTS_FOLDER = "gitmem-drafts.git"  # In the git directory.
 NOTES_REF = "refs/notes/gitmem"
 TAKEN = "refs/gitmem/taken"
+FETCHED_NOTES = "refs/gitmem/remotes"
 PROPOSALS = "gitmem/proposals/"
 OFFERED = "refs/gitmem/offered/"  # Each proposal made here, as it was offered, until it is merged.
 
@@ -23,7 +27,7 @@ class Location(NamedTuple):
         if self.remote is None:
             return None
         if self.ref == NOTES_REF:
-            return f"refs/gitmem/remotes/{self.remote}/notes/gitmem"
+            return f"{FETCHED_NOTES}/{self.remote}/notes/gitmem"
         return f"refs/remotes/{self.remote}/{self.ref.removeprefix('refs/heads/')}"
 
     @property
@@ -38,4 +42,14 @@ class Location(NamedTuple):
 
     @property
     def watched_refs(self) -> list[str]:
-        return [ref for ref in (self.ref, self.fetched_ref, DRAFTS_REF, self.copy_ref) if ref]
+        return [ref for ref in (self.ref, self.fetched_ref, self.copy_ref) if ref]
+
+    def backup_file(self, repo: Repo) -> str:
+        """Where the unpushed commits are bundled, since `fetch --prune` can delete any ref."""
+        name = self.ref.removeprefix("refs/").replace("/", "-")
+        return os.path.join(repo.common_dir, DRAFTS_FOLDER, f"unpushed-{name}.bundle")
+
+
+def notes_refspec(remote: str) -> str:
+    """To a tracking ref, so that a fetch never overwrites cards that are not yet pushed."""
+    return f"+{NOTES_REF}*:{Location(NOTES_REF, remote).fetched_ref}*"

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from gitmem.errors import GitmemError
-from gitmem.git.refs import checked_out_at, read_refs, swap_refs
+from gitmem.files import write_atomically
+from gitmem.git.refs import checked_out_at, read_refs, swap_ref, swap_refs
 from gitmem.git.repo import Repo
+from gitmem.git.rewrite import bundle, unbundle
 from gitmem.store.card_ref import CardRef
 from gitmem.store.location import NOTES_REF, Location
+from gitmem.store.private import drafts_ref
 
 
 class MemoryRef(CardRef):
@@ -52,7 +56,24 @@ class MemoryRef(CardRef):
         if remote and new and (shown or swaps) and self.ref != NOTES_REF:
             self._set_upstream()
         swaps |= {place.copy_ref: (copy, new)} if copy != new else {}
-        return not swaps or swap_refs(self.repo, swaps)
+        if swaps and not swap_refs(self.repo, swaps):
+            return False
+        self._back_up(new, remote)
+        return True
+
+    def _back_up(self, tip: str | None, published: Sequence[str]) -> None:
+        file = Path(self._place.backup_file(self.repo))
+        is_unpushed = tip and tip not in published
+        if data := is_unpushed and bundle(self.repo, self._place.copy_ref, published):
+            drafts_ref(self.repo).create()
+            write_atomically(str(file), data)
+        else:
+            file.unlink(missing_ok=True)
+
+    def restore_copy(self) -> None:
+        """Put back a copy that was deleted while it had unpushed commits."""
+        if tip := unbundle(self.repo, self._place.backup_file(self.repo)):
+            swap_ref(self.repo, self._place.copy_ref, None, tip)
 
     def checked_out(self) -> str | None:
         """The worktree that has the memory branch checked out, if any."""

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
+from gitmem.git.refs import default_branch, read_refs, remotes
 from gitmem.git.repo import Repo
 from gitmem.settings import MAX_SETTINGS_BYTES, SETTINGS_FILE, Settings, parse_settings
+from gitmem.store.location import NOTES_REF, TAKEN, Location
 
 
 class Policy(NamedTuple):
@@ -17,24 +19,39 @@ class Policy(NamedTuple):
     default_tips: list[str]
     shared: bool  # Whether the remote has memory.
     review_required: bool
-    store_refs: list[str]
-    store_files: list[str]  # The ref files of the private tiers.
+    store_files: list[str]  # The ref files of the drafts and the private tiers.
     watched_refs: list[str]  # The policy stands until one of these refs moves, or config changes.
     user_folder: str = ""  # The repository of the user tier.
 
     @property
+    def location(self) -> Location:
+        return Location(self.ref, self.remote)
+
+    @property
+    def store_refs(self) -> list[str]:
+        """Every ref that may hold the accepted cards."""
+        return self.location.watched_refs
+
+    @property
     def accepted_refs(self) -> list[str]:
         """The ref of the accepted cards and, with a remote, its fetched copy."""
-        return self.store_refs[:-2]
+        return [ref for ref in (self.ref, self.location.fetched_ref) if ref]
 
 
 def read_policy(repo: Repo, checked_out: Settings, user_folder: str = "") -> Policy:
-    """`checked_out` are the work tree's settings, which count only with no default branch."""
-    from gitmem.git.refs import default_branch, team_remote
-    from gitmem.store.location import NOTES_REF, Location
-    from gitmem.store.private import UserRef, personal_ref
+    """`checked_out` are the work tree's settings, which count only with no default branch.
 
-    remote = team_remote(repo)
+    This runs after an upgrade and whenever the store's refs or the remotes have changed, so it is
+    also where the store is made ready for them.
+    """
+    from gitmem.store import upkeep
+    from gitmem.store.private import UserRef, drafts_ref, personal_ref
+
+    notes = repo.config.get("gitmem.store") == "notes"
+    if notes:
+        upkeep.follow_renamed_notes(repo)
+    refs = [NOTES_REF, *{f"refs/heads/{some.branch}" for some in (checked_out, Settings())}]
+    remote = _team_remote(repo, refs)
     default = default_branch(repo, remote)
     if default.tips:
         # The local copy speaks for the team only when it is not behind the remote's.
@@ -43,12 +60,13 @@ def read_policy(repo: Repo, checked_out: Settings, user_folder: str = "") -> Pol
         settings = _agreed(data, default.name, checked_out)
     else:
         settings = Settings() if remote else checked_out
-    notes = repo.config.get("gitmem.store") == "notes"
     location = Location(NOTES_REF if notes else f"refs/heads/{settings.branch}", remote)
     if not notes and settings.branch != Settings().branch:
-        _refuse_code_branch(repo, settings.branch, default.name, location.watched_refs[:-2])
-    shared = bool(location.fetched_ref and repo.resolve(location.fetched_ref))
+        _refuse_code_branch(repo, settings.branch, default.name, location)
+    tips = upkeep.make_ready(repo, location)
+    shared = location.fetched_ref in tips
     user = UserRef(repo, user_folder)
+    others = (Location(location.ref, name).fetched_ref or "" for name in remotes(repo))
     return Policy(
         remote,
         location.ref,
@@ -57,11 +75,39 @@ def read_policy(repo: Repo, checked_out: Settings, user_folder: str = "") -> Pol
         list(default.tips),
         shared,
         shared if settings.require_review is None else settings.require_review,
-        location.watched_refs,
-        [personal_ref(repo).ref_file, user.ref_file],
-        [*default.depends_on, *location.watched_refs],
+        [drafts_ref(repo).ref_file, personal_ref(repo).ref_file, user.ref_file],
+        list(dict.fromkeys([*default.depends_on, *location.watched_refs, *others])),
         user.repo.git_dir,
     )
+
+
+def _team_remote(repo: Repo, refs: list[str]) -> str | None:
+    """`gitmem.remote`, or the remote that the memory came from, so that adding one moves nothing.
+
+    `refs` are those on which a remote may keep it.
+    """
+    names = remotes(repo)
+    if (chosen := repo.config.get("gitmem.remote")) in names:
+        return chosen
+    if len(names) < 2:
+        return next(iter(names), None)
+    places = [Location(ref, name) for name in sorted(names, key=_is_not_origin) for ref in refs]
+    tips = read_refs(repo, [TAKEN, *(place.fetched_ref or "" for place in places)])
+    holders = {place: tip for place in places if (tip := tips.get(place.fetched_ref or ""))}
+    if not holders:
+        return next(name for name in ("upstream", "origin", *names) if name in names)
+    source = next((place for place in holders if place.taken_ref in tips), None)
+    if source is None:
+        # A fork starts with a copy of its upstream's memory, and has nothing of its own.
+        source = next(iter(holders))
+        upstream = holders.get(source._replace(remote="upstream"))
+        if upstream and repo.is_ancestor(holders[source], upstream):
+            return "upstream"
+    return source.remote
+
+
+def _is_not_origin(remote: str) -> bool:
+    return remote != "origin"
 
 
 def _agreed(data: bytes | None, branch: str, checked_out: Settings) -> Settings:
@@ -72,11 +118,11 @@ def _agreed(data: bytes | None, branch: str, checked_out: Settings) -> Settings:
         return checked_out._replace(require_review=True, branch=Settings().branch)
 
 
-def _refuse_code_branch(repo: Repo, branch: str, default: str, refs: list[str]) -> None:
+def _refuse_code_branch(repo: Repo, branch: str, default: str, location: Location) -> None:
     from gitmem.git.trees import paths_in
     from gitmem.store.layout import is_memory_file
 
-    tips = [tip for ref in refs if (tip := repo.resolve(ref))]
+    tips = read_refs(repo, filter(None, (location.ref, location.fetched_ref))).values()
     names = (name for tip in tips for name in paths_in(repo, tip) if not is_memory_file(name))
     housekeeping = (".", "readme", "codeowners", "license")
     if branch == default or not all(name.lower().startswith(housekeeping) for name in names):

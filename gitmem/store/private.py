@@ -8,8 +8,9 @@ from collections.abc import Sequence
 
 from gitmem.files import remove_tree
 from gitmem.git.repo import Repo, create_bare
-from gitmem.git.trees import Changes
+from gitmem.git.trees import Changes, collect_garbage
 from gitmem.store.card_ref import CardRef
+from gitmem.store.location import DRAFTS_FOLDER
 from gitmem.store.session import PRIVATE_REF, has_expired, session_path
 
 CLONE = "Gitmem-Clone"
@@ -17,14 +18,26 @@ _CLONE_SETTING = "gitmem.clone"  # A random number, which stays when the clone i
 
 
 class PrivateRef(CardRef):
-    def __init__(self, folder: str, ref: str = PRIVATE_REF) -> None:
+    """A ref in a bare repository of its own, which no push or fetch of the clone touches."""
+
+    def __init__(self, clone: Repo, folder: str, ref: str = PRIVATE_REF) -> None:
         super().__init__(Repo("", folder, folder, "sha1"), ref)
+        self.clone = clone
         self.ref_file = os.path.join(folder, ref)
 
     def commit(self, parents: Sequence[str], changes: Changes, message: str) -> str:
+        self.create()
+        collect_garbage(self.repo)
+        return super().commit(parents, changes, message)
+
+    def read_file(self, path: str) -> bytes:
+        """A file that is kept beside the cards; empty if there is none."""
+        tip = self.tip()
+        return (tip and self.repo.objects.read(f"{tip}:{path}", 2**30)) or b""
+
+    def create(self) -> None:
         if not os.path.isdir(self.repo.git_dir):
             _create(self.repo.git_dir)
-        return super().commit(parents, changes, message)
 
 
 class UserRef(PrivateRef):
@@ -32,22 +45,25 @@ class UserRef(PrivateRef):
 
     def __init__(self, clone: Repo, folder: str = "") -> None:
         """Given its `folder`, as the policy keeps it, the run is spared importing platformdirs."""
-        super().__init__(folder or os.path.join(user_data_folder(), "user.git"))
-        self._clone = clone
+        super().__init__(clone, folder or os.path.join(user_data_folder(), "user.git"))
 
     def commit(self, parents: Sequence[str], changes: Changes, message: str) -> str:
-        if _CLONE_SETTING not in self._clone.config:
-            self._clone.set_config(_CLONE_SETTING, str(int.from_bytes(os.urandom(8))))
-        number = self._clone.config[_CLONE_SETTING]
+        if _CLONE_SETTING not in self.clone.config:
+            self.clone.set_config(_CLONE_SETTING, str(int.from_bytes(os.urandom(8))))
+        number = self.clone.config[_CLONE_SETTING]
         return super().commit(parents, changes, f"{message}\n{CLONE}: {number}\n")
 
 
+def drafts_ref(repo: Repo) -> PrivateRef:
+    return PrivateRef(repo, os.path.join(repo.common_dir, DRAFTS_FOLDER))
+
+
 def personal_ref(repo: Repo) -> PrivateRef:
-    return PrivateRef(os.path.join(repo.common_dir, "gitmem-personal.git"))
+    return PrivateRef(repo, os.path.join(repo.common_dir, "gitmem-personal.git"))
 
 
 def session_ref(repo: Repo, branch: str) -> PrivateRef:
-    card_ref = PrivateRef(session_path(repo, branch, "git"))
+    card_ref = PrivateRef(repo, session_path(repo, branch, "git"))
     folder = card_ref.repo.git_dir
     is_half_deleted = os.path.isdir(folder) and not os.path.exists(os.path.join(folder, "HEAD"))
     if is_half_deleted or has_expired(card_ref.ref_file):

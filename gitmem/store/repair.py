@@ -14,8 +14,11 @@ _NOTES_MERGE = "Merged notes from "  # git's own subject, which has no option or
 _REPAIR = "Restore the cards dropped by "
 
 
-def repair(store: Store) -> None:
-    """Bring the ref and its hidden copy together again, losing nothing that is unpublished."""
+def repair(store: Store, *, overwritten: bool = False) -> None:
+    """Bring the ref and its hidden copy together again, losing nothing that is unpublished.
+
+    `overwritten` says that a fetch moved the ref, so that what differs there is no hand's edit.
+    """
     repo, place, refs = store.repo, store.location, store.accepted.refs()
     shown, copy, fetched, taken = (
         refs.get(ref or "")
@@ -27,7 +30,7 @@ def repair(store: Store) -> None:
             new = _merged(store, tip, shown)
         new = _with_notes_merges_redone(store, new or tip)
     elif shown and copy and shown != copy and not repo.is_ancestor(copy, shown):
-        _keep_dropped_cards(store, copy, shown, taken, fetched)
+        _keep_dropped_cards(store, copy, shown, taken, shown if overwritten else fetched)
     store.accepted.move(tip, new)
 
 

@@ -13,10 +13,10 @@ from gitmem.git.refs import read_refs
 from gitmem.git.repo import Repo
 from gitmem.store.accepted import Accepted, Removals
 from gitmem.store.card_ref import CardRef, Snapshot
-from gitmem.store.location import DRAFTS_REF, OFFERED, Location
+from gitmem.store.location import OFFERED, Location
 from gitmem.store.memory_ref import MemoryRef
 from gitmem.store.offers import DECLINED, is_placeholder, offer_blobs, offer_path, read_offers
-from gitmem.store.private import PrivateRef, UserRef, personal_ref, session_ref
+from gitmem.store.private import PrivateRef, UserRef, drafts_ref, personal_ref, session_ref
 
 
 class Stored(NamedTuple):
@@ -43,7 +43,7 @@ class Store:
         self.removals = removals
         self._user_folder = user_folder
         self.accepted = MemoryRef(repo, location)
-        self.drafts = CardRef(repo, DRAFTS_REF)
+        self.drafts = drafts_ref(repo)
 
     @cached_property
     def private(self) -> dict[Tier, PrivateRef]:
@@ -56,7 +56,9 @@ class Store:
     @cached_property
     def made_private(self) -> PrivateRef:
         """The cards that were taken out of the project tier, as they were then."""
-        return PrivateRef(self.private[Tier.PERSONAL].repo.git_dir, ref="refs/heads/made-private")
+        return PrivateRef(
+            self.repo, self.private[Tier.PERSONAL].repo.git_dir, ref="refs/heads/made-private"
+        )
 
     def ref_for(self, tier: Tier) -> CardRef:
         """Where a new or changed card of this tier is written."""
@@ -70,7 +72,7 @@ class Store:
         landed = {p for tip in {local, fetched} if proposals for p in offer_blobs(self.repo, tip)}
         return Contents(
             Accepted(self.accepted, local, fetched, self.removals),
-            self.drafts.at(tips.get(DRAFTS_REF)),
+            self.drafts.snapshot(),
             {tier: card_ref.snapshot() for tier, card_ref in self.private.items()},
             {ref: tip for ref, tip in proposals.items() if _offer_of(ref) in landed},
         )
@@ -98,7 +100,7 @@ class Contents:
     @cached_property
     def offered(self) -> dict[str, tuple[Snapshot, ...]]:
         """For each card of a merged proposal, the cards before the offer and in it."""
-        repo, found = self.drafts.repo, dict[str, tuple[Snapshot, ...]]()
+        repo, found = self.accepted.ours.repo, dict[str, tuple[Snapshot, ...]]()
         for ref, tip in self.merged_proposals.items():
             ids = read_offers([repo.objects.read(f"{tip}:{_offer_of(ref)}") or b""])
             found |= dict.fromkeys(ids, (Snapshot(repo, f"{tip}^"), Snapshot(repo, tip)))

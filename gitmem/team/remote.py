@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from gitmem.errors import GitError, GitmemError, HookError
 from gitmem.git import config
 from gitmem.git.history import shallow_boundary, walk
-from gitmem.git.refs import swap_ref
+from gitmem.git.refs import read_refs, remotes, swap_ref
 from gitmem.git.repo import Repo
 from gitmem.git.transfer import fetch_refs, push_commit
 from gitmem.git.trees import Changes, blobs_in, commit_tree, edit_tree
 from gitmem.project import Project
 from gitmem.settings import Settings
-from gitmem.store.location import NOTES_REF, Location
+from gitmem.store.location import PROPOSALS, TAKEN, Location, notes_refspec
 from gitmem.text import clip
 
 
@@ -29,16 +29,10 @@ def branch_refspecs(remote: str, branch: str) -> list[str]:
     return [f"+refs/heads/{name}:refs/remotes/{remote}/{name}" for name in names]
 
 
-def notes_refspec(remote: str) -> str:
-    """To a tracking ref, so that a fetch never overwrites cards that are not yet pushed."""
-    return f"+{NOTES_REF}*:{Location(NOTES_REF, remote).fetched_ref}*"
-
-
 def remove_refspecs(repo: Repo) -> None:
-    for key in (key for key in repo.config if key.startswith("remote.") and key.endswith(".fetch")):
-        remote = key.removeprefix("remote.").removesuffix(".fetch")
+    for remote in remotes(repo):
         for refspec in (*branch_refspecs(remote, Settings().branch), notes_refspec(remote)):
-            config.remove_value(repo, key, refspec)
+            config.remove_value(repo, f"remote.{remote}.fetch", refspec)
 
 
 def fetch(repo: Repo, remote: str, branch: str) -> None:
@@ -85,6 +79,8 @@ def send(
     If this login may not push workflows, the rest goes as one commit on `base`, or on the ref.
     """
     tracking = Location(ref, remote).fetched_ref or ""
+    if not ref.startswith(f"refs/heads/{PROPOSALS}"):
+        _refuse_another_remote(repo, remote, commit, repo.resolve(tracking))
     refusal = push_commit(repo, remote, commit, ref, options, replacing)
     base = base or repo.resolve(tracking)
     if refusal and "workflow" in refusal.reason and (old := workflows_at(repo, base, commit)):
@@ -100,6 +96,25 @@ def send(
         return _without_secrets(refusal.reason)
     swap_ref(repo, tracking, repo.resolve(tracking), commit)
     return ""
+
+
+def _refuse_another_remote(repo: Repo, remote: str, commit: str, published: str | None) -> None:
+    """Memory may be private to its remote, so only the user can send it somewhere new."""
+    if repo.config.get("gitmem.remote") == remote:
+        return
+    tips = read_refs(repo, [TAKEN])
+    is_from_elsewhere = any(
+        repo.is_ancestor(tip, commit) and not repo.is_ancestor(tip, published or "")
+        for ref, tip in tips.items()
+        if not ref.startswith(f"{TAKEN}/{remote}/")
+    )
+    is_new = not any(ref.startswith(f"{TAKEN}/{remote}/") for ref in tips) and not published
+    if is_from_elsewhere or (is_new and remote == "upstream" and "origin" in remotes(repo)):
+        cause = "came from another remote" if is_from_elsewhere else "could also start on origin"
+        raise GitmemError(
+            f"nothing was sent to {remote}, as the memory {cause}",
+            "Say where it belongs with `git config gitmem.remote NAME`.",
+        )
 
 
 def workflows_at(repo: Repo, commit: str | None, other: str | None) -> Changes:

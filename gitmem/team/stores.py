@@ -9,12 +9,12 @@ from gitmem.git.trees import blobs_in
 from gitmem.ops.rules import update_rules
 from gitmem.project import Project
 from gitmem.store.intake import is_rewritten, mark_taken, tips_of
-from gitmem.store.location import NOTES_REF, Location
+from gitmem.store.location import NOTES_REF, Location, notes_refspec
 from gitmem.store.merging import merged
 from gitmem.store.notes import is_note, note_changes
 from gitmem.store.repair import repair
 from gitmem.store.store import Store
-from gitmem.team.remote import branch_refspecs, notes_refspec
+from gitmem.team.remote import branch_refspecs
 
 STORES = ("branch", "notes")
 _MOVED_TO = "Gitmem-Store"  # A trailer, by which other clones learn of the move.

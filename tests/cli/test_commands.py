@@ -19,6 +19,8 @@ CONTRACT = {
     "live",
 }
 
+DRAFTS = "--git-dir=.git/gitmem-drafts.git"
+
 
 def test_add_renders_before_it_returns(project):
     card_id = project.add_retries("--when", "calling the gateway", "--why", "It bans for a day.")
@@ -66,7 +68,7 @@ def test_paths_are_taken_from_where_the_command_is_typed(project):
 def test_bad_input_gets_one_line_and_stores_nothing(project, arguments, cause):
     done = project.mem(*arguments, code=2)
     assert cause in done.stderr and done.stderr.count("\n") == 1 and SECRET not in done.stderr
-    assert project.git("for-each-ref", "refs/gitmem") == ""
+    assert not (project.path / ".git/gitmem-drafts.git").exists()
 
 
 def test_an_ignored_file_is_never_evidence(project):
@@ -100,7 +102,7 @@ def test_the_editor_keeps_comments_and_a_refused_edit(project):
     assert "kept" in project.mem("edit", card_id, env=refused, code=2).stderr
     project.mem("edit", card_id, env={"GIT_EDITOR": "sed -i.bak s/9$/5/"})
     assert project.card(card_id)["importance"] == 5
-    assert "# mine" in project.git("show", f"refs/gitmem/drafts:{card_file(card_id)}")
+    assert "# mine" in project.git(DRAFTS, "show", f"memory:{card_file(card_id)}")
 
 
 def test_undo_walks_back_and_log_tells(project):

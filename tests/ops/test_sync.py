@@ -147,7 +147,7 @@ def test_a_secret_in_a_message_or_its_code_reaches_no_card(project):
     project.commit(f"Log in\n\nGotcha: The token is {SECRET} here.", {"src/a.py": "a = 1\n"})
     project.commit("Log in\n\nGotcha: Tokens expire hourly.", {"src/b.py": f'token = "{SECRET}"\n'})
     assert "Left out" in project.mem("sync").stderr
-    stored = project.git("log", "-p", "--glob=refs/gitmem/*", "--not", "main")
+    stored = project.git("--git-dir=.git/gitmem-drafts.git", "log", "-p")
     assert SECRET not in stored + project.rules()
 
 

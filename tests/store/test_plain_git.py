@@ -36,6 +36,8 @@ def test_a_reader_loses_no_card_when_the_remote_s_branch_is_deleted(team):
         ("notes", "fetch -q origin +refs/notes/*:refs/notes/*", "accepted"),
         ("notes", "update-ref -d refs/notes/gitmem", "accepted"),
         ("notes", f"notes --ref=gitmem merge -s union {FETCHED_NOTES}", "accepted"),
+        ("notes", "fetch -qu --prune origin +refs/*:refs/*", "accepted"),
+        ("branch", "fetch -qu --prune origin +refs/*:refs/*", "draft"),
         ("branch", "branch -D gitmem/memory", "accepted"),
         ("branch", "fetch -q origin +gitmem/memory:gitmem/memory", "draft"),
     ],
@@ -48,12 +50,12 @@ def test_unpushed_cards_outlive_a_command_that_moves_their_ref(team, store, comm
     b.mem("pull"), b.mem("edit", first, "--why", "Theirs"), b.mem("accept", first)
     share(b, "From B")
     a.mem("edit", first, "--text", "Edited"), a.add("Unpushed"), a.mem("accept", "--all")
-    a.git("fetch", "-q"), a.git(*command.split())
+    a.add("A draft"), a.git("fetch", "-q"), a.git(*command.split())
     a.git("reflog", "expire", "--expire=now", "--all"), a.git("gc", "-q", "--prune=now")
     a.mem("sync")
     assert a.card(first)["review"] == review
     a.mem("accept", "--all"), a.mem("push"), b.mem("pull")
-    assert a.texts() == b.texts() == ["Edited", "From B", "Unpushed"]
+    assert a.texts() == b.texts() == ["A draft", "Edited", "From B", "Unpushed"]
     assert b.card(first)["why"] == "Theirs"
 
 
@@ -83,3 +85,38 @@ def test_amending_the_memory_branch_is_respected(team):
     team.a.git("commit", "-qam", "Add a card", "--amend"), team.a.git("switch", "-q", "main")
     team.a.mem("accept", "--all"), team.a.mem("push")
     assert team.a.texts() == ["Polite"] and "frank" not in team.remote.git("log", "-p", "--all")
+
+
+def test_a_mirror_takes_no_draft_and_does_not_stop_a_push(team):
+    team.a.git("config", "remote.origin.mirror", "true")
+    share(team.a, "Shared"), team.a.add("Unreviewed"), team.a.git("push", "-q")
+    everything = team.remote.git("cat-file", "--batch-all-objects", "--batch")
+    assert "Shared" in everything and "Unreviewed" not in everything
+
+
+@pytest.mark.parametrize("store", ["branch", "notes"])
+def test_a_renamed_remote_still_brings_cards_and_a_purge_is_still_noticed(team, store):
+    a, b = team.a, team.b
+    a.mem("init", "--store", store, "--no-claude"), share(a, "First")
+    b.mem("init", "--no-claude"), b.git("remote", "rename", "origin", "forge")
+    share(a, "Second"), b.git("fetch", "-q"), b.mem("sync")
+    assert b.texts() == ["First", "Second"]
+    ref = a.json("status")["store"]["ref"]
+    b.git("remote", "rename", "forge", "moved"), team.remote.git("update-ref", ref, f"{ref}^")
+    assert "rewritten" in b.mem("push", code=2).stderr
+
+
+@pytest.mark.parametrize("stage", ["taken", "fetched", "unstarted", "deleted"])
+def test_a_new_upstream_gets_no_memory(team, tmp_path, stage):
+    public = team.remote.clone(tmp_path / "public.git", "--bare")
+    if stage != "unstarted":
+        share(team.a, "Private"), team.b.git("fetch", "-q")
+    if stage in ("taken", "deleted"):
+        team.b.mem("sync")
+    if stage == "deleted":
+        team.b.git("push", "-q", "origin", ":gitmem/memory")
+    team.b.git("remote", "add", "-f", "upstream", str(public.path))
+    team.b.mem("accept", team.b.add("Mine"))
+    said = team.b.mem("push", code=None).stderr
+    assert ("to origin" if stage in ("taken", "fetched") else "gitmem.remote") in said
+    assert not public.git("for-each-ref", "refs/heads/gitmem")

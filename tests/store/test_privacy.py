@@ -138,7 +138,8 @@ def test_the_retired_copy_that_0_1_left_behind_is_erased(team):
     card = team.a.add(RUDE)
     team.a.mem("forget", card, "--reason", "moved to the personal tier")
     team.a.add_many([{"text": RUDE}], "--tier", "personal")
-    team.a.mem("sync")
+    team.a.run("rm", "-r", ".git/gitmem"), team.a.mem("sync")
+    assert "careless" not in team.a.git("--git-dir=.git/gitmem-drafts.git", "log", "-p")
     assert team.a.texts() == [RUDE] and "careless" not in mirrored(team, team.a)
 
 

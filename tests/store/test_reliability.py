@@ -127,8 +127,8 @@ def test_a_damaged_record_of_distilling_fails_no_sync_and_is_named(project):
 
 def test_a_stale_lock(project):
     project.add("First")
-    project.write({".git/refs/gitmem/drafts.lock": ""})
-    os.utime(project.path / ".git/refs/gitmem/drafts.lock", (0, 0))
+    project.write({".git/gitmem-drafts.git/refs/heads/memory.lock": ""})
+    os.utime(project.path / ".git/gitmem-drafts.git/refs/heads/memory.lock", (0, 0))
     project.add("Second")
     assert project.texts() == ["First", "Second"]
 

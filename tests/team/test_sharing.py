@@ -189,7 +189,7 @@ def test_every_published_commit_is_signed_and_no_hook_signs(team, tmp_path):
     a.add("Proposed"), a.mem("propose")
     commits = team.remote.git("rev-list", "--all", "--not", "main").split()
     assert len(commits) == 2 and all("gpgsig" in a.git("cat-file", "-p", one) for one in commits)
-    assert "gpgsig" not in a.git("cat-file", "-p", "refs/gitmem/drafts")
+    assert "gpgsig" not in a.git("--git-dir=.git/gitmem-drafts.git", "cat-file", "-p", "memory")
 
 
 def test_the_user_s_ssh_command_is_used(team):
