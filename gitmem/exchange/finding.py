@@ -128,8 +128,8 @@ class Finder:
                 # Settings that came with the clone may not point at the user's other files.
                 is_cloned = any(settings == self._root / name for name in cloned)
                 folder = folder if is_cloned and not place.is_relative_to(self._root) else place
-        for path in sorted(one for one in folder.glob("*.md") if not one.is_symlink()):
-            loaded_by = frozenset([Agent.CLAUDE] * (path.name == "MEMORY.md"))
+        for path in sorted(note for note in folder.glob("*.md") if not note.is_symlink()):
+            loaded_by = frozenset([Agent.CLAUDE] if path.name == "MEMORY.md" else [])
             yield InputFile(f"(auto memory) {path.name}", path, "memory", "", loaded_by)
 
     def _with_imports(self, files: list[InputFile]) -> list[InputFile]:
@@ -143,7 +143,7 @@ class Finder:
             first = first or file
             found[file.path] = first._replace(loaded_by=first.loaded_by | file.loaded_by)
             if file.form in ("claude", "rules", "gemini") and depth < _IMPORT_DEPTH:
-                pending += [(one, depth + 1) for one in self._imported_by(file)]
+                pending += [(target, depth + 1) for target in self._imported_by(file)]
         return list(found.values())
 
     def _imported_by(self, file: InputFile) -> Iterator[InputFile]:
@@ -154,16 +154,16 @@ class Finder:
         loaded_by = file.loaded_by & {Agent.CLAUDE, Agent.GEMINI}
         for target in re.findall(r"(?<!\S)@(\S*\w)", text):
             name = posixpath.normpath(posixpath.join(posixpath.dirname(file.name), target))
-            for one in self._input(name, "claude") if _is_prose(name) else ():
-                private = one.private or file.private
-                yield one._replace(folder=file.folder, loaded_by=loaded_by, private=private)
+            for found in self._input(name, "claude") if _is_prose(name) else ():
+                private = found.private or file.private
+                yield found._replace(folder=file.folder, loaded_by=loaded_by, private=private)
 
 
 def _claude_mem() -> list[InputFile]:
     key, usual = "CLAUDE_MEM_DATA_DIR", Path.home() / ".claude-mem"
     folder = os.environ.get(key) or _setting(usual / "settings.json", key) or usual
     path = Path(os.path.expanduser(folder), "claude-mem.db")
-    return [InputFile("(claude-mem)", path, "claude-mem")] * path.is_file()
+    return [InputFile("(claude-mem)", path, "claude-mem")] if path.is_file() else []
 
 
 def _setting(file: Path, key: str) -> str:
@@ -174,7 +174,7 @@ def _setting(file: Path, key: str) -> str:
 
 
 def _form_of(name: str) -> str:
-    return form_of(name) or "adr" * bool(re.search(_ADR_FOLDER, name))
+    return form_of(name) or ("adr" if re.search(_ADR_FOLDER, name) else "")
 
 
 def _is_prose(name: str) -> bool:

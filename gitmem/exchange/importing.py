@@ -9,11 +9,13 @@ from functools import partial
 from typing import NamedTuple
 
 from gitmem.cards.card import Card, short_id
+from gitmem.cards.likeness import overlap, words_of
 from gitmem.cards.merge import id_of
 from gitmem.cards.states import Tier
 from gitmem.errors import GitmemError
 from gitmem.exchange.finding import InputFile
 from gitmem.exchange.readers import read_cards
+from gitmem.exchange.sections import Section
 from gitmem.index.entry import Entry
 from gitmem.ops.add import add_derived
 from gitmem.project import Project
@@ -22,20 +24,25 @@ from gitmem.store.journal import operation_message
 from gitmem.store.store import Stored
 from gitmem.text import count
 
+_REWORDED = 0.6  # The share of words that a gotcha has in common with its new wording.
+
 
 class Found(NamedTuple):
     cards: dict[InputFile, list[Card]]
     notes: list[str]  # What was left out on purpose.
     problems: list[str]
+    items: dict[InputFile, Sequence[tuple[str, Section]]]  # The gotchas that name files.
 
 
 def read_files(project: Project, files: Sequence[InputFile]) -> Found:
-    found, today = Found({}, [], []), time.strftime("%Y-%m-%d")
-    older = [e for e in project.index.all() if e.card.origin == "import" and not e.card.position]
+    found, today = Found({}, [], [], {}), time.strftime("%Y-%m-%d")
+    older = [
+        e.card for e in project.index.all() if e.card.origin == "import" and not _is_untouched(e)
+    ]
     for file in files:
-        kept = {e.id for e in older if e.card.source == file.name and not _is_untouched(e)}
+        kept = [card for card in older if card.source == file.name]
         try:
-            cards, notes = read_cards(file, project.checkout, kept)
+            cards, notes, found.items[file] = read_cards(file, project.checkout, kept)
         except GitmemError as error:
             found.problems.append(str(error))
         else:
@@ -68,6 +75,28 @@ def import_files(project: Project, files: Sequence[InputFile]) -> tuple[Found, i
     return found, len(after - before), len(before - after)
 
 
+def lines_that_can_go(project: Project, found: Found) -> dict[InputFile, list[Section]]:
+    """The gotchas of each file that an agent is now told at the files that they name."""
+    told = set(project.index.state.in_rules or ())
+    spare = {
+        file: [section for card_id, section in items if card_id in told]
+        for file, items in found.items.items()
+    }
+    return {file: items for file, items in spare.items() if items and file.loaded_by}
+
+
+def _is_still_said(gotcha: Card, said: dict[str, Card], earlier: set[str]) -> bool:
+    """Whether its file has it, as it was or reworded."""
+    words = words_of(gotcha.text.partition(": ")[2])
+    return gotcha.id in said or any(
+        card.source == gotcha.source
+        and not set(card.paths).isdisjoint(gotcha.paths)
+        and overlap(words, words_of(card.text.partition(": ")[2])) >= _REWORDED
+        for card in said.values()
+        if id_of(card) not in earlier
+    )
+
+
 def _is_untouched(entry: Entry) -> bool:
     """Whether it is as imported. A private card has no record of edits, so its fields must tell."""
     card = entry.card
@@ -97,6 +126,7 @@ def _follow_changes(
         return card
 
     outdated, notes, edits = [], [], dict[str, CardEdit]()
+    earlier = set(project.index.ids())
     for entry in project.index.select(tier=tier, retired=False):
         card = entry.card
         # A file outside the repository has a name in brackets, and cannot be looked for.
@@ -104,6 +134,8 @@ def _follow_changes(
         deleted = card.source[:1] not in "(" and not os.path.lexists(place)
         if card.origin != "import" or not (card.source in names or deleted):
             continue
+        if card.kind == "gotcha" and card.position and not _is_still_said(card, said, earlier):
+            continue  # Its lines were to go, now that the card has them.
         if not _is_untouched(entry):
             if card.position and card.id not in said:
                 name = short_id(card.id)

@@ -47,8 +47,10 @@ _ENDED_LATER = (
 
 
 def is_decision_record(document: Document) -> bool:
-    headings = [heading for one in sections(document.body) for heading in one.headings]
-    return all(any(re.match(kind, one) for one in headings) for kind in (_DECISION, _OPTIONS))
+    headings = [heading for section in sections(document.body) for heading in section.headings]
+    return all(
+        any(re.match(kind, heading) for heading in headings) for kind in (_DECISION, _OPTIONS)
+    )
 
 
 def decision_cards(document: Document, path: str, checkout: Checkout) -> list[Card] | str:
@@ -56,13 +58,15 @@ def decision_cards(document: Document, path: str, checkout: Checkout) -> list[Ca
     found = sections(document.body)
 
     def under(heading: str) -> list[str]:
-        return [one.text for one in found if any(re.match(heading, h) for h in one.headings)]
+        return [
+            section.text for section in found if any(re.match(heading, h) for h in section.headings)
+        ]
 
     title = re.search(r"(?m)^#+ +(?:ADR)?[\s\d.:—–-]*(.+)", document.body)
     name = "".join(document.fields.get("title", ())) or (title[1].strip() if title else "")
     # Further down, a status would be that of an option or an example.
-    opening = re.sub("~~.*?~~", "", "\n".join(one.text for one in found[:2]))
-    preamble = "".join(one.text for one in found[:1] if len(one.headings) < 2)
+    opening = re.sub("~~.*?~~", "", "\n".join(section.text for section in found[:2]))
+    preamble = "".join(section.text for section in found[:1] if len(section.headings) < 2)
     successors = (key for key, values in document.fields.items() if {*values} - {"", "null", "~"})
     stated = [
         # A record that has ended is often marked so, and its old status left as it was.
@@ -74,17 +78,21 @@ def decision_cards(document: Document, path: str, checkout: Checkout) -> list[Ca
         *under(_STATUS),
         *map("".join, re.findall(_STATUS_LABEL, opening)),
     ]
-    status = next(filter(None, (re.sub("~~.*?~~", "", one) for one in stated)), "")
+    status = next(filter(None, (re.sub("~~.*?~~", "", text) for text in stated)), "")
     is_accepted = re.match(r"(?i)[*_\s✅-]*(?:accepted|approved|implemented|adopted)", status)
     if re.search(_ENDED_LATER if is_accepted else _NOT_IN_FORCE, status):
         return f'its status is "{clip(status, 60)}"'
     parts = []
-    for one in found:
-        at = next((n for n, h in enumerate(one.headings) if re.match(_DECISION, h)), None)
-        if at is not None and one.text and not any(re.match(_OPTIONS, h) for h in one.headings):
-            said = one.headings[at].partition(":")[2].strip()  # As in "Decision: one queue".
-            headings = tuple(filter(None, (name, said, *one.headings[at + 1 :])))
-            parts.append(one._replace(headings=headings))
+    for section in found:
+        at = next((n for n, h in enumerate(section.headings) if re.match(_DECISION, h)), None)
+        if (
+            at is not None
+            and section.text
+            and not any(re.match(_OPTIONS, h) for h in section.headings)
+        ):
+            said = section.headings[at].partition(":")[2].strip()  # As in "Decision: one queue".
+            headings = tuple(filter(None, (name, said, *section.headings[at + 1 :])))
+            parts.append(section._replace(headings=headings))
     paths = _existing(re.findall(r"`([^`\s]*[./][^`\s]*)`", document.body), checkout)
     context = "".join(under(r"(?i)[\W\d]*(?:context|背景)")[:1]).partition("\n\n")[0]
     card = Card("", "decision", paths=paths, tags=("adr",), importance=3 if paths else SEARCH_ONLY)
@@ -103,7 +111,7 @@ def memory_card(document: Document) -> Card:
     text = text or " ".join(document.fields.get("description", ()))
     sort = "".join(document.fields.get("type", ()))
     kind = "overview" if sort == "project" else "convention"
-    return Card(text, kind, why=parts.get("why", ""), tags=(sort,) * bool(sort))
+    return Card(text, kind, why=parts.get("why", ""), tags=(sort,) if sort else ())
 
 
 def claude_mem_cards(file: Path, main_checkout: Path, checkout: Checkout) -> Iterator[Card]:
@@ -112,7 +120,7 @@ def claude_mem_cards(file: Path, main_checkout: Path, checkout: Checkout) -> Ite
 
     def listed(row: dict[str, Any], column: str) -> list[str]:
         try:
-            return [str(one) for one in json.loads(row.get(column) or "[]")]
+            return [str(item) for item in json.loads(row.get(column) or "[]")]
         except (ValueError, TypeError):
             raise GitmemError(f"{file.name}: row {row['id']}: {column} is not a list") from None
 
@@ -126,7 +134,7 @@ def claude_mem_cards(file: Path, main_checkout: Path, checkout: Checkout) -> Ite
             facts = [f"- {fact}" for fact in listed(row, "facts")]
             story = row.get("narrative") or row.get("text") or ""
             text = "\n".join([head, *(facts or [story])]).strip()
-            why = clip(story, MAX_TEXT // 8) * bool(facts)
+            why = clip(story, MAX_TEXT // 8) if facts else ""
             yield Card(text, kind, why, paths=paths, importance=3 if paths else SEARCH_ONLY)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,6 +17,10 @@ from gitmem.stale.references import WRITTEN_BY_TOOLS
 
 _PART_LENGTH = 2_000  # In characters: about a third of what may load with one file.
 _ONE_LINE = 500
+_GOTCHAS = (
+    r"(?i)\b(?:gotchas?|pitfalls?|caveats?|foot-?guns?|traps?|quirks?|sharp edges|lessons|learnings"
+    r"|known (?:issues|problems)|common (?:mistakes|errors|bugs)|watch out)\b|坑|陷阱|注意事[项項]"
+)
 _FILE_NAME = r"(?i)`?(?:claude|agents|gemini)(?:\.local)?\.md`?|"  # As a heading, it says nothing.
 
 
@@ -23,12 +28,15 @@ class Section(NamedTuple):
     headings: tuple[str, ...]  # The outermost first.
     text: str
     line: int  # From 1.
+    last_line: int = 0  # Only for an item of a list of gotchas, which is a section by itself.
 
     def worded(self) -> str:
         """The text under all of its headings, as in "Python > Habits to avoid:"."""
         trail = " > ".join(heading.rstrip(":：") for heading in self.headings)
         if not (trail and self.text):
             return trail or self.text
+        if self.last_line:
+            return f"{trail}: {self.text}"
         # A few short items, or one line of prose, go on the headings' line, which a search shows.
         if len(self.text) <= _ONE_LINE and re.fullmatch(r"(?:[-*+] .*+\n?)+|[^\W\d].*", self.text):
             items = re.sub(r"(?m)^[-*+] +", "", self.text).split("\n")
@@ -77,13 +85,16 @@ def _values(written: str) -> list[str]:
     return [written.strip("\"'").replace("\\\\", "\\")] if written else []
 
 
-def parse(body: str) -> list[SyntaxTreeNode]:
+def _parse(body: str) -> list[SyntaxTreeNode]:
     return SyntaxTreeNode(MarkdownIt().enable("table").parse(body)).children
 
 
-def sections(body: str) -> list[Section]:
-    """What stands under each heading, in order and as written. A long section comes in parts."""
-    rows, nodes, found = body.split("\n"), parse(body), list[Section]()
+def sections(body: str, stays_whole: Callable[[Section], bool] = lambda _: True) -> list[Section]:
+    """What stands under each heading, in order and as written. A long section comes in parts.
+
+    A list of gotchas comes item by item, unless its section `stays_whole`.
+    """
+    rows, nodes, found = body.split("\n"), _parse(body), list[Section]()
     trail: dict[str, str] = {}  # The headings in force, by their tags from h1 to h6.
     starts = [at for at, node in enumerate(nodes) if at == 0 or node.type == "heading"]
     for start, end in pairwise([*starts, len(nodes)]):
@@ -93,13 +104,41 @@ def sections(body: str) -> list[Section]:
             trail[first.tag] = " ".join(first.children[0].content.split())
         headings = tuple(words for words in trail.values() if not re.fullmatch(_FILE_NAME, words))
         blocks = nodes[start + is_heading : end]
-        parts = _parts(blocks, rows[: _row(after) if after else None])
+        above = rows[: _row(after) if after else None]
+        whole = [Section(headings, text, _row(first) + 1) for text in _parts(blocks, above)]
         # With nothing under it, "## Never print in handlers" is a rule itself.
-        is_rule = not (blocks or (after and after.tag > first.tag)) and headings
-        found += [
-            Section(headings, text, _row(first) + 1) for text in parts or [""] * bool(is_rule)
-        ]
+        if headings and not (blocks or (after and after.tag > first.tag)):
+            found.append(Section(headings, "", _row(first) + 1))
+        elif any(re.search(_GOTCHAS, h) for h in headings) and not any(map(stays_whole, whole)):
+            found += _by_item(headings, blocks, above) or whole
+        else:
+            found += whole
     return found
+
+
+def _by_item(
+    headings: tuple[str, ...], blocks: list[SyntaxTreeNode], rows: list[str]
+) -> list[Section]:
+    """Each item of the lists, and then what else there is. Nothing if there is no list."""
+    items, rest, lead = list[Section](), rows.copy(), list[SyntaxTreeNode]()
+    for block in blocks:
+        if block.type.endswith("_list") and len(block.children) > 1:
+            # "Never do this on Windows:" is part of what each item says.
+            words = tuple(" ".join(node.children[0].content.split()) for node in lead)
+            for item in block.children:
+                top, end = item.map or (0, 0)
+                marker = re.match(r"\s*\S+ *", rows[top])
+                written = "\n".join(rows[top:end]).rstrip()
+                indent = marker.end() if marker else 0
+                text = re.sub(rf"\n {{1,{indent}}}", "\n", written[indent:]).strip()
+                last = top + written.count("\n") + 1
+                items += [Section((*headings, *words), text, top + 1, last)] if text else []
+            for top, end in (node.map for node in (*lead, block) if node.map):
+                rest[top:end] = [""] * (end - top)
+        said = block.children[0].content if block.type == "paragraph" else ""
+        lead = [block] if said.rstrip("*_ ").endswith((":", "：")) else []
+    others = _parts(blocks, rest) if items else []
+    return [*items, *(Section(headings, text, _row(blocks[0]) + 1) for text in others)]
 
 
 def _parts(blocks: list[SyntaxTreeNode], rows: list[str]) -> list[str]:
@@ -122,7 +161,7 @@ def _parts(blocks: list[SyntaxTreeNode], rows: list[str]) -> list[str]:
             if len(parts[-1] + piece) > limit and parts[-1] != lead:
                 parts[-1:] = [parts[-1].removesuffix(lead), lead]
             parts[-1] += piece
-        lead = text * is_paragraph
+        lead = text if is_paragraph else ""
     return [part.rstrip() for part in parts if part.strip()]
 
 

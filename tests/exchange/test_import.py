@@ -271,3 +271,51 @@ def test_an_unreadable_source_is_named_and_the_rest_come_in(project):
 
 def test_a_dry_run_says_when_it_finds_nothing(project):
     assert "Found nothing" in project.mem("import", "--dry-run").stderr
+
+
+GOTCHAS = """\
+# Project
+
+## Gotchas
+
+Found the hard way.
+
+- **Pool** (`db.py`): above three connections
+  the driver stalls. See docs/pool.md.
+- Dates are in UTC.
+
+On Windows:
+
+1. src/http.py must not fork.
+2. Paths under `src/` have backslashes.
+"""
+
+
+def test_a_list_of_gotchas_gives_a_card_an_item_which_outlives_its_lines(project):
+    project.commit("Rules", {"CLAUDE.md": GOTCHAS, "docs/pool.md": "More.\n"})
+    assert "These lines can go, once your team has the cards: 7-8, 13, 14." in (
+        project.mem("import").stderr
+    )
+    pool = "Project > Gotchas: **Pool** (`db.py`): above three connections\nthe driver stalls."
+    assert imported(project) == {
+        f"{pool} See docs/pool.md.": ["src/db.py"],
+        "Project > Gotchas: Dates are in UTC.": [],
+        "Project > Gotchas > On Windows: src/http.py must not fork.": ["src/http.py"],
+        "Project > Gotchas > On Windows: Paths under `src/` have backslashes.": ["src/"],
+        "Project > Gotchas: Found the hard way.": [],
+    }
+    shorter = GOTCHAS.partition("On Windows")[0].replace("three", "four")
+    project.write({"CLAUDE.md": shorter})
+    project.mem("import")
+    rules = project.rules()
+    assert "must not fork" in rules and "four" in rules
+    assert "three" not in rules and "UTC" not in rules
+
+
+def test_a_section_of_gotchas_that_was_accepted_whole_stays_whole(project):
+    project.commit("Rules", {".cursorrules": "# Gotchas\n- src/db.py stalls\n- So does all\n"})
+    text = "Gotchas: src/db.py stalls • So does all"
+    whole = Card(text, "convention", origin="import", source=".cursorrules", position=1)
+    project.mem("accept", *add_derived(open_project(str(project.path)), [whole], "Old").ids)
+    project.mem("import")
+    assert project.texts() == [text]

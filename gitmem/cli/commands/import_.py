@@ -5,6 +5,8 @@ Copilot rules, ADR folders, Claude Code's auto memory and claude-mem's database.
 follow their changes. What a client loads by itself is not rendered for it a second time. The last
 two, and files that git ignores, give personal cards. An export is read back whole.
 
+A list of gotchas gives a card for each item, at the files that it names. Those lines can then go.
+
 Examples:
   git mem import
   git mem import docs/adr .cursor/rules
@@ -21,7 +23,7 @@ from gitmem.cli.output import say, show
 from gitmem.cli.summary import say_template_fault
 from gitmem.exchange import archive
 from gitmem.exchange.finding import Finder, InputFile
-from gitmem.exchange.importing import Found, import_files, read_files
+from gitmem.exchange.importing import Found, import_files, lines_that_can_go, read_files
 from gitmem.project import Project, open_project
 from gitmem.text import clip, count, one_line
 
@@ -57,12 +59,19 @@ def _import(project: Project, files: list[InputFile]) -> int:
         return 0
     _say_left_out(found)
     cards = [card for some in found.cards.values() for card in some]
-    gone = f", {removed:,} no longer there" * bool(removed)
+    gone = f", {removed:,} no longer there" if removed else ""
     say(f"Read {count(len(cards), 'section')} in {count(len(files), 'file')}: {new:,} new{gone}.")
     told = set(project.index.state.in_rules or ())
     imported = (e for e in project.index.live() if e.card.origin == "import" and e.is_renderable)
     if cut := sum(entry.id not in told for entry in imported):
         say(f"{count(cut, 'card')} did not fit the rules' budgets, but can be searched.")
+    for file, items in lines_that_can_go(project, found).items():
+        spans = (f"{i.line}-{i.last_line}" if i.last_line > i.line else str(i.line) for i in items)
+        shared = "" if file.private else ", once your team has the cards"
+        say(
+            f"{file.name}: {count(len(items), 'gotcha')} now told at the files concerned. "
+            f"These lines can go{shared}: {', '.join(spans)}."
+        )
     return 2 if found.problems else 0
 
 
