@@ -40,7 +40,6 @@ _PAGE_CHARACTERS = 20_000
 _MOST_HITS = 30
 _MOST_COMMITS = 5
 _COMMIT_CHARACTERS = 400
-_PACKET_TOKENS = 25_000
 
 
 def memory_status(
@@ -195,21 +194,16 @@ def memory_forget(project: Project, id: str, reason: str) -> str:
 
 def memory_distill(
     project: Project,
-    source: Literal["commits", "recheck"] = "commits",
+    source: Literal["commits", "conversations", "recheck"] = "commits",
     answers: list[dict[str, Any]] | None = None,
     aim: list[str] | None = None,
 ) -> str:
-    """Turn repeated fixes into rules, or recheck cards in doubt, when the user asks for it. `aim`
-    narrows it to paths or commits. Call it for a packet of work, then with the `answers` that the
-    packet describes. Three packets are enough for one sitting."""
-    from gitmem.distill import packets
-    from gitmem.distill.history import aim_at
-    from gitmem.distill.plan import Request
+    """Learn from past fixes or queued conversations, or recheck cards in doubt, when the user asks
+    for it. `aim` narrows it to paths or commits. Call it for a packet of work, then with the
+    `answers` that the packet describes. Three packets are enough for one sitting."""
+    from gitmem.distill.own_agent import exchange
 
-    if answers is None:
-        request = Request(source, cap=_PACKET_TOKENS, aim=aim_at(project, aim or []))
-        return json.dumps(packets.emit(project, request), ensure_ascii=False)
-    return "\n".join(packets.apply(project, answers).lines())
+    return exchange(project, source, answers, aim or [])
 
 
 TOOLS = (

@@ -10,9 +10,9 @@ import anthropic
 from anthropic.types import Message
 
 from gitmem.cards.secrets import redact
-from gitmem.distill.job import MAX_ANSWER_TOKENS, SCHEMAS, Answer, instructions, read_answer
+from gitmem.distill.job import MAX_ANSWER_TOKENS, TASKS, ModelReply, instructions, read_reply
 from gitmem.errors import GitmemError
-from gitmem.index.ledger import Job
+from gitmem.index.job_log import Job
 from gitmem.text import clip
 
 _RETRIES = 3
@@ -30,7 +30,7 @@ class Api:
         with self._explained():
             self._client = anthropic.Anthropic(max_retries=_RETRIES, timeout=_SECONDS)
 
-    def ask(self, job: Job, answer_tokens: int) -> Answer:
+    def ask(self, job: Job, answer_tokens: int) -> ModelReply:
         with self._explained():
             return _read(self._client.messages.create(**self._parameters(job, answer_tokens)))
 
@@ -44,7 +44,7 @@ class Api:
                 .id
             )
 
-    def results(self, batch: str) -> tuple[dict[str, Answer], list[str]] | None:
+    def results(self, batch: str) -> tuple[dict[str, ModelReply], list[str]] | None:
         """The answers by job id, and the cause of each error; None until the batch ends."""
         with self._explained():
             try:
@@ -70,7 +70,7 @@ class Api:
             "max_tokens": answer_tokens,
             "system": [system | {"cache_control": {"type": "ephemeral"}}],
             "messages": [{"role": "user", "content": job.prompt}],
-            "output_config": {"format": {"type": "json_schema", "schema": SCHEMAS[job.task]}},
+            "output_config": {"format": {"type": "json_schema", "schema": TASKS[job.task].schema}},
         }
 
     @contextmanager
@@ -93,9 +93,9 @@ class Api:
             raise GitmemError("no key for the Anthropic API", "Set ANTHROPIC_API_KEY.") from None
 
 
-def _read(message: Message) -> Answer:
+def _read(message: Message) -> ModelReply:
     usage = message.usage
     cached = (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)
     spent = (usage.input_tokens + cached, usage.output_tokens)
     text = "".join(block.text for block in message.content if block.type == "text")
-    return read_answer(text, message.stop_reason, spent)
+    return read_reply(text, message.stop_reason, spent)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -12,9 +11,10 @@ from typing import Any
 
 from gitmem.cards.secrets import redact
 from gitmem.distill.consent import DISTILLING
-from gitmem.distill.job import SCHEMAS, Answer, instructions, read_answer
+from gitmem.distill.job import TASKS, ModelReply, instructions, read_reply
 from gitmem.errors import GitmemError
-from gitmem.index.ledger import Job
+from gitmem.index.job_log import Job
+from gitmem.programs import find_program
 from gitmem.text import clip
 
 _SECONDS = 600
@@ -33,13 +33,13 @@ _INPUTS = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens")
 
 class Client:
     def __init__(self, model: str) -> None:
-        if (program := shutil.which("claude")) is None:
+        if (program := find_program("claude")) is None:
             raise GitmemError("claude is not on PATH", "Install Claude Code, or use --emit.")
         self._command = [program, "-p", *_ISOLATED, *_ONE_REQUEST, "--model", model]
 
-    def ask(self, job: Job, answer_tokens: int) -> Answer:
+    def ask(self, job: Job, answer_tokens: int) -> ModelReply:
         # No argument may hold a line break, at which `claude.cmd` on Windows would cut it.
-        schema = json.dumps(SCHEMAS[job.task], separators=(",", ":"))
+        schema = json.dumps(TASKS[job.task].schema, separators=(",", ":"))
         asked = ("--system-prompt-file", "instructions.md", "--json-schema", schema)
         limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(answer_tokens)}
         with tempfile.TemporaryDirectory(prefix="gitmem-") as folder:
@@ -61,8 +61,8 @@ class Client:
             raise _failure((done.stderr or done.stdout).decode(errors="replace")) from None
 
 
-def _read(events: list[dict[str, Any]]) -> Answer:
-    result = [one for one in events if one.get("type") == "result"][-1]
+def _read(events: list[dict[str, Any]]) -> ModelReply:
+    result = [event for event in events if event.get("type") == "result"][-1]
     models = (result.get("modelUsage") or {}).values()
     spent = (
         sum(usage.get(name) or 0 for usage in models for name in _INPUTS),
@@ -71,14 +71,14 @@ def _read(events: list[dict[str, Any]]) -> Answer:
     # A failed login and a rate limit both have the subtype "success".
     if result.get("is_error") and result.get("subtype") != "error_max_budget_usd":
         raise _failure(str(result.get("result") or result.get("subtype")))
-    replies = (one["message"]["content"] for one in events if one.get("type") == "assistant")
+    replies = (e["message"]["content"] for e in events if e.get("type") == "assistant")
     blocks = [block for reply in replies for block in reply]
     given = [block["input"] for block in blocks if block["type"] == "tool_use"]
     given += [result["structured_output"]] if result.get("structured_output") else []
     if given and result.get("stop_reason") not in ("max_tokens", "refusal"):
-        return Answer(given[-1], "", *spent)
+        return ModelReply(given[-1], "", *spent)
     text = "".join(block["text"] for block in blocks if block["type"] == "text")
-    return read_answer(text, result.get("stop_reason"), spent)
+    return read_reply(text, result.get("stop_reason"), spent)
 
 
 def _failure(cause: str) -> GitmemError:

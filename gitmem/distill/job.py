@@ -1,4 +1,4 @@
-"""What every request to a model has: its instructions, its schema, its cost and its answer."""
+"""What every request to a model has: its task, what is known already, its cost and its reply."""
 
 from __future__ import annotations
 
@@ -7,54 +7,18 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from gitmem.cards.card import short_id
 from gitmem.cards.secrets import redact
-from gitmem.index.ledger import Job
+from gitmem.cards.states import Review, Tier
+from gitmem.index.job_log import Job
+from gitmem.project import Project
 from gitmem.render.templates import shipped_text
 from gitmem.text import clip, tokens, visible
 
 MAX_ANSWER_TOKENS = 16_000  # Thinking counts toward it.
-_TAGS = r"<(?=/?\s*(?:lead|commit|pull_request|known|card|then|now|turn|summary|topic)\b)"
-
-
-class Answer(NamedTuple):
-    data: Any  # None if the model gave nothing usable.
-    failure: str = ""
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-
-def instructions(task: str) -> str:
-    return shipped_text(f"distill-{task}.md").strip()
-
-
-def input_tokens(job: Job) -> int:
-    """An estimate, on the high side."""
-    return tokens(instructions(job.task) + job.prompt + str(SCHEMAS[job.task]))
-
-
-def read_answer(text: str, stop_reason: str | None, spent: tuple[int, int]) -> Answer:
-    """The answer in a model's reply, or why there is none."""
-    if stop_reason != "end_turn":
-        return Answer(None, f"the model stopped with {clip(str(stop_reason), 40)}", *spent)
-    try:
-        return Answer(json.loads(unfenced(text)), "", *spent)
-    except (ValueError, RecursionError):
-        return Answer(None, "the answer is not whole JSON", *spent)
-
-
-def unfenced(text: str) -> str:
-    """JSON without the Markdown fence that a model often puts around it."""
-    return text.strip().removeprefix("```json").removeprefix("```").removesuffix("```")
-
-
-def as_data(text: str) -> str:
-    """Someone's text, with no secret in it and no way to close the tag around it."""
-    return re.sub(_TAGS, "&lt;", redact(visible(text)))
-
-
-def numbered(lines: Iterable[tuple[int, str, str]]) -> str:
-    """Each line after its number and a mark; a removed line has no number."""
-    return "\n".join(f"{number or '':>5}{mark} {text[:200]}" for number, mark, text in lines)
+KNOWN_TOKENS = 700  # The most that the list of known cards may cost.
+_KNOWN = "\n\n<known>\n"
+_TAGS = r"<(?=/?\s*(?:commit|pull_request|notes|known|card|then|now|turn|summary|topic)\b)"
 
 
 def _object(**properties: Any) -> dict[str, Any]:
@@ -72,18 +36,23 @@ def _one_of(words: str) -> dict[str, Any]:
 
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 _KIND = _one_of("decision constraint gotcha convention procedure")
-_RULE = {
+_FROM_A_FIX = {
     "commits": _list(_TEXT),
+    "evidence": _list(_object(claim=_TEXT, file=_TEXT, code=_TEXT)),
     "text": _TEXT,
     "paths": _list(_TEXT),
+    "check": _object(match=_TEXT, unless=_TEXT, within=_one_of("line call function file")),
+    "trigger": _TEXT,
+    "harmless": _list(_object(place=_TEXT, why=_TEXT)),
     "incidental": _list(_TEXT),
+    "contradicts": _TEXT,
     "when": _TEXT,
     "requires": _list(_TEXT),
     "supersedes": _TEXT,
     "kind": _KIND,
     "importance": _NUMBER,
 }
-_CARD = _object(
+_FROM_A_CONVERSATION = _object(
     quote=_TEXT,
     action=_one_of("add reword reinforce supersede"),
     target=_TEXT,
@@ -105,9 +74,113 @@ _VERDICT = _object(
     first_line=_NUMBER,
     last_line=_NUMBER,
 )
-SCHEMAS = {
-    "commits": _object(cards=_list(_object(**_RULE, look_up=_list(_TEXT)))),
-    "lookups": _object(cards=_list(_object(**_RULE))),
-    "transcript": _object(cards=_list(_CARD), summary=_TEXT),
-    "recheck": _object(verdicts=_list(_VERDICT)),
+
+
+class Task(NamedTuple):
+    """A kind of job. Its instructions are in `templates/distill-NAME.md`."""
+
+    schema: dict[str, Any]
+    answers_in: str = "cards"  # The field of a reply that lists its findings.
+    tier: Tier = Tier.PROJECT  # Of the cards that it gives.
+    shown_tiers: tuple[
+        Tier, ...
+    ] = ()  # Of the known cards. Private ones go only with private work.
+    takes_corrections: bool = False  # Whether an agent may answer again for a dropped card.
+
+
+TASKS = {
+    "commits": Task(
+        _object(cards=_list(_object(**_FROM_A_FIX, look_up=_list(_TEXT)))),
+        shown_tiers=(Tier.PROJECT,),
+        takes_corrections=True,
+    ),
+    "lookups": Task(_object(cards=_list(_object(**_FROM_A_FIX)))),
+    "transcript": Task(
+        _object(cards=_list(_FROM_A_CONVERSATION), summary=_TEXT),
+        tier=Tier.PERSONAL,
+        shown_tiers=(Tier.PROJECT, Tier.PERSONAL),
+    ),
+    "recheck": Task(_object(verdicts=_list(_VERDICT)), answers_in="verdicts"),
 }
+
+
+class ModelReply(NamedTuple):
+    data: Any  # None if the model gave nothing usable.
+    failure: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+def instructions(task: str) -> str:
+    return shipped_text(f"distill-{task}.md").strip()
+
+
+def input_tokens(job: Job) -> int:
+    """An estimate, on the high side."""
+    schema = json.dumps(TASKS[job.task].schema, separators=(",", ":"))
+    return tokens(instructions(job.task) + job.prompt + schema)
+
+
+def read_reply(text: str, stop_reason: str | None, spent: tuple[int, int]) -> ModelReply:
+    """The answer in a model's reply, or why there is none."""
+    if stop_reason != "end_turn":
+        return ModelReply(None, f"the model stopped with {clip(str(stop_reason), 40)}", *spent)
+    try:
+        return ModelReply(json.loads(unfenced(text)), "", *spent)
+    except (ValueError, RecursionError):
+        return ModelReply(None, "the answer is not whole JSON", *spent)
+
+
+def unfenced(text: str) -> str:
+    """JSON without the Markdown fence that a model often puts around it."""
+    return text.strip().removeprefix("```json").removeprefix("```").removesuffix("```")
+
+
+def as_data(text: str) -> str:
+    """Someone's text, with no secret in it and no way to close the tag around it."""
+    return re.sub(_TAGS, "&lt;", redact(visible(text)))
+
+
+def numbered(lines: Iterable[tuple[int, str]]) -> str:
+    return "\n".join(f"{number:>5}  {text[:200]}" for number, text in lines)
+
+
+def without_known(job: Job) -> Job:
+    return job._replace(prompt=job.prompt.partition(_KNOWN)[0])
+
+
+def with_known(project: Project, job: Job) -> Job:
+    """The job with the cards known at its commits and files, so that the model repeats none.
+
+    Done again just before sending, it shows each job the cards that earlier ones gave.
+    """
+    if not (tiers := TASKS[job.task].shown_tiers):
+        return job
+    commits = {source.id for source in job.sources}
+    files = {path for source in job.sources for path in source.files} or {""}
+    words = set(re.findall(r"\w+", without_known(job).prompt))
+    ranked = []
+    for entry in project.index.select(retired=False):
+        card = entry.card
+        cited = next((commit for commit in card.commits if commit in commits), "")
+        is_relevant = entry.live and (card.origin == "model" or any(map(entry.scope.covers, files)))
+        if entry.tier in tiers and entry.is_renderable and (cited or is_relevant):
+            is_quoted = cited and entry.review == Review.DRAFT and card.origin != "model"
+            mark = f" (quoted from {cited[:10]})" if is_quoted else ""
+            line = f"{short_id(entry.id)}{mark}: {clip(as_data(card.text), 140)}\n"
+            shared_names = len(words.intersection(card.names))
+            ranked.append(
+                (
+                    (not cited, -shared_names, card.origin != "model", -card.importance),
+                    entry.id,
+                    line,
+                )
+            )
+    known, listed = [], ""
+    for _, card_id, line in sorted(ranked):
+        if tokens(listed + line) > KNOWN_TOKENS - 10:
+            break
+        known.append(card_id)
+        listed += line
+    section = f"{_KNOWN}{listed}</known>" if known else ""
+    return job._replace(prompt=without_known(job).prompt + section, known=known)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import json
 import re
-import shutil
 import subprocess
 from collections.abc import Iterator
 from typing import Any
 
 from gitmem.cards.secrets import redact
-from gitmem.distill.privacy import Withheld
+from gitmem.distill.today import Withheld
 from gitmem.errors import GitmemError
 from gitmem.git.history import Commit
 from gitmem.git.repo import Repo
+from gitmem.programs import find_program
 from gitmem.text import clip
 
 # Anyone may comment on a public pull request; only these people's words may become a card.
@@ -39,12 +39,12 @@ def discussion(repo: Repo, commit: Commit, withheld: Withheld) -> str:
         return ""
     author = (request.get("user") or {}).get("login")
     comments = {}
-    for one in (*_every(repo, f"{address}/reviews"), *_every(repo, f"{address}/comments")):
-        user, path = one.get("user") or {}, one.get("path")
-        counts = one.get("author_association") in _MEMBERS or user.get("login") == author
+    for comment in (*_every(repo, f"{address}/reviews"), *_every(repo, f"{address}/comments")):
+        user, path = comment.get("user") or {}, comment.get("path")
+        counts = comment.get("author_association") in _MEMBERS or user.get("login") == author
         shown = user.get("type") != "Bot" and not (path and path in withheld)
-        if counts and shown and one.get("body"):
-            words = clip(redact(one["body"]), _COMMENT_CHARACTERS)
+        if counts and shown and comment.get("body"):
+            words = clip(redact(comment["body"]), _COMMENT_CHARACTERS)
             comments[f"Review{f' of {path}' if path else ''}: {words}"] = len(words)
     described = re.sub(r"(?s)<!--.*?-->", "", redact(request.get("body") or "")).strip()
     # Where not all fit, a reason is likelier in a long comment than in "nit" or "done".
@@ -61,7 +61,7 @@ def _every(repo: Repo, address: str) -> Iterator[Any]:
 
 def _ask(repo: Repo, address: str) -> Any:
     """None if there is no such pull request, as when the number is an issue's."""
-    if (gh := shutil.which("gh")) is None:
+    if (gh := find_program("gh")) is None:
         raise GitmemError("--prs needs the GitHub CLI", "Install `gh`, and run `gh auth login`.")
     try:
         done = subprocess.run(

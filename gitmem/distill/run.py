@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from gitmem.distill.consent import DEFAULT_MODEL, backend_of
-from gitmem.distill.job import MAX_ANSWER_TOKENS, Answer, input_tokens
-from gitmem.distill.known import with_known
-from gitmem.distill.lookup_jobs import allowance
+from gitmem.distill.job import KNOWN_TOKENS, MAX_ANSWER_TOKENS, ModelReply, input_tokens, with_known
+from gitmem.distill.lookups import allowance
 from gitmem.distill.plan import Plan, Request, plan
 from gitmem.distill.spend import add_spend, log_sent
 from gitmem.distill.storing import Outcome, receive, store_answered
 from gitmem.distill.waiting import SKILL
 from gitmem.errors import GitmemError
-from gitmem.index.ledger import Job, Ledger
+from gitmem.index.job_log import Job, JobLog
 from gitmem.project import Project
 from gitmem.text import count
 
@@ -31,31 +31,36 @@ _POLL_SECONDS = (1, 2, 5, 15, 60)
 Tell = Callable[[str], None]
 
 
-def plan_requests(project: Project, ledger: Ledger, request: Request) -> Plan:
+def plan_requests(project: Project, log: JobLog, request: Request) -> Plan:
     """What `ask_each` means to send."""
-    return plan(project, ledger, request, LEAST_ANSWER_TOKENS, ahead=True)
+    return plan(project, log, request, LEAST_ANSWER_TOKENS, ahead=True)
 
 
 def estimate(planned: Plan, cap: int) -> str:
-    size = f"{count(len(planned.jobs), 'request')}, about {sum(map(input_tokens, planned.jobs)):,}"
-    more = sum(map(allowance, planned.jobs))
-    size += " input tokens" + f", and up to {more:,} for a round of look-ups" * bool(more)
-    beyond = " More waits for a later run." * planned.capped
-    return f"Estimate: {size}; capped at {cap:,} with the replies.{beyond}"
+    inputs, more = sum(map(input_tokens, planned.jobs)), sum(map(allowance, planned.jobs))
+    said = f"Estimate: {count(len(planned.jobs), 'request')}, about {inputs:,} input tokens"
+    if more:
+        commits = count(sum(len(job.keys) for job in planned.jobs), "commit")
+        said += f" for {commits}, and up to {more:,} for a round of look-ups"
+    said += f"; capped at {cap:,} with the replies."
+    if planned.set_aside:
+        said += f" Set aside, with nothing to teach: {len(planned.set_aside):,}."
+    return f"{said} More waits for a later run." if planned.capped else said
 
 
-def ask_each(
-    project: Project, ledger: Ledger, request: Request, outcome: Outcome, tell: Tell
-) -> None:
+def ask_each(project: Project, log: JobLog, request: Request, outcome: Outcome, tell: Tell) -> None:
     """Send one job at a time, and store each answer before the next is sent."""
-    model, planned = _model(project), plan_requests(project, ledger, request)
+    model, planned = _model(project), plan_requests(project, log, request)
     tell(estimate(planned, request.cap))
+    log.add_fixes(planned.set_aside, set_aside=True)
     # A transcript's next window needs the summary that this one gives.
-    while jobs := plan(project, ledger, request, 0).jobs if request.transcripts else planned.jobs:
+    while jobs := plan(project, log, request, 0).jobs if request.transcripts else planned.jobs:
         for job in jobs:
-            if not _ask(project, ledger, model, with_known(project, job), request.cap, outcome):
+            if not _ask(project, log, model, with_known(project, job), request.cap, outcome):
                 tell("Stopped at the cap, with work pending. Run it again, or raise --max-tokens.")
                 return
+            if outcome.progress and job is not jobs[-1]:
+                tell(str(outcome.progress))
         if not request.transcripts:
             break
     if planned.capped and not planned.jobs:
@@ -63,7 +68,7 @@ def ask_each(
 
 
 def _ask(
-    project: Project, ledger: Ledger, model: Api | Client, job: Job, cap: int, outcome: Outcome
+    project: Project, log: JobLog, model: Api | Client, job: Job, cap: int, outcome: Outcome
 ) -> bool:
     """Send a job, and then the look-ups that its answer asks for. False if the cap forbids."""
     spent = outcome.input_tokens + outcome.output_tokens
@@ -76,28 +81,31 @@ def _ask(
     _count(project, answer, outcome)
     if room < MAX_ANSWER_TOKENS and answer.failure.endswith("max_tokens"):
         return False  # The cap cut it off, so it is not marked done.
-    receive(ledger, job, answer)
-    store_answered(project, ledger, outcome)
-    following = ledger.unanswered("lookups") if job.task == "commits" else []
-    return all(_ask(project, ledger, model, one, cap, outcome) for one in following)
+    receive(log, job, answer)
+    store_answered(project, log, outcome)
+    following = log.unanswered("lookups") if job.task == "commits" else []
+    return all(_ask(project, log, model, second, cap, outcome) for second in following)
 
 
 def ask_in_a_batch(
-    project: Project, ledger: Ledger, request: Request, outcome: Outcome, tell: Tell, *, wait: bool
+    project: Project, log: JobLog, request: Request, outcome: Outcome, tell: Tell, *, wait: bool
 ) -> None:
     """Collect the open batch if there is one, and otherwise send a new one."""
     from gitmem.distill.api import Api, NoSuchBatch
 
     if not isinstance(api := _model(project), Api):
         raise GitmemError("--batch needs the API", "Use `git mem distill --enable api`.")
-    if not ledger.batches():
+    if not log.batches():
         # A batch cannot be stopped half-way, so each answer counts at its longest.
-        planned = plan(project, ledger, request, MAX_ANSWER_TOKENS)
+        planned = plan(project, log, request, MAX_ANSWER_TOKENS)
         tell(estimate(planned, request.cap))
+        if planned.capped and request.aim.everything:
+            tell(_cap_for_everything(project, log, request))
+        log.add_fixes(planned.set_aside, set_aside=True)
         if planned.jobs:
             log_sent(project.repo, planned.jobs, "api, in a batch")
-            ledger.hold(planned.jobs, api.submit(planned.jobs))
-    for batch, sent in ledger.batches():
+            log.hold(planned.jobs, api.submit(planned.jobs))
+    for batch, sent in log.batches():
         pauses = iter(_POLL_SECONDS)
         while True:
             try:
@@ -112,21 +120,33 @@ def ask_in_a_batch(
             return
         answers, errors = ended
         for job_id, answer in answers.items():
-            if (job := ledger.held(job_id)) and job not in (one[0] for one in ledger.answered()):
-                receive(ledger, job, answer)
+            if (job := log.held(job_id)) and job not in (saved[0] for saved in log.answered()):
+                receive(log, job, answer)
                 _count(project, answer, outcome)
-        if left := ledger.release(batch):
+        if left := log.release(batch):
             tell(f"{count(left, 'request')} failed or expired, and will be sent again next time.")
-        store_answered(project, ledger, outcome)
-        if outcome.following:
-            tell("Some cards wait for their look-ups. Run this again to send those.")
+        store_answered(project, log, outcome)
         if errors:
             with _failure_recorded(project):
                 causes = "; ".join(list(dict.fromkeys(errors))[:3])
                 raise GitmemError(f"the batch had errors: {causes}", "That work stays pending.")
+    following, outcome.following = outcome.following, []
+    if following and wait:
+        left = request.cap - outcome.input_tokens - outcome.output_tokens
+        ask_in_a_batch(project, log, request._replace(cap=left), outcome, tell, wait=True)
+    elif following:
+        tell("Some cards wait for their look-ups. Run this again to send those.")
 
 
-def _count(project: Project, answer: Answer, outcome: Outcome) -> None:
+def _cap_for_everything(project: Project, log: JobLog, request: Request) -> str:
+    unlimited = request._replace(cap=sys.maxsize, fix_tokens=sys.maxsize)
+    jobs = plan(project, log, unlimited, MAX_ANSWER_TOKENS).jobs
+    inputs = sum(input_tokens(job) + KNOWN_TOKENS for job in jobs)
+    cap = inputs + sum(map(allowance, jobs)) + MAX_ANSWER_TOKENS * (len(jobs) + 1)
+    return f"The whole history is about {inputs:,} input tokens: --max-tokens {cap} takes it all."
+
+
+def _count(project: Project, answer: ModelReply, outcome: Outcome) -> None:
     outcome.input_tokens += answer.input_tokens
     outcome.output_tokens += answer.output_tokens
     add_spend(project.repo, answer.input_tokens, answer.output_tokens)

@@ -1,6 +1,6 @@
 """A log of what was sent to a model, and a record of the tokens that it cost.
 
-They are plain files, so that `status` can read them while a run holds the ledger.
+They are plain files, so that `status` can read them while a run holds the job log.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from gitmem.files import write_atomically
 from gitmem.git.repo import Repo
 
 if TYPE_CHECKING:
-    from gitmem.index.ledger import Job
+    from gitmem.index.job_log import Job
 
 SENT_LOG = "distill-sent.log"
 _LOG_BYTES = 5_000_000  # A longer log is set aside, and the one before it is dropped.
@@ -54,7 +54,7 @@ def read_spend(repo: Repo) -> Spend:
 
 
 def add_spend(repo: Repo, input_tokens: int = 0, output_tokens: int = 0, failure: str = "") -> None:
-    """Count one reply, or note why none came. Only the holder of the ledger may call this."""
+    """Count one reply, or note why none came. Only the holder of the job log may call this."""
     old, today = read_spend(repo), time.strftime("%Y-%m-%d")
     totals = (old.input_tokens + input_tokens, old.output_tokens + output_tokens)
     new = Spend(old.requests + (not failure), *totals, old.since or today, today, failure)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,14 +11,16 @@ from gitmem.cards.card import Card, short_id
 from gitmem.cards.likeness import same_lesson
 from gitmem.cards.merge import id_of
 from gitmem.cards.secrets import redact
-from gitmem.cards.states import Review, Tier, Trust
-from gitmem.distill import checks, queue, waiting
-from gitmem.distill.job import Answer
-from gitmem.distill.lookup_jobs import lookup_job
+from gitmem.cards.states import Review, Trust
+from gitmem.distill import proposals, queue
+from gitmem.distill.job import TASKS, ModelReply
+from gitmem.distill.lookups import lookup_job
+from gitmem.distill.proposals import Draft, Proposal, try_drafts
 from gitmem.distill.transcript import read_turns
+from gitmem.distill.waiting import Progress, progress
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
-from gitmem.index.ledger import Job, JobInput, Ledger
+from gitmem.index.job_log import Job, JobInput, JobLog
 from gitmem.ops.add import add_derived
 from gitmem.ops.confirm import confirm
 from gitmem.ops.edit import forget, retire_drafts, revise
@@ -26,7 +29,7 @@ from gitmem.search.importance import OPENED, record_use
 from gitmem.text import clip, count
 from gitmem.verify.capture import capture
 
-_MOST_PER_JOB = 30
+_MOST_PER_JOB = 40
 _SUMMARY_CHARACTERS = 2_000
 
 
@@ -36,108 +39,165 @@ class Outcome:
 
     answers: int = 0
     new: list[tuple[Entry, int]] = field(default_factory=list)  # With how many files it covers.
-    changed: list[str] = field(default_factory=list)  # What was done to cards in doubt.
+    changed: list[str] = field(default_factory=list)  # Remarks, and what was done to other cards.
     dropped: list[str] = field(default_factory=list)
     following: list[str] = field(default_factory=list)  # The jobs of look-ups that were made.
+    bugs: list[str] = field(default_factory=list)  # The open matches of the new cards' checks.
+    progress: Progress | None = None  # Once a job of fixes has been stored.
     input_tokens: int = 0
     output_tokens: int = 0
 
     def lines(self) -> list[str]:
-        """For the user: each card that was learned, changed or dropped, and then the totals."""
+        """For the user: each card learned, changed or dropped, the totals, and the bugs."""
         learned = [
-            f"{short_id(e.id)}  {e.card.text}\n         at {', '.join(e.paths) or 'every file'}"
-            + f" ({count(files, 'file')})" * bool(e.paths)
-            for e, files in self.new
+            f"{short_id(entry.id)}  {entry.card.text}\n         at "
+            + (
+                f"{', '.join(entry.paths)} ({count(files, 'file')})"
+                if entry.paths
+                else "every file"
+            )
+            for entry, files in self.new
         ]
         summary = f"Read {count(self.answers, 'answer')}: {count(len(self.new), 'new card')}."
         if unreviewed := sum(entry.trust != Trust.TRUSTED for entry, _ in self.new):
             summary += f" Withheld until `git mem review`, as from others' commits: {unreviewed}."
-        return [*learned, *self.changed, *self.dropped, summary]
+        if self.progress and self.progress.fixes:
+            summary += f" {self.progress}"
+        lines = [*learned, *self.changed, *self.dropped, summary]
+        if self.bugs:
+            places = count(len(self.bugs), "place")
+            lines += [f"The same mistakes seem to be at {places} in today's code:", *self.bugs]
+            lines.append("`git mem scan` shows each with its lesson and the earlier fix.")
+        return lines
+
+    def drop(self, text: object, cause: str) -> None:
+        self.dropped.append(f'Dropped "{clip(str(text), 60)}": {cause.rstrip(".")}.')
 
 
-def receive(ledger: Ledger, job: Job, answer: Answer) -> None:
+def receive(log: JobLog, job: Job, reply: ModelReply) -> None:
     """Save an answer before anything else is done with it."""
-    ledger.save_answer(job, _without_secrets(answer.data), answer.failure)
+    log.save_answer(job, _without_secrets(reply.data), reply.failure)
 
 
-def store_answered(project: Project, ledger: Ledger, outcome: Outcome) -> None:
-    """Check and store every saved answer, and mark its input done."""
-    for job, data, failure in ledger.answered():
-        listed = (
-            data.get("verdicts" if job.task == "recheck" else "cards")
-            if isinstance(data, dict)
-            else None
-        )
-        if not failure and not (
-            isinstance(listed, list) and all(type(one) is dict for one in listed)
-        ):
+def store_answered(
+    project: Project, log: JobLog, outcome: Outcome, *, can_resend: bool = False
+) -> None:
+    """Check and store every saved answer, and mark its input done.
+
+    An agent `can_resend` a card that was dropped. Any other model gets a second round for that.
+    """
+    for job, data, failure in log.answered():
+        listed = data.get(TASKS[job.task].answers_in) if isinstance(data, dict) else None
+        if not (failure or (type(listed) is list and all(type(item) is dict for item in listed))):
             failure = "the answer does not follow the schema"
+        found = (listed or [])[:_MOST_PER_JOB] if not failure else []
         if failure:
             outcome.dropped.append(f"No card from job {job.id}: {failure}. See --retry-failed.")
         elif job.task == "recheck":
-            _store_verdict(project, job, (listed or [{}])[0], outcome)
+            _store_verdict(project, job, found[0] if found else {}, outcome)
+        elif job.task == "transcript":
+            _store_from_conversation(project, job, found, outcome)
         else:
-            proposals = (listed or [])[:_MOST_PER_JOB]
-            if drafts := [one for one in proposals if job.task == "commits" and one.get("look_up")]:
-                ledger.hold([following := lookup_job(project, job, drafts)])
-                outcome.following.append(following.id)
-            _store_cards(project, job, [one for one in proposals if one not in drafts], outcome)
+            _store_from_fixes(project, log, job, found, outcome, can_resend=can_resend)
         summary = "" if failure else str(data.get("summary", ""))[:_SUMMARY_CHARACTERS]
-        ledger.finish(job, failure, summary)
+        log.finish(job, failure, summary)
         outcome.answers += 1
-        if job.task == "commits" and not ledger.unanswered("commits"):
-            waiting.start_afresh(project)
         if job.cursor:
             _leave_the_queue(project, *job.cursor[1:])
 
 
-def _store_cards(project: Project, job: Job, proposals: list[Any], outcome: Outcome) -> None:
-    cards = []
-    for proposal in proposals:
+def _store_from_fixes(
+    project: Project,
+    log: JobLog,
+    job: Job,
+    found: Sequence[Proposal],
+    outcome: Outcome,
+    *,
+    can_resend: bool,
+) -> None:
+    cards, again = list[tuple[Card, Draft]](), list[Draft]()
+    for draft in try_drafts(project, job, found):
+        needs_reply = not can_resend and (draft.fault or draft.open_matches)
+        if job.task == "commits" and (needs_reply or draft.proposal.get("look_up")):
+            again.append(draft)
+            continue
         try:
-            cards += _cards_for(project, job, proposal)
+            if draft.fault and not (can_resend and job.task == "commits"):
+                draft = draft.without_failed_patterns(project.checkout)
+            if draft.fault or not draft.card:
+                raise GitmemError(draft.fault)
+            cards.append((_superseding(project, job, draft.card, draft.proposal), draft))
         except GitmemError as error:
-            outcome.dropped.append(
-                f'Dropped "{clip(str(proposal.get("text")), 60)}": {error.cause}.'
-            )
+            outcome.drop(draft.proposal.get("text"), error.cause)
+    if again:
+        log.hold([following := lookup_job(project, job, again)])
+        outcome.following.append(following.id)
+    new = _store(project, job, [card for card, _ in cards], outcome)
+    for name, draft in ((short_id(id_of(c)), draft) for c, draft in cards if id_of(c) in new):
+        if draft.remark:
+            outcome.changed.append(f"{name}: {draft.remark}")
+        outcome.bugs += (f"  {match.path}:{match.line}  {name}" for match in draft.open_matches)
+    log.add_fixes(job.keys)
+    outcome.progress = progress(project, log)
+
+
+def _store_from_conversation(
+    project: Project, job: Job, found: Sequence[Proposal], outcome: Outcome
+) -> None:
+    cards = []
+    for proposal in found:
+        try:
+            target = _target(project, job, proposal)
+            if target and proposal.get("action") == "reinforce":
+                proposals.check_quote(JobInput("", job.prompt, {}), proposal)
+                record_use(project.repo, [target.id], OPENED)
+                continue
+            card = proposals.card_from_transcript(job, proposal)
+            if not target and _is_told_already(project, card):
+                raise GitmemError("the memory says this already")
+            cards.append(_superseding(project, job, card, proposal))
+        except GitmemError as error:
+            outcome.drop(proposal.get("text"), error.cause)
+    _store(project, job, cards, outcome)
+
+
+def _store(project: Project, job: Job, cards: Sequence[Card], outcome: Outcome) -> list[str]:
+    """Returns the ids of the new cards."""
     if not cards:
-        return
-    tier = Tier.PERSONAL if job.task == "transcript" else Tier.PROJECT
-    admission = add_derived(project, cards, f"Distil {count(len(cards), 'card')}", tier)
-    for entry in project.index.some(admission.new):
+        return []
+    added = add_derived(project, cards, f"Distil {count(len(cards), 'card')}", TASKS[job.task].tier)
+    for entry in project.index.some(added.new):
         outcome.new.append((entry, sum(map(entry.scope.covers, project.checkout.files))))
-    outcome.dropped += [f'Dropped "{clip(c.text, 60)}": {e.cause}.' for c, e in admission.refused]
+    for card, error in added.refused:
+        outcome.drop(card.text, error.cause)
     replaced = {
         older.id: f"distilled into {short_id(new.id)}"
-        for new in project.index.some(admission.ids)
+        for new in project.index.some(added.ids)
         for older in project.index.some(new.card.supersedes)
         if _is_quoted_from(older, new.card)
     }
     retire_drafts(project, replaced, "Retire quoted drafts that were distilled")
+    return added.new
 
 
-def _cards_for(project: Project, job: Job, proposal: checks.Proposal) -> list[Card]:
-    """A rewording is a new card that supersedes the old, so that it earns its own trust."""
-    action = proposal.get("action") or ("supersede" if proposal.get("supersedes") else "add")
+def _target(project: Project, job: Job, proposal: Proposal) -> Entry | None:
+    """The known card that a proposal rewords, supersedes or reinforces."""
+    if proposal.get("action", "add") in ("add", "", None) and not proposal.get("supersedes"):
+        return None
     named = str(proposal.get("target") or proposal.get("supersedes") or "")
-    known = project.index.some(job.known)
-    targets = [entry for entry in known if named and entry.id.startswith(named)]
-    if action != "add" and len(targets) != 1:
+    found = [entry for entry in project.index.some(job.known) if entry.id.startswith(named)]
+    if not named or len(found) != 1:
         raise GitmemError("it names a card that was not in its input")
-    if action == "reinforce":
-        checks.check_quote(JobInput("", job.prompt, {}), proposal)
-        record_use(project.repo, [targets[0].id], OPENED)
-        return []
-    if job.task != "transcript":
-        card = checks.card_from_leads(project, job, proposal)
-    else:
-        card = checks.card_from_transcript(job, proposal)
-        if action == "add" and _is_told_already(project, card):
-            raise GitmemError("the memory says this already")
-    olders = targets[: action != "add"]
+    return found[0]
+
+
+def _superseding(project: Project, job: Job, card: Card, proposal: Proposal) -> Card:
+    """A rewording is a new card that supersedes the old, so that it earns its own trust."""
+    olders = [target] if (target := _target(project, job, proposal)) else []
     if len(card.commits) == 1:
+        known = project.index.some(job.known)
         olders += [e for e in known if _is_quoted_from(e, card) and e.card.origin == "message"]
-    return [card._replace(supersedes=tuple(sorted({e.id for e in olders} - {id_of(card)})))]
+    return card._replace(supersedes=tuple(sorted({entry.id for entry in olders} - {id_of(card)})))
 
 
 def _is_quoted_from(entry: Entry, card: Card) -> bool:
@@ -154,7 +214,7 @@ def _is_told_already(project: Project, card: Card) -> bool:
     return any(card.quote in text or same_lesson(card.text, text) for text in texts)
 
 
-def _store_verdict(project: Project, job: Job, proposal: checks.Proposal, outcome: Outcome) -> None:
+def _store_verdict(project: Project, job: Job, proposal: Proposal, outcome: Outcome) -> None:
     source, verdict = job.sources[0], proposal.get("verdict")
     entry = next(iter(project.from_store(project.index.some([source.id]))), None)
     if (
@@ -166,7 +226,7 @@ def _store_verdict(project: Project, job: Job, proposal: checks.Proposal, outcom
         return
     reason = clip(str(proposal.get("reason") or "no longer true"), 300)
     try:
-        checks.check_quote(source, proposal)
+        proposals.check_quote(source, proposal)
         if verdict == "retire":
             forget(project, [entry.id], f"by a model: {reason}")
         else:
@@ -177,13 +237,13 @@ def _store_verdict(project: Project, job: Job, proposal: checks.Proposal, outcom
     outcome.changed.append(f"{verdict.capitalize()} {short_id(entry.id)}: {reason}")
 
 
-def _anchor_anew(project: Project, entry: Entry, job: Job, proposal: checks.Proposal) -> None:
-    path, first, last = checks.cited_lines(job.sources[0], proposal)
+def _anchor_anew(project: Project, entry: Entry, job: Job, proposal: Proposal) -> None:
+    path, first, last = proposals.cited_lines(job.sources[0], proposal)
     anchor = capture(path, project.checkout.read(path) or "", first, last)
     # The file may have been edited since the model saw it.
     if not anchor.code:
         raise GitmemError("it cites no code")
-    checks.check_lines_shown(job.sources[0], anchor)
+    proposals.check_lines_shown(job.sources[0], anchor)
     if proposal["verdict"] == "confirm":
         confirm(project, [entry.id], [anchor])
         return
@@ -194,7 +254,7 @@ def _anchor_anew(project: Project, entry: Entry, job: Job, proposal: checks.Prop
     card = entry.card._replace(
         text=str(proposal.get("text") or ""), anchors=((anchor,),), paths=paths, names=()
     )
-    revise(project, entry, checks.checked_words(card))
+    revise(project, entry, proposals.checked_words(card))
 
 
 def _leave_the_queue(project: Project, end: int, path: str) -> None:

@@ -6,11 +6,10 @@ import os
 import re
 
 from gitmem.cards.card import short_id
-from gitmem.distill.job import as_data
-from gitmem.distill.known import with_known
-from gitmem.distill.privacy import Withheld
+from gitmem.distill.job import as_data, with_known
+from gitmem.distill.today import Withheld
 from gitmem.distill.transcript import Turn, read_turns
-from gitmem.index.ledger import Job, JobInput, digest
+from gitmem.index.job_log import Job, JobInput, digest
 from gitmem.project import Project
 
 WINDOW_CHARACTERS = 24_000

@@ -1,58 +1,109 @@
-"""Count the leads that wait. They are counted again only after new fixes."""
+"""What waits for a model: fixes that nobody has studied, and conversations that have ended."""
 
 from __future__ import annotations
 
-import json
 import os
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Collection
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.distill.consent import backend_of
 from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
-from gitmem.project import Project
-from gitmem.text import count
+
+if TYPE_CHECKING:
+    from gitmem.git.history import Commit
+    from gitmem.index.job_log import JobLog
+    from gitmem.project import Project
 
 SKILL = "gitmem-distill"
-_FILE = "leads.json"
-_NEW_FIXES = 3  # Since the last count, before there is another.
-_MOST_FIXES = 200  # That are clustered for a count, which nobody should have to wait for.
-_ENOUGH = 3  # Leads, for the brief to mention them.
+_ENOUGH = 3  # New fixes, for the user to be reminded of them.
 
 
-class Counted(NamedTuple):
-    head: str = ""  # Where the last count was made.
-    leads: int = 0
-    distilled: str = ""  # HEAD at the last distilling. Only leads with a later fix count.
-    is_partial: bool = False  # Whether there were more fixes than were looked at.
+class Progress(NamedTuple):
+    studied: int = 0  # Read by a model, or set aside by the first pass.
+    fixes: int = 0
+    new: int = 0  # Those that wait, and came after the last study.
+
+    def __str__(self) -> str:
+        return f"{self.studied:,} of {_fixes(self.fixes)} studied."
+
+
+def studied_keys(project: Project, log: JobLog) -> set[str]:
+    """What this clone or a teammate has sent to a model."""
+    from gitmem.ops.studied import studied_by_team
+
+    return log.done_or_in_flight() | log.fixes() | studied_by_team(project)
+
+
+def taught_commits(project: Project) -> set[str]:
+    """The commits from which a model or an agent has written a card, as at the time of a fix."""
+    cards = (entry.card for entry in project.index.all())
+    return {commit for c in cards if c.origin in ("model", "agent") for commit in c.commits}
+
+
+def after_last_study(commits: list[Commit], studied: Collection[str]) -> list[Commit]:
+    """`commits` are newest first."""
+    from gitmem.ops.studied import key_of
+
+    return commits[: next((at for at, c in enumerate(commits) if key_of(c) in studied), None)]
+
+
+def progress(project: Project, log: JobLog, *, everything: bool = False) -> Progress:
+    """No diff is read, so this is quick."""
+    from gitmem.ops.studied import history_of, key_of
+
+    if not project.status.head or project.on_memory_branch:
+        return Progress()
+    fixes, taught = history_of(project).fixes(everything=everything), taught_commits(project)
+    studied = studied_keys(project, log)
+    over = studied | log.fixes(set_aside=True)
+    left = {fix.id for fix in fixes if fix.id not in taught and key_of(fix) not in over}
+    new = sum(fix.id in left for fix in after_last_study(fixes, studied))
+    return Progress(len(fixes) - len(left), len(fixes), new)
+
+
+def new_fixes(project: Project) -> int:
+    """How many to remind the user of: none once distilling is turned off, or while it runs."""
+    from gitmem.index.job_log import open_job_log
+
+    if project.repo.config.get("gitmem.distill") == "off":
+        return 0
+    try:
+        with open_job_log(project.repo, wait=0, create=False) as log:
+            return progress(project, log).new
+    except GitmemError:
+        return 0
 
 
 def closing_line(project: Project, *, again: bool = False) -> str:
-    """For the end of a first `sync`, and with `again` of any `init`. Empty if no lead waits."""
-    if _load(project).head and not again:
+    """For the end of a first `sync`, and with `again` of any `init`. Empty if no fix waits."""
+    marker = project.repo.state_path("fixes-offered", shared=True)
+    if os.path.exists(marker) and not again:
         return ""
-    counted = _count(project)
-    return _sentence(project, counted, "Type") if counted.leads else ""
+    write_atomically(marker, b"")
+    return _offer(project, waiting, "Type") if (waiting := new_fixes(project)) else ""
 
 
 def brief_line(project: Project) -> str:
-    """For the start of a conversation. Empty unless enough leads have gathered."""
-    if project.repo.config.get("gitmem.distill") == "off":
-        return ""
-    counted = _count(project)
-    return _sentence(project, counted, "The user can type") if counted.leads >= _ENOUGH else ""
-
-
-def start_afresh(project: Project) -> None:
-    """After distilling: the weaker leads that were left are no reason to remind anyone."""
-    _save(project, Counted(project.status.head, distilled=project.status.head))
+    """For the start of a conversation. Empty unless enough fixes have gathered."""
+    waiting = new_fixes(project)
+    return _offer(project, waiting, "The user can type") if waiting >= _ENOUGH else ""
 
 
 def distill_step(project: Project) -> str:
-    """As a next step, if leads waited at the last count. Empty once distilling is turned off."""
-    if not _load(project).leads or project.repo.config.get("gitmem.distill") == "off":
+    """As a next step, if enough fixes wait."""
+    if (waiting := new_fixes(project)) < _ENOUGH:
         return ""
-    return f"type {_command(project)} to get rules from the fixes that were repeated"
+    return f"type {_command(project)} to learn from {_fixes(waiting)}"
+
+
+def _offer(project: Project, waiting: int, verb: str) -> str:
+    waits = "1 fix waits" if waiting == 1 else f"{waiting:,} fixes wait"
+    return f"{waits} to be studied. {verb} {_command(project)} to find the same bugs elsewhere."
+
+
+def _fixes(number: int) -> str:
+    return "1 fix" if number == 1 else f"{number:,} fixes"
 
 
 def _command(project: Project) -> str:
@@ -63,59 +114,7 @@ def _command(project: Project) -> str:
     if backend_of(project.repo):
         return "`git mem distill`"
     root = project.repo.root
-    installed = (ways[one] for one in ways if os.path.isdir(f"{root}/{one}/skills/{SKILL}"))
-    return next(installed, f"`/{SKILL}` in Claude Code, after `git mem init`,")
-
-
-def _sentence(project: Project, counted: Counted, verb: str) -> str:
-    command = _command(project)
-    waits = "At least " * counted.is_partial + count(counted.leads, "lead") + " wait"
-    waits += "s" * (counted.leads == 1)
-    return f"{waits}, where fixes were repeated. {verb} {command} to get rules from them."
-
-
-def _count(project: Project) -> Counted:
-    repo, head, last = project.repo, project.status.head, _load(project)
-    if not head or head == last.head or project.on_memory_branch:
-        return last
-    if last.head and len(_fixes(project, last.head)) < _NEW_FIXES:
-        return last
-    from gitmem.distill.history import Aim, History, key_of
-    from gitmem.index.ledger import open_ledger
-
-    fixes = _fixes(project, "")
-    later = set(_fixes(project, last.distilled) if last.distilled else fixes)
-    try:
-        with open_ledger(repo) as ledger:
-            read = ledger.spoken_for()
-        ranked = History(project, Aim(), fixes[:_MOST_FIXES]).ranked if fixes[1:] else []
-    except GitmemError:  # A run is under way, or a partial clone lacks its trees.
-        return Counted()
-    leads = sum(
-        any(fix.commit.id in later and key_of(fix.commit) not in read for fix in lead.fixes)
-        for lead in ranked
-        if len(lead.fixes) > 1
+    installed = (
+        way for name, way in ways.items() if os.path.isdir(f"{root}/{name}/skills/{SKILL}")
     )
-    _save(project, counted := Counted(head, leads, last.distilled, len(later) > _MOST_FIXES))
-    return counted
-
-
-def _fixes(project: Project, after: str) -> list[str]:
-    """The recent fixes that a commit does not have, newest first. No diff is read."""
-    from gitmem.git.history import walk
-    from gitmem.git.log import read_messages
-    from gitmem.leads.fixes import RECENT, mends
-
-    ids = walk(project.repo, project.status.head, [after] if after else [], RECENT)
-    return [one.commit for one in read_messages(project.repo, [*ids]) if mends(one.text)]
-
-
-def _load(project: Project) -> Counted:
-    path = project.repo.state_path(_FILE, shared=True)
-    with suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
-        return Counted(*json.load(file))
-    return Counted()
-
-
-def _save(project: Project, counted: Counted) -> None:
-    write_atomically(project.repo.state_path(_FILE, shared=True), json.dumps(counted).encode())
+    return next(installed, f"`/{SKILL}` in Claude Code, after `git mem init`,")

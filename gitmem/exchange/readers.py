@@ -102,11 +102,11 @@ def _rules(
         elif file.form != "memory" or section.line <= _MEMORY_LINES_LOADED:
             card = card._replace(tags=loaded)
         cards.append(card)
-    return Reading(cards, notes, items)
+    return Reading(cards, notes, items if rest == body else [])  # Or the line numbers are off.
 
 
 def _without_passages(body: str, kept: Sequence[Card]) -> str:
-    """Blank the lines that these cards hold. gitmem 0.1 made a card of each paragraph or item."""
+    """Leave out the lines of these cards. gitmem 0.1 made one of each paragraph or item."""
     held = [_words(text) for card in kept for text in (card.text, card.base.get("text", ""))]
 
     def is_held(row: str) -> bool:
@@ -115,7 +115,7 @@ def _without_passages(body: str, kept: Sequence[Card]) -> str:
         return any(words in text if is_long else text.endswith(words) for text in held)
 
     rows = body.split("\n")
-    return "\n".join("" if re.match(r"[^#]*\w", row) and is_held(row) else row for row in rows)
+    return "\n".join(row for row in rows if not (re.match(r"[^#]*\w", row) and is_held(row)))
 
 
 def _words(text: str) -> str:
@@ -127,7 +127,7 @@ def _files_named(
 ) -> tuple[str, ...]:
     """The files and folders that a gotcha names, by path or by a name that only one file has."""
     covers, found = scope_of(scope, checkout.has).covers, []
-    for word in re.findall(r"[\w@.+-]*[./][\w@./+-]*[\w/]", item.worded()):
+    for word in re.findall(r"[\w@.+-]*(?:[./][\w@./+-]*[\w/]|/)", item.worded()):
         name = posixpath.normpath(word).lstrip("/")
         whole = [p for p in (posixpath.join(file.folder, name), name) if checkout.has(p)]
         ends = [] if whole else [path for path in checkout.files if path.endswith(f"/{name}")]

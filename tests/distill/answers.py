@@ -22,18 +22,18 @@ def prompt_of(request):
 
 
 def separate_lessons(clone, number, first=0, lines=0):
-    """Commits with nothing in common, each a lead of its own. `lines` makes each one larger."""
+    """Commits with nothing in common, that explain themselves. `lines` makes each one larger."""
     for n in range(first, first + number):
         code = f"limit_{n} = 3\n" + "".join(f"x{k} = '{n} {'配置' * 50}'\n" for k in range(lines))
         clone.commit(f"Tune {n}\n\n{REASON}{' 很长' * 40 * lines}", {f"part{n}.py": code})
 
 
 def answer_by_file(request):
-    """A card for each lead of `separate_lessons`."""
-    leads = re.findall(r'source="(\w+)">\S+ Tune (\d+)', prompt_of(request))
+    """A card for each commit of `separate_lessons`."""
+    shown = re.findall(r'source="(\w+)">\S+ Tune (\d+)', prompt_of(request))
     cards = (
         proposal(commits=[commit], paths=[f"part{n}.py"], text=f"Keep `limit_{n}` low.")
-        for commit, n in leads
+        for commit, n in shown
     )
     return reply(*cards)
 

@@ -11,9 +11,9 @@ from anthropic.types.message_create_params import MessageCreateParamsNonStreamin
 from pydantic import TypeAdapter
 
 from gitmem.distill.consent import DEFAULT_MODEL
-from gitmem.distill.history import key_of
 from gitmem.git.history import read_commits
-from gitmem.index.ledger import Job
+from gitmem.index.job_log import Job
+from gitmem.ops.studied import key_of
 from tests.distill.answers import (
     LESSON,
     REASON,
@@ -58,18 +58,18 @@ def test_the_request_is_what_the_sdk_declares_and_what_dry_run_showed(shrunk, ap
 
 
 def test_it_stops_at_the_cap_and_pays_for_nothing_twice(project, api, distill):
-    separate_lessons(project, 8, lines=9)
+    separate_lessons(project, 12, lines=9)
     project.commit(f"Lock\n\n{REASON}", {"yarn.lock": "x" * 5_000_000})
     usage = {"usage": {"input_tokens": 8_000, "output_tokens": 15_000}}
     api.answer = lambda request: answer_by_file(request) | usage
     said = distill("--max-tokens", "40000").stderr
-    assert said.startswith("Estimate") and "Stopped at the cap" in said and len(api.requests) == 1
+    assert said.startswith("Estimate") and "More waits" in said and len(api.requests) == 1
     distill()
-    assert "Keep `limit_7` low." in prompt_of(api.requests[-1]).partition("<known>")[2]
+    assert "Keep `limit_11` low." in prompt_of(api.requests[-1]).partition("<known>")[2]
     later = {"GIT_COMMITTER_DATE": "2030-01-01T00:00"}
     project.git("rebase", "-q", "--force-rebase", "--root", env=later)
     distill()
-    assert api.sent().count("<commit source") == len(distilled(project)) == 8
+    assert api.sent().count("<commit source") == len(distilled(project)) == 12
     assert "yarn.lock" not in api.sent()
 
 
@@ -80,12 +80,13 @@ def test_a_reply_that_a_low_cap_cuts_off_stays_pending(shrunk, api, distill):
     assert 4_000 <= api.requests[0]["max_tokens"] < 7_000 and jobs_of(shrunk)
 
 
-def test_the_first_release_s_ledger_is_honoured_and_its_saved_answers_stored(project, api, distill):
+def test_the_first_release_s_job_log_is_honoured_and_its_saved_answers_stored(
+    project, api, distill
+):
     separate_lessons(project, 3)
     _, saved, paid = read_commits(project.repo, project.git("rev-list", "-3", "HEAD").split())
     job = ["commits", REASON, [key_of(saved)], [[saved.id, REASON, {"part1.py": [1]}]], [], []]
-    card = {"source": saved.id[:10], "action": "add", "target": "", "quote": REASON, "paths": []}
-    card |= {"file": "part1.py", "first_line": 1, "last_line": 1, "text": "Keep `limit_1` low."}
+    card = {"commits": [saved.id[:10]], "paths": ["part1.py"], "text": "Keep `limit_1` low."}
     with closing(sqlite3.connect(project.repo.state_path("distilled.sqlite"))) as db, db:
         db.execute("CREATE TABLE done (key TEXT PRIMARY KEY, failure TEXT)")
         db.execute("CREATE TABLE jobs (id TEXT PRIMARY KEY, job, answer, batch, sent)")
@@ -138,9 +139,7 @@ def test_no_secret_or_ignored_file_is_sent_stored_or_printed(project, api, disti
     )
     api.answer = lambda _: reply(proposal(text=f"Log in with {SECRET}"), proposal(why=f"See {url}"))
     done = distill()
-    state = b"".join(
-        path.read_bytes() for path in project.path.glob(".git/gitmem/*") if path.is_file()
-    )
+    state = b"".join(path.read_bytes() for path in project.path.glob(".git/gitmem/distill*"))
     everything = api.sent() + done.stderr + project.rules() + state.decode(errors="replace")
     assert "POOL = 3" in api.sent() and distilled(project) == []
     assert not any(word in everything for word in (SECRET, "pa55w0rd9", "CANARY", "private/plan"))
@@ -189,15 +188,15 @@ def test_without_a_key_it_says_so(shrunk, api, distill):
 
 
 def test_a_batch_resumes_matches_by_id_and_requeues_only_what_expired(project, api, distill):
-    separate_lessons(project, 8, lines=9)
+    separate_lessons(project, 12, lines=9)
     api.answer, api.batch_states, api.expire = answer_by_file, [404, "in_progress"], {1}
     assert "still running" in distill("--batch").stderr
     distill()
     assert "still running" in distill("--batch").stderr and api.requests == []
     assert "1 request failed or expired" in distill("--batch").stderr
-    assert 0 < len(distilled(project)) < 8
+    assert 0 < len(distilled(project)) < 12
     distill("--batch", "--wait")
-    assert len(api.batches[0]) > len(api.batches[1]) == 1 and len(distilled(project)) == 8
+    assert len(api.batches[0]) > len(api.batches[1]) == 1 and len(distilled(project)) == 12
 
 
 def test_a_failed_batch_row_names_its_cause_and_fails_the_run(shrunk, api, distill):
@@ -214,4 +213,4 @@ def test_the_real_client_is_stopped_from_asking_again_past_the_cap(shrunk, api):
     api.answer = lambda _: message(text('{"cards": ['), stop="max_tokens", spent=(2_000, 5_000))
     said = shrunk.mem("distill", "--max-tokens", "8000", env=api.env | QUIET_CLIENT | path).stderr
     assert len(api.requests) == 1 and "Used 2,000 input and 5,000 output" in said
-    assert "next mistake will be made" in api.sent() and jobs_of(shrunk)
+    assert "no bug is fixed twice" in api.sent() and jobs_of(shrunk)

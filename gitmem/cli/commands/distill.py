@@ -1,7 +1,8 @@
-"""Have a model turn repeated fixes into rules, read conversations, or recheck cards in doubt.
+"""Have a model learn from past fixes, read conversations, or recheck cards in doubt.
 
-By default it studies the best leads: groups of fixes that seem to mend one mistake, each laid out
-with today's code. A path or a commit aims it. Your own agent needs no key: type /gitmem-distill.
+By default it studies the fixes that nobody has studied, best first, writes cards that recognise
+each mistake, and lists where those mistakes are in today's code. A path or a commit aims it. Your
+own agent needs no key: type /gitmem-distill.
 
 Nothing is sent elsewhere until you turn it on with --enable. Secrets and ignored files are taken
 out first, each run has a token cap, and no input is paid for twice. Cards from conversations are
@@ -27,16 +28,16 @@ from argparse import ArgumentParser, Namespace
 from gitmem.cli.commands.parser import positive, read_input
 from gitmem.cli.output import say, show
 from gitmem.cli.summary import say_template_fault
-from gitmem.distill import consent, packets, queue
+from gitmem.distill import consent, own_agent, queue
 from gitmem.distill import run as sending
-from gitmem.distill.history import aim_at
+from gitmem.distill.fixes import aim_at
 from gitmem.distill.job import instructions, unfenced
 from gitmem.distill.plan import Request
 from gitmem.distill.remember import remember
 from gitmem.distill.storing import Outcome, store_answered
 from gitmem.distill.transcript import belongs_elsewhere, read_turns, transcripts_of
 from gitmem.errors import GitmemError
-from gitmem.index.ledger import open_ledger
+from gitmem.index.job_log import open_job_log
 from gitmem.ops.sync import sync
 from gitmem.project import Project, open_project
 from gitmem.text import count
@@ -44,11 +45,12 @@ from gitmem.text import count
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "aim", nargs="*", metavar="PATH|REV", help="only the leads of this file, folder or commit"
+        "aim", nargs="*", metavar="PATH|REV", help="only the fixes of this file, folder or commit"
     )
     source = parser.add_mutually_exclusive_group().add_argument
     source("--since", metavar="REV", help="the commits after this one; the last 2,000 by default")
     source("--all", action="store_true", help="the whole history")
+    source("--new", action="store_true", help="only the fixes that came after the last study")
     source("--transcript", action="append", metavar="FILE", help="a Claude Code transcript")
     source("--sessions", action="store_true", help="every transcript of this repository")
     source("--queued", action="store_true", help="the conversations that the hooks queued")
@@ -62,6 +64,7 @@ def configure(parser: ArgumentParser) -> None:
         help="for an agent with tools: print the instructions and the jobs' ids",
     )
     way("--show", metavar="JOB", help="print one of those jobs")
+    way("--try", dest="trial", metavar="FILE", help="prove that agent's answers, storing nothing")
     way("--apply", metavar="FILE", help="take that agent's answers; - is stdin")
     way("--batch", action="store_true", help="send a batch to the API, or collect the open one")
     way("--enable", choices=consent.BACKENDS, help="turn it on: the API, or your `claude -p`")
@@ -85,10 +88,13 @@ def run(args: Namespace) -> int:
     if args.enable or args.disable or args.auto:
         return _set_consent(project, args)
     if args.apply:
-        say("\n".join(packets.apply(project, _answers(args.apply)).lines()))
+        say("\n".join(own_agent.apply(project, _answers(args.apply)).lines()))
+        return 0
+    if args.trial:
+        show("\n".join(own_agent.try_answers(project, _answers(args.trial))))
         return 0
     if args.show:
-        show(packets.job_input(project, args.show))
+        show(own_agent.job_input(project, args.show))
         return 0
     request = _request(project, args)
     if args.dry_run:
@@ -102,10 +108,10 @@ def run(args: Namespace) -> int:
     ]:
         say(f"Stored {count(len(remembered), 'personal card')} that you asked to have remembered.")
     if args.retry_failed:
-        with open_ledger(project.repo) as ledger:
-            ledger.forget_failures()
+        with open_job_log(project.repo) as log:
+            log.forget_failures()
     if args.emit:
-        print(json.dumps(packets.emit(project, request), ensure_ascii=False, indent=1))
+        print(json.dumps(own_agent.emit(project, request), ensure_ascii=False, indent=1))
     elif args.start:
         _start(project, request)
     elif request.transcripts and not consent.backend_of(project.repo) and not args.batch:
@@ -120,7 +126,7 @@ def _set_consent(project: Project, args: Namespace) -> int:
         raise GitmemError("--auto goes with --enable")
     project.repo.set_config("gitmem.distill", args.enable or "off")
     project.repo.set_config("gitmem.distillAuto", str(args.auto).lower())
-    when = "when you run it" + ", and after each conversation" * args.auto
+    when = "when you run it, and after each conversation" if args.auto else "when you run it"
     sent = f"In this clone, distill now sends text to Anthropic {when}."
     say(sent if args.enable else "Distilling is off in this clone.")
     return 0
@@ -133,16 +139,17 @@ def _request(project: Project, args: Namespace) -> Request:
     if not (args.transcript or args.sessions or args.queued):
         if args.topic:
             raise GitmemError("--topic goes with --transcript or --sessions")
-        aim = aim_at(project, args.aim, os.getcwd())._replace(since=args.since, everything=args.all)
+        aim = aim_at(project, args.aim, os.getcwd())
+        aim = aim._replace(since=args.since, everything=args.all, only_new=args.new)
         request = Request("recheck" if args.recheck else "commits", cap, aim, args.prs)
         is_chosen = args.max_tokens or args.all or "gitmem.distilltokens" in repo.config
-        return request._replace(lead_tokens=cap) if is_chosen else request
+        return request._replace(fix_tokens=cap) if is_chosen else request
     for path in args.transcript or ():
         if next(read_turns(path), None) is None:
             raise GitmemError(f"{path} holds no Claude Code conversation")
         if belongs_elsewhere(repo, path):
             raise GitmemError(f"{path} is a conversation in another project", "Distil it there.")
-    queued = [one.path for one in queue.waiting(repo)]
+    queued = [conversation.path for conversation in queue.waiting(repo)]
     paths = args.transcript or [*queued, *(transcripts_of(repo) if args.sessions else ())]
     return Request("transcript", cap, transcripts=list(dict.fromkeys(paths)), topic=args.topic)
 
@@ -157,20 +164,26 @@ def _answers(name: str) -> object:
 
 
 def _start(project: Project, request: Request) -> None:
-    packet = packets.emit(project, request._replace(has_tools=True), inputs=False)
-    if not packet["jobs"]:
+    packet = own_agent.emit(project, request._replace(has_tools=True), inputs=False)
+    if packet["jobs"]:
+        schema = json.dumps(packet["schema"], separators=(",", ":"))
+        show(f"{packet['instructions']}\n\n{packet['how']}\nSchema: {schema}\n")
+        show(f"{count(len(packet['jobs']), 'job')}, best first. Each of these commands prints one:")
+        show("\n".join(f"git mem distill --show {job['job']}" for job in packet["jobs"]))
+        if packet["more"]:
+            show("More waits for a later run.")
+    else:
         show("The cap is too low for one job." if packet["more"] else "Nothing new to study.")
-        return
-    show(f"{packet['instructions']}\n\n{packet['how']}\nSchema: {json.dumps(packet['schema'])}\n")
-    show(f"{count(len(packet['jobs']), 'job')}, best first. Each of these commands prints one:")
-    show("\n".join(f"git mem distill --show {job['job']}" for job in packet["jobs"]))
-    if packet["more"]:
-        show("More waits for a later run.")
+    if "progress" in packet:
+        show(packet["progress"])
+    if packet["queued_conversations"] and not request.transcripts:
+        waiting = count(packet["queued_conversations"], "conversation")
+        show(f"Also queued: {waiting}. `git mem distill --start --queued` gives those jobs.")
 
 
 def _dry_run(project: Project, request: Request) -> int:
-    with open_ledger(project.repo) as ledger:
-        planned = sending.plan_requests(project, ledger, request)
+    with open_job_log(project.repo) as log:
+        planned = sending.plan_requests(project, log, request)
     for job in planned.jobs[:1]:
         show(f"===== instructions, sent with each request =====\n{instructions(job.task)}")
     for number, job in enumerate(planned.jobs, 1):
@@ -184,14 +197,14 @@ def _send(project: Project, request: Request, args: Namespace) -> None:
     # Unwinding ends a `claude` that is running; the default action would leave it behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with open_ledger(project.repo) as ledger:
-            store_answered(project, ledger, outcome)
+        with open_job_log(project.repo) as log:
+            store_answered(project, log, outcome)
             if args.batch:
-                sending.ask_in_a_batch(project, ledger, request, outcome, say, wait=args.wait)
+                sending.ask_in_a_batch(project, log, request, outcome, say, wait=args.wait)
             else:
-                sending.ask_each(project, ledger, request, outcome, say)
+                sending.ask_each(project, log, request, outcome, say)
     finally:
         say_template_fault(project)
         if outcome.answers or outcome.input_tokens:
-            say("\n".join(outcome.lines()))
             say(f"Used {outcome.input_tokens:,} input and {outcome.output_tokens:,} output tokens.")
+            say("\n".join(outcome.lines()))

@@ -10,9 +10,9 @@ from gitmem.cards.secrets import find_secret
 from gitmem.cards.states import Review, Tier, Trust
 from gitmem.code.paths import is_doc
 from gitmem.distill.job import as_data, numbered
-from gitmem.distill.privacy import Withheld
+from gitmem.distill.today import Withheld
 from gitmem.index.entry import Entry
-from gitmem.index.ledger import Job, JobInput, digest
+from gitmem.index.job_log import Job, JobInput, digest
 from gitmem.ops.unpulled import unpulled
 from gitmem.project import Project
 from gitmem.verify.evidence import evidence_of
@@ -62,11 +62,11 @@ def recheck_job(project: Project, entry: Entry) -> Job:
     now = []
     for path, first, last in [*near, *_elsewhere(project, entry, near)]:
         text = "" if path in withheld else project.checkout.read(path) or ""
-        rows = [(n, " ", line) for n, line in enumerate(text.split("\n"), 1) if first <= n <= last]
-        if text and not find_secret("\n".join(line for _, _, line in rows)):
-            files.setdefault(path, []).extend(number for number, _, _ in rows)
+        rows = [(n, line) for n, line in enumerate(text.split("\n"), 1) if first <= n <= last]
+        if text and not find_secret("\n".join(line for _, line in rows)):
+            files.setdefault(path, []).extend(number for number, _ in rows)
             parts.append(f"<now>{as_data(path)}\n{as_data(numbered(rows))}\n</now>")
-            now += [line.strip() for _, _, line in rows]
+            now += [line.strip() for _, line in rows]
     named = {probe(name) for name in cited_names(card)} | {
         a.inside.rpartition(".")[2] for a in card.latest_anchors
     }

@@ -1,13 +1,14 @@
 """What has been sent, answered and stored, so that no input is paid for twice.
 
 An answer is saved the moment it arrives. Its input counts as done only once its cards are stored.
-Unlike the rest of the index, this record cannot be rebuilt, so it is never deleted.
+This log cannot be rebuilt, so it has a file of its own, which outlasts the index.
 """
 
 from __future__ import annotations
 
 import hashlib
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,7 @@ _SCHEMA = """
 CREATE TABLE IF NOT EXISTS done (key TEXT PRIMARY KEY, failure TEXT);
 CREATE TABLE IF NOT EXISTS jobs (id TEXT PRIMARY KEY, job TEXT, answer TEXT, batch TEXT, sent REAL);
 CREATE TABLE IF NOT EXISTS cursors (name TEXT PRIMARY KEY, offset INTEGER, summary TEXT);
+CREATE TABLE IF NOT EXISTS fixes (key TEXT PRIMARY KEY, set_aside INTEGER);
 """
 _UNANSWERED_SECONDS = 30 * 24 * 3600  # How long a job that was handed to an agent is kept.
 
@@ -54,36 +56,54 @@ def digest(*parts: str) -> str:
 
 
 @contextmanager
-def open_ledger(repo: Repo) -> Iterator[Ledger]:
-    """One run at a time. The system frees the lock if the process dies."""
-    path = repo.state_path("distilled.sqlite", shared=True)
-    with closing(sqlite3.connect(path, timeout=0)) as db:
-        try:
-            db.execute("PRAGMA locking_mode = EXCLUSIVE")
-            db.executescript(f"BEGIN EXCLUSIVE; {_SCHEMA} COMMIT;")
-            if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-                raise sqlite3.DatabaseError("it is damaged")
-        except sqlite3.DatabaseError as error:
-            if getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY":
-                raise GitmemError("another distill is running", "Wait for it to end.") from None
-            hint = "Deleting it loses no card, but what was distilled would be paid for again."
-            raise GitmemError(f"cannot use {path}: {error}", hint) from None
-        yield Ledger(db)
+def open_job_log(repo: Repo, *, wait: float = 1, create: bool = True) -> Iterator[JobLog]:
+    """One run at a time, for which this waits `wait` seconds. A dead process holds no lock."""
+    path, deadline = repo.state_path("distilled.sqlite", shared=True), time.monotonic() + wait
+    while True:
+        # A connection that lost the race keeps a shared lock, so each try has a new one.
+        name = path if create or os.path.exists(path) else ":memory:"
+        with closing(sqlite3.connect(name, timeout=0)) as db:
+            if _lock(db, path):
+                yield JobLog(db)
+                return
+        if time.monotonic() >= deadline:
+            raise GitmemError("another distill is running", "Wait for it to end.")
+        time.sleep((1 + os.urandom(1)[0]) / 1000)
 
 
-class Ledger:
+def _lock(db: sqlite3.Connection, path: str) -> bool:
+    try:
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        db.executescript(f"BEGIN EXCLUSIVE; {_SCHEMA} COMMIT;")
+        if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError("it is damaged")
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY":
+            return False
+        hint = "Deleting it loses no card, but what was distilled would be paid for again."
+        raise GitmemError(f"cannot use {path}: {error}", hint) from None
+    return True
+
+
+class JobLog:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def spoken_for(self) -> set[str]:
-        """The keys that are done, answered, or waiting in a batch."""
+    def done_or_in_flight(self) -> set[str]:
+        """The keys that are done, failed, answered, or waiting in a batch."""
         keys = {key for (key,) in self._db.execute("SELECT key FROM done")}
         busy = self._jobs("answer IS NOT NULL OR batch IS NOT NULL")
         return keys.union(*(job.keys for job, _ in busy))
 
-    def is_done(self, job: Job) -> bool:
-        sql = "SELECT 1 FROM done WHERE key = ?"
-        return all(self._db.execute(sql, (key,)).fetchone() for key in job.keys)
+    def fixes(self, *, set_aside: bool = False) -> set[str]:
+        """The keys of the fixes that a model has studied, or that the first pass set aside."""
+        rows = self._db.execute("SELECT key FROM fixes WHERE set_aside = ?", (set_aside,))
+        return {key for (key,) in rows}
+
+    def add_fixes(self, keys: Sequence[str], *, set_aside: bool = False) -> None:
+        with self._db:
+            rows = ((key, set_aside) for key in keys)
+            self._db.executemany("REPLACE INTO fixes VALUES (?, ?)", rows)
 
     def hold(self, jobs: Sequence[Job], batch: str | None = None) -> None:
         """Keep jobs whose answers will come later."""
