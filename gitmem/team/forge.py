@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import shutil
 import subprocess
 from typing import NamedTuple
 from urllib.parse import quote
@@ -12,6 +11,7 @@ from urllib.parse import quote
 from gitmem.errors import GitmemError
 from gitmem.git.config import expanded_url
 from gitmem.git.repo import Repo
+from gitmem.programs import find_program
 from gitmem.project import Project
 from gitmem.team.description import describe
 from gitmem.team.proposals import Proposal
@@ -80,7 +80,7 @@ def _parse(url: str, repo: Repo) -> Site:
 
 def _behind_alias(host: str, repo: Repo) -> str:
     """`ssh -G` reads the user's settings and connects to nothing."""
-    if not re.fullmatch(_PUBLIC, host) and (ssh := shutil.which("ssh")):
+    if not re.fullmatch(_PUBLIC, host) and (ssh := find_program("ssh")):
         named = re.search(r"(?m)^hostname (\S+)", _run(repo, [ssh, "-G", host]).stdout)
         host = named[1] if named else host
     return public[1] if (public := re.fullmatch(_PUBLIC, host)) else host
@@ -108,11 +108,8 @@ def push_options(project: Project, proposal: Proposal) -> list[str]:
     if site_of(project.repo, proposal.remote).forge != "gitlab":
         return []
     # GitLab reads `\n` as a line break, so a card's own `\n` gets an invisible joiner inside it.
-    text = (
-        describe(project, proposal, _PUSH_OPTION_BYTES)
-        .replace("\\n", "\\\u2060n")
-        .replace("\n", "\\n")
-    )
+    text = describe(project, proposal, _PUSH_OPTION_BYTES)
+    text = text.replace("\\n", "\\\u2060n").replace("\n", "\\n")
     values = (f"target={project.policy.branch}", f"title={proposal.title}", f"description={text}")
     return [f"merge_request.{value}" for value in ("create", "remove_source_branch", *values)]
 
@@ -125,7 +122,7 @@ def open_with_gh(project: Project, proposal: Proposal, *, changed: bool = True) 
     """
     repo, base = project.repo, project.policy.branch
     team, source = (site_of(repo, remote) for remote in (project.policy.remote, proposal.remote))
-    if team.forge not in ("github", "") or not (gh := shutil.which("gh")):
+    if team.forge not in ("github", "") or not (gh := find_program("gh")):
         return "", ""
     place = ["--repo", team.url.partition("://")[2]] if team.url else []
     asked = ["--head", proposal.branch, "--base", base, "--state", "all"]

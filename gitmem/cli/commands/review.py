@@ -17,7 +17,7 @@ from functools import partial
 
 from gitmem.cards.document import dump
 from gitmem.cards.states import Review
-from gitmem.cli.cards import hanging, show_entry, show_evidence
+from gitmem.cli.cards import INDENT, hanging, show_entry, show_evidence
 from gitmem.cli.editor import edit_card, edit_file
 from gitmem.cli.output import ask, say, show
 from gitmem.cli.summary import say_template_fault
@@ -30,6 +30,7 @@ from gitmem.ops.edit import decline
 from gitmem.project import Project, open_project
 from gitmem.team import forge, propose
 from gitmem.team.description import change_of, warnings_for
+from gitmem.team.grounds import Grounds, grounds_for
 from gitmem.team.proposals import Proposal, pushed_code
 from gitmem.text import count, one_line
 
@@ -42,7 +43,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     project = open_project(network=True)
     proposals, typed = propose.inbox(project), tuple(args.ids)
-    offered = {one.entry.id for proposal in proposals for one in proposal.cards}
+    offered = {entry.id for proposal in proposals for entry, _ in proposal.cards}
     named = project.index.find_all(t for t in typed if not any(k.startswith(t) for k in offered))
     for proposal in () if typed else proposals:
         show(f"{proposal.branch} waits for review: {count(len(proposal.cards), 'card')}")
@@ -60,7 +61,7 @@ def run(args: Namespace) -> int:
 def _review_proposal(project: Project, proposal: Proposal, typed: tuple[str, ...]) -> bool:
     """False if the reviewer quit."""
     first, accepted, answer = proposal, list[str](), ""
-    ids = [one.entry.id for one in proposal.cards if one.entry.id.startswith(typed or "")]
+    ids = [entry.id for entry, _ in proposal.cards if entry.id.startswith(typed or "")]
     if ids:
         say("Edits and declines are pushed to the proposal; what you accept, to the team's memory.")
     for number, card_id in enumerate(ids, 1):
@@ -68,13 +69,14 @@ def _review_proposal(project: Project, proposal: Proposal, typed: tuple[str, ...
         proposal, answer = _decide(project, proposal, card_id)
         if answer == "q":
             break
-        accepted += [card_id] * (answer == "a")
+        if answer == "a":
+            accepted.append(card_id)
     address = forge.open_with_gh(project, proposal)[0] if proposal.tip != first.tip else ""
     declined, left = len(first.cards) - len(proposal.cards), len(proposal.cards) - len(accepted)
     refusal = propose.merge(project, proposal, accepted) if accepted or declined else ""
     if refusal:
         say(f"{project.policy.remote} refused a push to {project.policy.branch}: {refusal}")
-        undecided = f" That takes the {count(left, 'undecided card')} too." * bool(left)
+        undecided = f" That takes the {count(left, 'undecided card')} too." if left else ""
         say(f"{proposal.branch} is as you left it: merge its pull request.{undecided}")
         if address := address or forge.link(project, proposal):
             show(address)
@@ -88,12 +90,13 @@ def _review_proposal(project: Project, proposal: Proposal, typed: tuple[str, ...
 
 def _decide(project: Project, proposal: Proposal, card_id: str) -> tuple[Proposal, str]:
     """The proposal afterwards, and the first letter of what was decided."""
-    while offered := next((one for one in proposal.cards if one.entry.id == card_id), None):
+    while offered := next((card for card in proposal.cards if card.entry.id == card_id), None):
         entry, before = offered
         details = {"change": change_of(offered).lower(), "was": before.text if before else ""}
         details["look closely"] = "; ".join(warnings_for(project, proposal).get(card_id, []))
         code = pushed_code(project) or project.checkout
         _show(entry if entry.card.retired else entry._replace(review=Review.DRAFT), details, code)
+        _show_grounds(grounds_for(project, [entry], pushed_code(project))[card_id])
         answer = _ask()
         revise = partial(propose.revise, project, proposal, offered)
         try:
@@ -116,9 +119,8 @@ def _review_drafts(project: Project, drafts: list[Entry]) -> None:
             break
         outcomes.append(outcome)
     if drafts:
-        share = " `git mem push` shares what you accepted." * bool(
-            "a" in outcomes and project.policy.remote
-        )
+        can_share = "a" in outcomes and project.policy.remote
+        share = " `git mem push` shares what you accepted." if can_share else ""
         say(f"Accepted {outcomes.count('a'):,}, declined {outcomes.count('d'):,}.{share}")
 
 
@@ -127,6 +129,7 @@ def _review_draft(project: Project, card_id: str) -> str:
     while True:
         entry = project.index.find(card_id)
         _show(entry, {"was": entry.card.base.get("text", "")}, project.checkout)
+        _show_grounds(grounds_for(project, [entry])[card_id])
         say_uncommitted(project, [entry.card])
         answer = _ask()
         try:
@@ -152,9 +155,16 @@ def _ask() -> str:
 def _show(entry: Entry, details: dict[str, str], code: Checkout) -> None:
     card = entry.card
     show_entry(entry)
-    source = (card.origin, card.author, card.created, *(commit[:10] for commit in card.commits[:3]))
+    source = (card.origin, card.author, card.created)
     details |= {"why": card.why, "example": card.example, "from": ", ".join(filter(None, source))}
     for label, text in details.items():
         if text and text != card.text:
             hanging("", f"{label}: {one_line(text)}")
     show_evidence(entry, code)
+
+
+def _show_grounds(grounds: Grounds) -> None:
+    for fix in grounds.fixes:
+        hanging("", f"taught by {fix.commit[:10]}: {one_line(fix.subject)}")
+        if fix.diff:
+            hanging("", "\n".join(fix.diff).expandtabs(4), "cyan", INDENT + 2)
