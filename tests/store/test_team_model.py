@@ -25,10 +25,11 @@ from tests.sandbox import ROUNDS, card_file
 FIELDS = ("text", "why")
 WORD = r"zq[a-z]{7}"
 MEMORY = "refs/heads/gitmem/memory"
+ROLLING = "gitmem/proposals/landed"
 WEIGHTS = {
     "add": 3, "edit": 12, "forget": 2, "accept": 8, "push": 5, "pull": 3, "fetch": 6,
     "propose": 4, "review": 5, "promote": 5, "teach": 4, "reword": 6, "land": 3,
-    "undo": 3, "clobber": 3, "clean": 1, "migrate": 1,
+    "undo": 3, "clobber": 3, "clean": 1, "migrate": 1, "roll": 6, "close": 1,
 }  # fmt: skip
 STEPS = 18
 
@@ -62,6 +63,9 @@ class Model:
         self.forgotten, self.declined, self.withdrawn = set(), set(), set()
         self.sent = set()  # Cards that may have left the clone that made them.
         self.accepted = set()
+        self.closed = (
+            set()
+        )  # Cards of a proposal that was closed, which their owners may yet accept.
         self.private, self.secrets = set(), set()  # Ids, and words.
         self.unpushed = {}  # For each clone, the lesson of its latest commit if that is not pushed.
 
@@ -124,9 +128,12 @@ class Model:
         for key, entry in now.items():
             assert not (key in self.withdrawn and entry.live), f"{key} was withdrawn"
             assert not (key in self.private and entry.tier == Tier.PROJECT), f"{key} is private"
-            assert not entry.card.retired or key in self.forgotten | self.declined, f"{key} retired"
+            may_retire = self.forgotten | self.declined | self.closed
+            assert not entry.card.retired or key in may_retire, f"{key} retired"
         for key, old in before.items():
             assert key in now, f"{key} is lost"
+            if key in self.closed:
+                continue
             assert now[key].card.retired or not old.card.retired, f"{key} came back"
             for field in FIELDS if not now[key].card.retired else ():
                 words = words_in(now[key], field)
@@ -188,6 +195,25 @@ class Model:
         self.mem(clone, "propose", "--name", self.word(), unless=["needs a branch"])
         self.sent |= {key for key, e in self.views[clone].items() if e.tier == Tier.PROJECT}
 
+    def roll(self, clone):
+        """Add to the rolling proposal, which must not take up a card that was turned down."""
+        before = self.new_cards(ROLLING)
+        options = self.rng.choice([["--landed"], ["--rolling"], ["--landed", "--rolling"]])
+        self.mem(clone, "propose", *options, unless=["needs a branch"])
+        added = self.new_cards(ROLLING) - before
+        assert not added & (self.declined | self.closed | self.private), f"{added} is offered"
+        self.sent |= added
+
+    def close(self, _):
+        need(branches := self.team.proposals())
+        branch = self.rng.choice(branches)
+        self.closed |= self.new_cards(branch, "AMD")
+        self.git(self.team.remote, "branch", "-qD", branch)
+
+    def new_cards(self, branch, changes="A"):
+        options = ("--name-only", f"--diff-filter={changes}", f"{MEMORY}...{branch}")
+        return set(re.findall(r"(\w+)\.yaml", self.team.remote.git("diff", *options, code=None)))
+
     def review(self, _):
         """Merge or squash a proposal on the remote, perhaps without one of its new cards."""
         remote = self.team.remote
@@ -206,7 +232,7 @@ class Model:
                 tip = remote.git("commit-tree", tree, *parents, "-m", f"Decline {new[0]}")
             self.log.append(f"review: {parents} without {sorted(self.declined)}")
             remote.git("update-ref", MEMORY, tip)
-        self.git(remote, "branch", "-qD", branch)
+            self.git(remote, "branch", "-qD", branch)
 
     def promote(self, clone):
         """Make an unpublished card personal, or reword a personal one and share it."""
@@ -289,7 +315,7 @@ class Model:
         for key, field in [pair for pair, words in self.written.items() if words]:
             if key in self.forgotten | self.declined | self.withdrawn:
                 assert key not in view or not view[key].live, f"{key} is live again"
-            elif key not in self.private:
+            elif key not in self.private | self.closed:
                 words = self.written[key, field]
                 assert key in view, f"{key} was never shared"
                 assert words_in(view[key], field) == words - self.behind(words), f"{field} of {key}"
