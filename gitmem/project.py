@@ -22,6 +22,7 @@ from gitmem.store.policy import Policy, read_policy
 from gitmem.store.session import PRIVATE_REF, has_expired, session_path
 
 if TYPE_CHECKING:
+    from gitmem.history.commits import History
     from gitmem.store.store import Store
 
 _HOME_VARIABLES = ("HOME", "XDG_DATA_HOME", "LOCALAPPDATA")
@@ -87,6 +88,12 @@ class Project:
             branch, user_folder = self.status.branch, self.policy.user_folder
             self._stores[place] = Store(self.repo, place, self.index.state, branch, user_folder)
         return self._stores[place]
+
+    @cached_property
+    def history(self) -> History:
+        from gitmem.history.commits import History
+
+        return History(self.repo, self.status.head, network=self.network)
 
     @cached_property
     def on_memory_branch(self) -> bool:

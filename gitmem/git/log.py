@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from gitmem.git.history import existing
@@ -46,26 +45,6 @@ def read_messages(repo: Repo, commits: Sequence[str]) -> list[Message]:
     if not commits:
         return []
     return _messages(repo, "--stdin", "--no-walk=unsorted", stdin="\n".join(commits)) or []
-
-
-@lru_cache(maxsize=1)  # After a commit, the index, the guard and mining each ask the same.
-def messages_between(repo: Repo, old: str, new: str) -> list[Message] | None:
-    """The commits that only one of the two has; None if git cannot tell."""
-    return _messages(repo, "--left-right", f"{old}...{new}")
-
-
-def messages_with(repo: Repo, words: Iterable[str], head: str, since: str) -> list[Message]:
-    """The commits under `head` with any of the words, from the start of a day in any time zone."""
-    patterns = (f"--grep={word}" for word in words)
-    return _messages(repo, "-i", "-F", *patterns, f"--since={since} 00:00 +1400", head) or []
-
-
-def recent_messages_with(repo: Repo, words: Iterable[str], head: str, depth: int) -> list[Message]:
-    """The commits that mention any of the words, back to `depth` first parents under `head`."""
-    patterns = (f"--grep={word}" for word in words)
-    return (
-        _messages(repo, "-i", "-F", *patterns, "--ignore-missing", head, f"^{head}~{depth}") or []
-    )
 
 
 def _messages(repo: Repo, *arguments: str, stdin: str = "") -> list[Message] | None:

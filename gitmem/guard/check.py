@@ -12,7 +12,7 @@ from gitmem.errors import GitmemError
 from gitmem.files import read_inside
 from gitmem.git.checkout import Checkout, Revision, Staged, as_text
 from gitmem.git.objects import MAX_BLOB_BYTES
-from gitmem.guard.fixes import deadline_for, fix_index, quotable
+from gitmem.guard.fixes import deadline_for, fix_index, hide_untrusted_text
 from gitmem.index.fixes import Fix, FixIndex
 from gitmem.project import Project
 
@@ -91,14 +91,14 @@ class _Change:
         self, paths: Collection[str] | None, index: FixIndex, *, asked: bool
     ) -> list[UndoneFix]:
         found = self._undoings(self._changed() if paths is None else paths, index)
-        fixes = [fix for fix, _ in index.standing(found)] if found else []
+        fixes = [fix for fix, _ in index.still_present(found)] if found else []
         # A fix that was also cherry-picked to a branch and merged is in the history twice.
         distinct: dict[tuple[Undoing, str], Fix] = {}
         for fix in fixes:
             distinct.setdefault((found[fix.commit], fix.subject), fix)
         return [
             UndoneFix(fix._replace(tests=[*filter(self._before, fix.tests)]), *found[fix.commit])
-            for fix in (quotable(self._project, [*distinct.values()], asked=asked) if fixes else ())
+            for fix in (hide_untrusted_text(self._project, [*distinct.values()]) if fixes else ())
         ]
 
     def _undoings(self, paths: Collection[str], index: FixIndex) -> dict[str, Undoing]:

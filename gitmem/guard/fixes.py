@@ -49,17 +49,20 @@ def guarded_fixes(
 ) -> list[tuple[Fix, list[str]]]:
     """The guarded fixes that `keep` chooses, newest first, each with the files where it stands."""
     index = fix_index(project, project.status.head)
-    chosen = [(fix, paths) for fix, paths in index.standing() if keep(fix)]
-    fixes = quotable(project, [fix for fix, _ in chosen], asked=asked) if chosen else []
+    chosen = [(fix, paths) for fix, paths in index.still_present() if keep(fix)]
+    fixes = hide_untrusted_text(project, [fix for fix, _ in chosen]) if chosen else []
     return [(fix, paths) for fix, (_, paths) in zip(fixes, chosen, strict=True)]
 
 
-def quotable(project: Project, fixes: Sequence[Fix], *, asked: bool) -> list[Fix]:
-    """The fixes, without the text of those that are not trusted or that command an agent."""
+def hide_untrusted_text(project: Project, fixes: Sequence[Fix]) -> list[Fix]:
+    """The fixes, without the text of those that are not trusted or that command an agent.
+
+    What has landed on the default branch was reviewed as code, so it is quoted in any team.
+    """
     from gitmem.cards.injection import commanded
     from gitmem.index.trust import trusted_commits
 
     commits = [fix.commit for fix in fixes]
-    trusted = trusted_commits(project.repo, project.policy, commits, asked=asked)
+    trusted = trusted_commits(project.repo, project.policy, commits, asked=True)
     trusted -= {fix.commit for fix in fixes if any(commanded(f"{fix.subject}. {fix.reason}"))}
     return [fix if fix.commit in trusted else Fix(fix.commit, fix.is_revert) for fix in fixes]

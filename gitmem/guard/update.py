@@ -2,106 +2,194 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from gitmem.code.syntax import syntax_of
+from gitmem.cards.secrets import redact
+from gitmem.code.paths import generated_notice, is_code
+from gitmem.code.skipped import Skipped
+from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.git.changes import changed_files
-from gitmem.git.checkout import as_text
-from gitmem.git.history import compared_trees, read_commits, walk
-from gitmem.git.log import messages_between, read_messages
-from gitmem.git.partial import lacks_trees, obtain
+from gitmem.git.checkout import Revision, as_text
+from gitmem.git.history import Commit, FileDiff, existing
+from gitmem.git.partial import obtain
 from gitmem.git.repo import Repo
 from gitmem.git.trees import blobs_in
-from gitmem.guard.commits import is_fix
 from gitmem.guard.hunks import FixHunk, Searchable, key_of
-from gitmem.index.fixes import Fix, FixIndex, Progress, StoredHunk
+from gitmem.history.commits import History, IdList
+from gitmem.history.kinds import is_fix, is_revert, reason_in, reverted_by, tests_of
+from gitmem.index.fixes import Fix, FixIndex, Progress, StoredHunk, take_earlier_fixes
 from gitmem.project import Project
+from gitmem.text import clip
 
-_WINDOW = 2000  # The commits that a first run reads, not counting merges.
-_OLDER_FIXES = 500  # How many more a run takes on. Each costs about 4 ms, to read and follow.
+_OLDER_FIXES = 500  # How many more `sync --all` takes on. Each costs a few milliseconds.
 _BATCH = 200
+_MAX_FILES = 12  # A commit that edits more source files is a sweep.
+_MAX_LINES = 120  # A file with more changed lines of code was rewritten.
+_MAX_CHARACTERS = 20_000
+_CONTEXT = 3
+_IMPORT = (
+    r"\s*(?:import\b(?![.(])|from \S+ import |\} from |#\s*include\b|(?:pub )?use [\w:]+(?:::|;))"
+    r'|\t(?:\w+ )?"[\w./-]+"$'
+)
 
 
 def update(
     project: Project, index: FixIndex, now: Progress, deadline: float, *, everything: bool
 ) -> None:
     """Work that the deadline cuts off is recorded, and the next call takes it up."""
-    repo, database = project.repo, index.database
-    last = index.progress
-    changed = database.transaction(lambda: _move(project, index, now, everything))
-    unread, deferred = index.unread(), last.deferred and not project.network
+    repo, database, last = project.repo, index.database, index.progress
+    history = History(repo, now.head, network=project.network)
+    skipped = Skipped(Revision(repo, now.head), project.settings.ignore)
+    wanted = _wanted(history, deadline, everything=everything)
+    changed = database.transaction(lambda: _move(project, index, history, now, wanted))
+    unread = index.unread()
     for start in range(0, len(unread), _BATCH):
         if time.monotonic() < deadline:
-            deferred |= _read(project, index, unread[start : start + _BATCH], deadline)
+            _read(history, skipped, index, unread[start : start + _BATCH], deadline)
+    deferred = bool(history.waiting) or (last.deferred and not project.network)
     if lost := _place(repo, index, now.head, deadline):
-        moved = _find_moved(repo, now.head, lost, changed, deadline)
+        moved = _find_moved(repo, now.head, lost, None if everything else changed, deadline)
         timed_out = time.monotonic() >= deadline
         # A search too long for any hook is left to a typed `sync`, not begun again by each.
         if not timed_out or (last.unfinished and not unread):
-            index.place((one.key, moved.get(one.key, one.path), one.key in moved) for one in lost)
+            index.place((h.key, moved.get(h.key, h.path), h.key in moved) for h in lost)
             deferred |= timed_out
     done = now._replace(unfinished=time.monotonic() >= deadline, deferred=deferred)
     database.transaction(lambda: index.save(done) if index.progress.head == now.head else None)
 
 
-def _move(project: Project, index: FixIndex, now: Progress, everything: bool) -> list[str] | None:
-    """Queue the fixes that HEAD has gained, and drop those it has lost.
+def _wanted(history: History, deadline: float, *, everything: bool) -> list[str]:
+    """The fixes to guard, newest first: the latest, and all that this clone has ever taken on.
+
+    Those are listed outside the index, which an upgrade empties.
+    """
+    taken_on = IdList(history.repo, "guarded-fixes")
+    take_earlier_fixes(history.repo, taken_on.add)
+    latest = history.fix_ids(deadline=deadline)
+    taken_on.add(taken_on.lacking(latest))
+    if everything:
+        taken_on.add(taken_on.lacking(history.fix_ids(everything=True))[:_OLDER_FIXES])
+    older = set(taken_on.read()).difference(latest)
+    return [*latest, *sorted(history.contains(older))]
+
+
+def _move(
+    project: Project, index: FixIndex, history: History, now: Progress, wanted: Sequence[str]
+) -> list[str] | None:
+    """Queue the fixes that the head has gained, and drop those it has lost.
 
     Returns the files to which a hunk may have moved; None if that may be any.
     """
-    repo, last, messages, changed = project.repo, index.progress, None, None
-    catching_up = last.unfinished or (last.deferred and project.network)
-    if last.head and last.inputs == now.inputs:
-        messages = messages_between(repo, last.head, now.head)
-    departed = [message.commit for message in messages or () if message.side == "<"]
-    if messages is None:
-        index.drop(index.commits())
-    else:
-        index.drop(departed)
-        changed, renamed = changed_files(repo, last.head, now.head)
-        index.follow(
-            changed, renamed, lost_too=bool(departed) or (last.deferred and project.network)
-        )
-        changed += renamed.values() if departed or len(messages) > 1 else ()
-    if messages is None or everything or len(departed) > _WINDOW // 10:
-        walked = walk(repo, now.head, (), -1 if everything else 3 * _WINDOW)
-        commits = [commit for commit, parents in walked.items() if len(parents) == 1]
-        messages, changed = read_messages(repo, commits[: None if everything else _WINDOW]), None
-    messages = [message for message in messages if message.side != "<"]
-    known = set(index.commits() if len(messages) > _WINDOW else ())
-    older = (m for m in messages[_WINDOW:] if m.commit not in known and is_fix(m.text))
-    fixes = [*(m for m in messages[:_WINDOW] if is_fix(m.text)), *islice(older, _OLDER_FIXES)]
-    index.queue({message.commit: message.committed for message in fixes})
+    last, known, changed = index.progress, set(index.commits()), None
+    retrying = last.deferred and project.network
+    if last.inputs == now.inputs and project.repo.objects.describe(last.head):
+        edited, renamed = changed_files(project.repo, last.head, now.head)
+        if not any(path.endswith(".gitattributes") for path in edited):
+            index.follow(edited, renamed, lost_too=retrying or not history.contains([last.head]))
+            changed = [*edited, *renamed.values()]
+    kept = set() if changed is None else known.intersection(wanted)
+    index.drop(sorted(known - kept))
+    index.queue([key for key in reversed(wanted) if key not in kept])
     index.save(now._replace(unfinished=True, deferred=last.deferred))
-    return None if catching_up else changed
+    return None if last.unfinished or retrying else changed
 
 
-def _read(project: Project, index: FixIndex, ids: Sequence[str], deadline: float) -> bool:
-    """Store these fixes. Returns whether some must wait for a partial clone's remote."""
-    from gitmem.guard.extract import fix_of, guarded_changes, hunks_of
-
-    repo, wanted = project.repo, len(ids)
-    if lacks_trees(repo):
-        trees = compared_trees(repo, ids)
-        absent = obtain(repo, set().union(*trees.values()), network=project.network)
-        ids = [commit for commit in ids if absent.isdisjoint(trees[commit])]
-    commits = [(c, guarded_changes(c, project.settings.ignore)) for c in read_commits(repo, ids)]
-    blobs = {
-        commit.id: {blob for one in changes for blob in (one.old_blob, one.new_blob) if blob}
-        for commit, changes in commits
-    }
-    absent = obtain(repo, set().union(*blobs.values()), network=project.network)
-    commits = [pair for pair in commits if absent.isdisjoint(blobs[pair[0].id])]
+def _read(
+    history: History, skipped: Skipped, index: FixIndex, ids: Sequence[str], deadline: float
+) -> None:
+    commits = {commit.id: commit for commit in history.commits(ids)}
+    skipped.look_up(path for commit in commits.values() for path in filter(is_code, commit.paths))
     read = []
-    for commit, changes in commits:
-        if time.monotonic() < deadline:
-            hunks = hunks_of(repo, changes)
-            read.append((fix_of(commit) if hunks else Fix(commit.id), hunks))
+    for commit, diffs in history.diffs(
+        [_guarded_part(history, skipped, c) for c in commits.values()]
+    ):
+        hunks = _hunks_of(diffs)
+        read.append((_fix_of(commits[commit.id]) if hunks else Fix(commit.id), hunks))
+        if time.monotonic() >= deadline:
+            break
     index.database.transaction(lambda: index.add(read))
-    return len(commits) < wanted
+
+
+def _guarded_part(history: History, skipped: Skipped, commit: Commit) -> Commit:
+    """The commit with only the code that it edited, or as a revert deleted."""
+    reverts = is_revert(commit.message)
+    changes = tuple(
+        change
+        for change in commit.changes
+        if change.status in ("MD" if reverts else "M")
+        if is_code(change.path) and syntax_of(change.path) != PROSE and change.path not in skipped
+    )
+    if len(changes) > _MAX_FILES or (reverts and _only_drops_a_fix(history, commit)):
+        changes = ()
+    return commit._replace(changes=changes)
+
+
+def _only_drops_a_fix(history: History, revert: Commit) -> bool:
+    """Whether it takes back a fix and says nothing against it, so that restoring it is right."""
+    undone = reverted_by(revert.message)
+    if not undone or reason_in(revert.message):
+        return False
+    named = list(history.commits(existing(history.repo, undone.ids)))
+    return any(map(is_fix, named or [revert._replace(message=undone.subject)]))
+
+
+def _fix_of(commit: Commit) -> Fix:
+    message = redact(commit.message[:4000])
+    subject, reason = clip(message.partition("\n")[0], 120), clip(reason_in(message), 240)
+    return Fix(commit.id, is_revert(message), subject, reason, tests_of(commit)[:3], commit.time)
+
+
+def _hunks_of(diffs: Iterable[FileDiff]) -> list[tuple[str, FixHunk]]:
+    """The hunks with their paths. Imports count only if the fix has nothing else in a language."""
+    hunks = [(diff.path, hunk) for diff in diffs for hunk in file_hunks(diff)]
+    logic = [pair for pair in hunks if _logic(pair[1].removed) != _logic(pair[1].added)]
+    languages = {syntax_of(path) for path, _ in logic}
+    return logic + [pair for pair in hunks if syntax_of(pair[0]) not in languages]
+
+
+def file_hunks(diff: FileDiff) -> list[FixHunk]:
+    """A file's changes to code. Those a few lines apart are one, so that a swap is seen whole."""
+    size = sum(len(hunk.removed) + len(hunk.added) for hunk in diff.hunks)
+    if size > 3 * _MAX_LINES or generated_notice(diff.new_text) is not None:
+        return []
+    old, new = diff.old_text.split("\n"), diff.new_text.split("\n")
+    spans: list[list[int]] = []
+    for hunk in diff.hunks:
+        # A side with no lines is numbered by the line before it.
+        was, now = hunk.old_start - bool(hunk.removed), hunk.new_start - bool(hunk.added)
+        ends = [was + len(hunk.removed), now + len(hunk.added)]
+        if spans and now - spans[-1][3] <= _CONTEXT:
+            spans[-1][2:] = ends
+        else:
+            spans.append([was, now, *ends])
+    hunks = [
+        FixHunk(
+            _context(reversed(new[max(now - 30, 0) : now]))[::-1],
+            old[was:was_end],
+            new[now:now_end],
+            _context(new[now_end : now_end + 30]),
+        )
+        for was, now, was_end, now_end in spans
+    ]
+    hunks = [hunk for hunk in hunks if _code(hunk.removed) != _code(hunk.added)]
+    lines = [line for hunk in hunks for line in _code((*hunk.removed, *hunk.added))]
+    return hunks if len(lines) <= _MAX_LINES and sum(map(len, lines)) < _MAX_CHARACTERS else []
+
+
+def _context(lines: Iterable[str]) -> list[str]:
+    return list(islice(filter(key_of, (line[:300] for line in lines)), _CONTEXT))
+
+
+def _code(lines: Iterable[str]) -> list[str]:
+    return list(filter(key_of, lines))
+
+
+def _logic(lines: Iterable[str]) -> list[str]:
+    return [line for line in _code(lines) if not re.match(_IMPORT, line)]
 
 
 def _place(repo: Repo, index: FixIndex, head: str, deadline: float) -> list[StoredHunk]:
@@ -125,8 +213,6 @@ def _find_moved(
     repo: Repo, head: str, lost: list[StoredHunk], paths: list[str] | None, deadline: float
 ) -> dict[int, str]:
     """For each hunk that one of these files has, with most of its context, that file."""
-    from gitmem.guard.extract import is_guarded_file
-
     if paths is None:
         blobs = blobs_in(repo, head)
         absent = obtain(repo, blobs.values(), network=False)
@@ -137,17 +223,21 @@ def _find_moved(
     for key, lines in keys.items():
         for line in lines:
             owners.setdefault(line, []).append(key)
-    languages = {syntax_of(hunk.path) for hunk in lost}
-    best: dict[int, tuple[int, str]] = {}
+    languages, was_in = {syntax_of(h.path) for h in lost}, {h.key: h.path for h in lost}
+    best: dict[int, tuple[int, str, Searchable]] = {}  # The file with most of each hunk's lines.
     for path in paths:
-        if time.monotonic() < deadline and syntax_of(path) in languages and is_guarded_file(path):
+        if time.monotonic() < deadline and syntax_of(path) in languages and is_code(path):
             text = Searchable(_text(repo, head, path))
             shared = Counter(key for line in owners.keys() & text.lines for key in owners[line])
             for key, number in shared.items():
-                is_better = number > max(best.get(key, (1, ""))[0], len(keys[key]) / 2)
-                if is_better and text.locate(hunks[key]) is not None:
-                    best[key] = (number, path)
-    return {key: path for key, (_, path) in best.items()}
+                to_beat = best[key][0] if key in best else max(1, len(keys[key]) / 2)
+                if number > to_beat and path != was_in[key]:
+                    best[key] = (number, path, text)
+    return {
+        key: path
+        for key, (_, path, text) in best.items()
+        if time.monotonic() < deadline and text.locate(hunks[key]) is not None
+    }
 
 
 def _text(repo: Repo, commit: str, path: str) -> str:

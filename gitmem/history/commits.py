@@ -1,7 +1,7 @@
 """The commits under a head, each read from git and classified once.
 
 `places` says which commits are under the head that was last asked about, and follows it by looking
-only at the difference. `commits` keeps what was read of each, which never changes.
+only at the difference. `commits` keeps what was read of each.
 """
 
 from __future__ import annotations
@@ -262,16 +262,18 @@ class History:
 
     def _advance(self, last: _Cursor) -> None:
         moved = None
-        if set(last.boundary) != self._boundary:
-            self._database.run("DELETE FROM commits")  # Some have gained their parents.
-        elif last.head and self.head:
+        # A message may have been rewritten to be rid of a secret, so none outlives its commit.
+        self._database.run("PRAGMA secure_delete = ON")
+        if last.head and self.head and set(last.boundary) == self._boundary:
             moved = difference(self.repo, last.head, self.head)
         if moved is None or len(moved.gained) > WINDOW:
             self._database.run("DELETE FROM places")
+            self._database.run("DELETE FROM commits")
             self._place(self._window())
             self._save(_Cursor(self.head, sorted(self._boundary)))
             return
         self._database.rows_in("UPDATE places SET under_head = 0 WHERE id IN (?)", moved.lost)
+        self._database.rows_in("DELETE FROM commits WHERE id IN (?)", moved.lost)
         self._place(moved.gained)
         if moved.lost:
             self._place(self._window())

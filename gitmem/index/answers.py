@@ -12,14 +12,14 @@ from typing import NamedTuple
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import SHORT_ID_LENGTH, Card, short_id
 from gitmem.git.checkout import Checkout, Revision
-from gitmem.git.log import Message, messages_between, recent_messages_with
+from gitmem.git.history import Commit
 from gitmem.git.repo import Repo
+from gitmem.history.commits import History
+from gitmem.history.kinds import reverted_by
 from gitmem.index.entry import Entry
 from gitmem.store.policy import Policy
 from gitmem.text import clip
 
-_DEPTH = 5_000  # Commits on the first-parent line that a first run reads.
-_LABELS = ("confirms:", "retires:", "this reverts commit")
 _ANSWER = r"(?im)^[-* \t]*(confirms|retires):[ \t]*(\S.*)$"
 _ID = r"[\[`]?([^\s,;:\[\]`]+?)[\]`]?"
 
@@ -50,46 +50,40 @@ class KnownAnswers(NamedTuple):
         return [a for a in self.under_head if a.commit in self.trusted and not a.reverted_by]
 
 
-def answers_in(messages: Iterable[Message], earlier: Sequence[Answer] = ()) -> list[Answer]:
-    """The earlier answers and those of these messages, given newest first; oldest first.
+def answers_in(commits: Sequence[Commit]) -> list[Answer]:
+    """The answers of these commits, given newest first; oldest first.
 
     `Retires: 3f9a1c2, b71e004 we left that gateway` gives two, each with that reason.
     """
-    found = list(earlier)
-    for message in reversed([one for one in messages if _has_label(one.text)]):
-        for undone in re.findall(r"This reverts commit ([0-9a-f]{40,64})", message.text):
-            found = [_after_revert(answer, undone, message.commit) for answer in found]
-        for verb, said in re.findall(_ANSWER, message.text):
+    found: list[Answer] = []
+    for commit in reversed(commits):
+        if found and (reverted := reverted_by(commit.message)):
+            for undone in reverted.ids:
+                found = [_after_revert(answer, undone, commit.id) for answer in found]
+        for verb, said in re.findall(_ANSWER, commit.message):
             listed = re.match(
                 rf"((?:{_ID}, *)*{_ID})(?:[.;:,]?(?:\s+|$))[-–—|\s]*(?P<rest>.*)", said
             )
             ids = re.findall(rf"{_ID}(?:, *|$)", listed[1]) if listed else []
             rest = listed["rest"].strip() if listed else ""
-            found += [Answer(message.commit, verb.lower() == "retires", key, rest) for key in ids]
+            found += [Answer(commit.id, verb.lower() == "retires", key, rest) for key in ids]
     return found
 
 
 def answers_under(repo: Repo, tip: str) -> list[Answer]:
     """The answers in a branch's recent history that were not reverted, oldest first."""
-    found = answers_in(recent_messages_with(repo, _LABELS, tip, _DEPTH))
+    found = answers_in(History(repo, tip).verdicts())
     return [answer for answer in found if not answer.reverted_by]
 
 
 def follow_answers(
     repo: Repo, policy: Policy, head: str, last: KnownAnswers | None
 ) -> KnownAnswers:
-    """The answers under `head`, reading only the commits that it has gained since the last run."""
+    """The answers under `head`, which are those of the `last` run unless it has moved."""
     now = KnownAnswers(head, repr(policy), [], [])
     if last and (last.head, last.policy) == (now.head, now.policy):
         return last
-    between = messages_between(repo, last.head, head) if last and last.head and head else None
-    if last and between is not None:
-        left = {message.commit for message in between if message.side == "<"}
-        kept = [a._replace(reverted_by="") if a.reverted_by in left else a for a in last.under_head]
-        gained = (message for message in between if message.commit not in left)
-        found = answers_in(gained, [answer for answer in kept if answer.commit not in left])
-    else:
-        found = answers_in(recent_messages_with(repo, _LABELS, head, _DEPTH)) if head else []
+    found = answers_in(History(repo, head).verdicts())
     if not found:
         return now
     from gitmem.index.trust import trusted_commits
@@ -137,15 +131,10 @@ def anchored_again(card: Card, checkout: Checkout, anchors: Sequence[Anchor] = (
     return card._replace(names=present_names(card, checkout))
 
 
-def _has_label(message: str) -> bool:
-    lowered = message.lower()
-    return any(label in lowered for label in _LABELS)
-
-
 def _after_revert(answer: Answer, undone: str, revert: str) -> Answer:
-    if undone == answer.reverted_by:  # The revert is itself reverted.
+    if answer.reverted_by.startswith(undone):  # The revert is itself reverted.
         return answer._replace(reverted_by="")
-    return answer._replace(reverted_by=revert) if undone == answer.commit else answer
+    return answer._replace(reverted_by=revert) if answer.commit.startswith(undone) else answer
 
 
 def places_in(detail: str, checkout: Checkout) -> Iterator[Anchor]:

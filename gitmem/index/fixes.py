@@ -6,18 +6,25 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
-from gitmem.database import HOOK_WAIT_SECONDS, WAIT_SECONDS, Database, GarbledError, unpack
+from gitmem.database import (
+    HOOK_WAIT_SECONDS,
+    WAIT_SECONDS,
+    Database,
+    GarbledError,
+    unpack,
+    worktree_copy,
+)
+from gitmem.files import remove_file
 from gitmem.git.repo import Repo
 
-_FILE = "fixes.sqlite"
 # `fixes.fix` is null until the commit is read, and `hunks.stands` until the hunk is looked for.
 _SCHEMA = """
 CREATE TABLE progress (only INTEGER PRIMARY KEY, value TEXT);
-CREATE TABLE fixes (id TEXT PRIMARY KEY, date TEXT, fix TEXT);
+CREATE TABLE fixes (id TEXT PRIMARY KEY, fix TEXT);
 CREATE TABLE hunks (id TEXT, path BLOB, stands INT, lines BLOB);
 CREATE INDEX by_fix ON hunks (id);
 CREATE INDEX by_path ON hunks (path);
@@ -33,6 +40,7 @@ class Fix(NamedTuple):
     subject: str = ""
     reason: str = ""
     tests: Sequence[str] = ()  # The test files that it changed.
+    time: int = 0
 
 
 class Progress(NamedTuple):
@@ -52,9 +60,7 @@ class StoredHunk(NamedTuple):
 
 class FixIndex:
     def __init__(self, repo: Repo, *, in_hook: bool) -> None:
-        path = repo.state_path(_FILE)
-        if repo.git_dir != repo.common_dir and not os.path.exists(path):
-            _start_from(repo.state_path(_FILE, shared=True), path)
+        path = worktree_copy(repo, "guard.sqlite")
         self.database = Database(path, _SCHEMA, HOOK_WAIT_SECONDS if in_hook else WAIT_SECONDS)
 
     @property
@@ -70,12 +76,13 @@ class FixIndex:
     def commits(self) -> list[str]:
         return [commit for (commit,) in self.database.rows("SELECT id FROM fixes")]
 
-    def queue(self, dates: Mapping[str, str]) -> None:
-        self.database.run_each("INSERT OR IGNORE INTO fixes VALUES (?, ?, NULL)", dates.items())
+    def queue(self, commits: Iterable[str]) -> None:
+        """Give them oldest first."""
+        self.database.run_each("INSERT INTO fixes VALUES (?, NULL)", zip(commits))
 
     def unread(self) -> list[str]:
         """Newest first."""
-        sql = "SELECT id FROM fixes WHERE fix IS NULL ORDER BY date DESC, rowid"
+        sql = "SELECT id FROM fixes WHERE fix IS NULL ORDER BY rowid DESC"
         return [commit for (commit,) in self.database.rows(sql)]
 
     def add(self, fixes: Iterable[tuple[Fix, Sequence[tuple[str, Sequence[Any]]]]]) -> None:
@@ -116,9 +123,9 @@ class FixIndex:
         sql = "SELECT rowid, id, path, lines FROM hunks WHERE stands IS NOT 0 AND path IN (?)"
         return list(map(_hunk, self.database.rows_in(sql, map(os.fsencode, paths))))
 
-    def standing(self, commits: Iterable[str] | None = None) -> list[tuple[Fix, list[str]]]:
+    def still_present(self, commits: Iterable[str] | None = None) -> list[tuple[Fix, list[str]]]:
         """Each of these fixes, or of all, that is guarded, with its files. Newest first."""
-        sql = "SELECT date, fix, path FROM fixes JOIN hunks USING (id) WHERE stands IS NOT 0"
+        sql = "SELECT fixes.rowid, fix, path FROM fixes JOIN hunks USING (id) WHERE stands IS NOT 0"
         rows = (
             self.database.rows(sql)
             if commits is None
@@ -127,14 +134,18 @@ class FixIndex:
         files: dict[str, set[str]] = {}
         for _, text, path in sorted(rows, key=lambda row: row[0], reverse=True):
             files.setdefault(text, set()).add(os.fsdecode(path))
-        return [(unpack(text, lambda v: Fix(*v)), sorted(paths)) for text, paths in files.items()]
+        found = [(unpack(text, lambda v: Fix(*v)), sorted(paths)) for text, paths in files.items()]
+        return sorted(found, key=lambda pair: -pair[0].time)
 
 
-def _start_from(source: str, path: str) -> None:
-    """A new worktree starts from the main one's index, and reads only what differs."""
-    if os.path.exists(source):
-        with suppress(sqlite3.Error), closing(sqlite3.connect(source, timeout=0)) as main:
-            main.execute("VACUUM INTO ?", (path,))
+def take_earlier_fixes(repo: Repo, keep: Callable[[list[str]], None]) -> None:
+    """Hand over the fixes in the index of gitmem 0.2: the only list of those from `sync --all`."""
+    path = repo.state_path("fixes.sqlite")
+    if os.path.exists(path):
+        with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as earlier:
+            keep([commit for (commit,) in earlier.execute("SELECT id FROM fixes")])
+        with suppress(OSError):
+            remove_file(path)
 
 
 def _packed(lines: Sequence[Sequence[str]]) -> bytes:

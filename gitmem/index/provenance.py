@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.cards.card import MINED_ORIGINS, Card
 from gitmem.cards.states import Tier, Trust
-from gitmem.git.log import Message, messages_between, messages_with, reachable, recent_messages_with
+from gitmem.git.history import Commit, search_log
+from gitmem.git.log import reachable
 from gitmem.git.repo import Repo, decode
+from gitmem.history.commits import History
+from gitmem.history.kinds import reverted_by
 from gitmem.index.entry import Entry
 from gitmem.store.policy import Policy
 from gitmem.store.private import drafts_ref
@@ -57,7 +61,7 @@ def withdrawn_marks(repo: Repo) -> list[str]:
 
 
 class Provenance:
-    """Given the facts of an earlier run, it reads only the commits between that HEAD and this."""
+    """Given the facts of an earlier run, it finds out only what may have changed since."""
 
     def __init__(
         self, repo: Repo, policy: Policy, head: str, facts: CommitFacts | None = None
@@ -66,6 +70,10 @@ class Provenance:
         self._rules = repr([policy.remote, policy.default_branch, policy.review_required])
         self.facts = facts or CommitFacts("", head, [], {}, {}, {})
         self._withdrawn = set(self.facts.withdrawn)
+
+    @cached_property
+    def _history(self) -> History:
+        return History(self._repo, self._head)
 
     @property
     def has_commits_elsewhere(self) -> bool:
@@ -76,13 +84,14 @@ class Provenance:
         """Catch up with HEAD and the default branch. Returns whether any answer may differ."""
         facts = self.facts
         before = (dict(facts.bits), dict(facts.reverts), dict(facts.amends))
-        if facts.policy != self._rules or not self._follow_head():
+        if facts.policy != self._rules:
             self.facts = CommitFacts(self._rules, self._head, [], {}, {}, {})
             return True
+        self._follow_head()
         if facts.default_tips != self._policy.default_tips:
             self._mark_default([one for one, bits in facts.bits.items() if not bits & _ON_DEFAULT])
         self._read_withdrawn()
-        after = (facts.bits, facts.reverts, facts.amends)
+        after = (facts.bits, self.facts.reverts, self.facts.amends)
         return before != after or facts.withdrawn != self.facts.withdrawn
 
     def learn(self, entries: Collection[Entry]) -> None:
@@ -91,11 +100,11 @@ class Provenance:
         dates = [_since(entry.card) for entry in entries if entry.card.commits]
         if dates and self._head and (not since or min(dates) < since):
             since = min(dates)
-            self._note_undoings(messages_with(self._repo, ["revert", _AMEND], self._head, since))
+            self._note_undoings(since)
         cited = {commit for e in entries if rests_on_commits(e) for commit in e.card.commits}
         if new := sorted(cited - bits.keys()):
-            under_head = reachable(self._repo, new, [self._head] if self._head else [])
-            bits |= {commit: _UNDER_HEAD * (commit in under_head) for commit in new}
+            under_head = self._history.contains(new)
+            bits |= {commit: _UNDER_HEAD if commit in under_head else 0 for commit in new}
             self._mark_default(new)
             if self._policy.remote or len(under_head) < len(new):
                 self._mark_from_reflog(new)
@@ -164,45 +173,33 @@ class Provenance:
                 return revert
         return ""
 
-    def _follow_head(self) -> bool:
-        """False if git cannot tell what lies between the last HEAD and this one."""
+    def _follow_head(self) -> None:
         facts = self.facts
-        if facts.head == self._head or not (facts.bits or facts.reverts_since):
-            return True
-        between = messages_between(self._repo, facts.head, self._head)
-        if between is None or not (facts.head and self._head):
-            return False
-        left = {message.commit for message in between if message.side == "<"}
-        for commit in (message.commit for message in between):
-            facts.reverts.pop(commit, None)
-            facts.amends.pop(commit, None)
-            if commit in facts.bits:
-                kept = facts.bits[commit] & ~_UNDER_HEAD
-                facts.bits[commit] = kept | _UNDER_HEAD * (commit not in left)
-        self._note_undoings(message for message in between if message.commit not in left)
-        if departed := left & facts.bits.keys():
+        if facts.head == self._head:
+            return
+        was = {commit for commit, bits in facts.bits.items() if bits & _UNDER_HEAD}
+        under_head = self._history.contains(facts.bits)
+        for commit in was ^ under_head:
+            facts.bits[commit] ^= _UNDER_HEAD
+        if departed := was - under_head:
             self._mark_from_reflog(departed)
-        return True
+        if facts.reverts_since:
+            self._note_undoings(facts.reverts_since)
 
-    def _note_undoings(self, messages: Iterable[Message]) -> None:
-        for message in messages:
-            if message.text.startswith(_AMEND):
-                self._note_amend(message)
-            elif "revert" in message.text.lower():
-                from gitmem.mine.reverts import reverted_by
+    def _note_undoings(self, since: str) -> None:
+        reverts, amends = {}, {}
+        for commit in self._history.verdicts(since):
+            if commit.message.startswith(_AMEND):
+                amends[commit.id] = self.facts.amends.get(commit.id) or self._amended_by(commit)
+            elif (reverted := reverted_by(commit.message)) and reverted.ids:
+                reverts[commit.id] = [commit.committed, *reverted.ids]
+        self.facts = self.facts._replace(reverts=reverts, amends=amends)
 
-                if (reverted := reverted_by(message.text)) and reverted.ids:
-                    self.facts.reverts[message.commit] = [message.committed, *reverted.ids]
-
-    def _note_amend(self, amend: Message) -> None:
+    def _amended_by(self, amend: Commit) -> str:
         """`commit --fixup=reword:` names its target by subject, and wins at the next autosquash."""
-        subject = amend.text.partition("\n")[0].removeprefix(_AMEND)
-        for earlier in recent_messages_with(
-            self._repo, [subject], f"{amend.commit}^", _AMEND_DEPTH
-        ):
-            if earlier.text.partition("\n")[0] in (subject, _AMEND + subject):
-                self.facts.amends[amend.commit] = earlier.commit
-                return
+        subject = amend.subject.removeprefix(_AMEND)
+        earlier = search_log(self._repo, [subject], f"{amend.id}^", depth=_AMEND_DEPTH)
+        return next((c.id for c in earlier if c.subject in (subject, _AMEND + subject)), "none")
 
     def _mark_default(self, commits: Sequence[str]) -> None:
         tips = self._policy.default_tips if self._policy.remote else ()
@@ -214,7 +211,8 @@ class Provenance:
 
         own, reworded = read_reflog(self._repo)
         for commit in commits:
-            self.facts.bits[commit] |= _OWN * (commit in own) | _REWORDED * (commit in reworded)
+            self.facts.bits[commit] |= _OWN if commit in own else 0
+            self.facts.bits[commit] |= _REWORDED if commit in reworded else 0
 
 
 def _since(card: Card) -> str:

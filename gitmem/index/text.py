@@ -101,17 +101,17 @@ def commit_relevance(
     index: Index, repo: Repo, head: str, terms: Collection[str]
 ) -> dict[str, float]:
     """By the start of its id, how well each commit under `head` answers the terms."""
-    from gitmem.git.history import walk
-    from gitmem.git.log import read_messages
+    from gitmem.git.history import read_commits
+    from gitmem.history.commits import History
 
     texts = TextIndex(index.database, "commit_terms")
 
     def fill() -> None:
         texts.create()
-        commits, known = {_row(one): one for one in walk(repo, head or "HEAD")}, texts.rows()
+        commits, known = {_row(key): key for key in History(repo, head).everything()}, texts.rows()
         texts.remove(known - commits.keys())
-        new = read_messages(repo, [commits[row] for row in commits.keys() - known])
-        texts.add((_row(one.commit), one.text[:_INDEXED_CHARACTERS]) for one in new)
+        new = read_commits(repo, [commits[row] for row in commits.keys() - known], changes=False)
+        texts.add((_row(commit.id), commit.message[:_INDEXED_CHARACTERS]) for commit in new)
         index.state.searchable_head = head
 
     def read() -> dict[str, float]:

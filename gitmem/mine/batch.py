@@ -9,9 +9,9 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from gitmem.cards.card import Card
+from gitmem.code.skipped import Skipped
 from gitmem.git.checkout import Checkout, Revision, as_text
 from gitmem.git.history import Change, Commit
-from gitmem.mine.skip import Skipped
 
 CommitChange = tuple[Commit, Change]
 _REMEMBERED_BLOBS = 32  # One change's old text is usually the next one's new text.

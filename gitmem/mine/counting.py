@@ -21,10 +21,9 @@ from gitmem.cards.scope import common_folder
 from gitmem.code.paths import generated_notice, is_changelog, is_doc, is_fixture, is_source, is_test
 from gitmem.code.syntax import HASHED, KEYED, PROSE, syntax_of
 from gitmem.git.history import Commit
+from gitmem.history.kinds import is_routine
 from gitmem.mine.batch import Tree, credited, listed
-from gitmem.mine.coupling import COMES_WITH, ONE_WAY
-from gitmem.mine.record import Coupling
-from gitmem.mine.skip import is_routine
+from gitmem.mine.coupling import COMES_WITH, ONE_WAY, Coupling
 from gitmem.requires.manifests import is_manifest
 
 _LATEST = 10  # A coupling has lapsed once half of this many changes did without the other side.

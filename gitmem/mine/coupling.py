@@ -3,11 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from gitmem.cards.card import Card
 
 ONE_WAY = "one-way"  # A tag: the first of the card's paths needs the second, but not the reverse.
 COMES_WITH = "comes-with"  # A tag: a change in the card's paths needs one in each `path:` required.
+
+
+class Coupling(NamedTuple):
+    """A counted card: a change to any of `sources` comes with one to each of `needed`."""
+
+    card_id: str
+    sources: tuple[str, ...]  # Files, and folders with a final slash.
+    needed: tuple[str, ...]
+    can_lapse: bool = True  # False when a file's header says so, whatever history shows.
 
 
 def left_out(card: Card, changed: Collection[str], paths: Sequence[str]) -> str | None:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from gitmem.cards.card import Card
 from gitmem.code.paths import is_doc
 from gitmem.git.history import Commit, FileDiff
 from gitmem.git.inspect import subjects_before
+from gitmem.history.commits import WINDOW
+from gitmem.history.kinds import reverted_by
 from gitmem.mine.batch import Batch, Candidate, credited
 from gitmem.mine.labels import lessons_in
 from gitmem.mine.message import (
@@ -23,19 +24,8 @@ from gitmem.mine.message import (
     without_links,
 )
 from gitmem.mine.place import Placer, Topic, candidates_for, files_by_evidence, files_by_name
-from gitmem.mine.plan import CAP
 
 _LONGEST_REASON = 300
-_UNDO = (
-    r"(?:(?i:(?:partial(?:ly)? )?(?:revert(?:s|ed)?|back(?:ed)? ?out|roll ?back)\b)|回[滚滾退]|"
-    r"撤[销銷回]|[还還]原)"
-)
-_NAMES_COMMIT = (
-    r"(?i)\b(?:reverts?|reverted|backs? out):?\s+(?:(?:parts? of|the|"
-    r"commits?)\s+)*([0-9a-f]{7,64})\b"
-)
-_CONVENTIONAL = r"revert(?:\([^()]*\))?: (.+)"
-_PREFIX = r"(?:\[[^\]]*\] |[\w./()-]+[:：] ?)??"
 # The change will be back, or went in by a slip: neither says that the idea was bad.
 _NO_VERDICT = (
     r"(?i)\b(?:by (?:mistake|accident)|accidental|prematur|too (?:early|soon)|wrong branch|"
@@ -75,22 +65,6 @@ _AGAIN = (
     r"(?i)^(?:re-?(?:land|apply|do)\b|重新(?:提交|合入|应用))[:：]?|\(#\d+\)|\((?:take|try|v) ?\d\)"
 )
 _SENTENCES_READ = 4
-
-
-class Reverted(NamedTuple):
-    ids: tuple[str, ...]  # As the message spells them, so perhaps abbreviated.
-    subject: str  # Empty if the message does not quote it.
-
-
-def reverted_by(message: str) -> Reverted | None:
-    """What a commit says it undoes; None if it is no revert."""
-    ids = tuple(re.findall(_NAMES_COMMIT, message))
-    subject = message.partition("\n")[0]
-    if quoted := re.match(rf'{_PREFIX}{_UNDO}:? ?["“「](.+)["”」]', subject):
-        return Reverted(ids, quoted[1])
-    if conventional := re.match(_CONVENTIONAL, subject):
-        return Reverted(ids, conventional[1])
-    return Reverted(ids, "") if ids or re.match(_PREFIX + _UNDO, subject) else None
 
 
 def candidates(batch: Batch) -> Iterator[Candidate]:
@@ -176,7 +150,7 @@ def _was_tried(commit: Commit, placer: Placer) -> bool:
     """`revert: remove X` may undo the removal of X, or be that removal. Only history can tell."""
     if re.search('["“「]', commit.subject):
         return True
-    earlier = subjects_before(placer.tree.repo, commit.id, CAP)
+    earlier = subjects_before(placer.tree.repo, commit.id, WINDOW)
     return _title(commit.subject) in map(_title, earlier)
 
 

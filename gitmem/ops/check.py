@@ -19,8 +19,7 @@ from gitmem.checks.review import (
 from gitmem.errors import GitmemError
 from gitmem.files import read_inside
 from gitmem.git.checkout import Revision, WorkTree
-from gitmem.git.history import walk
-from gitmem.git.log import read_messages
+from gitmem.git.history import read_commits, walk
 from gitmem.git.repo import Repo
 from gitmem.git.trees import blobs_in
 from gitmem.index.answers import answers_in
@@ -108,7 +107,7 @@ def _check_code(project: Project, base: str) -> list[Remark]:
         raise GitmemError(f"{base[:10]} and HEAD have no commit in common", hint)
     commits = list(walk(repo, head, [base]))
     change = Change.committed(project, fork, commits)
-    answers = answers_in(read_messages(repo, commits))
+    answers = answers_in(list(read_commits(repo, commits, changes=False)))
     remarks = [
         remark
         for remark in review_change(change)

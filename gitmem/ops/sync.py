@@ -151,4 +151,4 @@ def _mine(
         complete = project.network and not mined.waiting
         project.index.state.mined = MinedUpTo(_history(project), complete)
     read = len(mined.commits)
-    return Synced(Rendered(), read, (*new,), (*refused,), mined.unread_older, mined.waiting)
+    return Synced(Rendered(), read, (*new,), (*refused,), mined.unread_older, len(mined.waiting))

@@ -8,8 +8,7 @@ from gitmem.cards.anchor import Anchor
 from gitmem.cards.states import Review, Tier
 from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.git.checkout import Revision
-from gitmem.git.history import shallow_boundary
-from gitmem.git.log import read_messages
+from gitmem.git.history import read_commits, shallow_boundary
 from gitmem.git.renames import PathHistory
 from gitmem.index.decide import examine
 from gitmem.index.entry import Entry
@@ -51,7 +50,7 @@ def _unfetched(project: Project, failing: list[Entry], tip: str) -> set[str]:
     from gitmem.verify.files import Files
 
     files, history = Files(project.checkout), PathHistory(project.checkout)
-    day = read_messages(repo, [tip])[0].committed
+    day = next(read_commits(repo, [tip], changes=False)).committed
     recent = [entry for entry in theirs if entry.card.created >= day]
     history.expect(path for entry in recent for path in entry.card.anchored_paths)
 

@@ -9,9 +9,11 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from gitmem.cards.card import Card
-from gitmem.git.log import file_changes, reachable, recent_messages_with, reflog
+from gitmem.git.history import search_log
+from gitmem.git.log import file_changes, reachable, reflog
 from gitmem.git.refs import read_refs
 from gitmem.git.rewrite import dropped_commits
+from gitmem.history.commits import WINDOW
 from gitmem.index.entry import Entry
 from gitmem.index.provenance import (
     MESSAGE_ORIGINS,
@@ -20,7 +22,6 @@ from gitmem.index.provenance import (
     marks_of,
     withdrawn_marks,
 )
-from gitmem.mine.plan import CAP
 from gitmem.project import Project
 from gitmem.store.card_ref import card_id_of
 from gitmem.text import one_line
@@ -43,8 +44,8 @@ def with_corrections(project: Project, mined: Sequence[Card], near: Sequence[Ent
 
     def is_unsaid(old: Card) -> bool:
         """A rebase drops a commit too, but says its lesson again."""
-        said = recent_messages_with(repo, [max(old.text.split(), key=len)], status.head, CAP)
-        return not any(one_line(old.text) in one_line(message.text) for message in said)
+        said = search_log(repo, [max(old.text.split(), key=len)], status.head, depth=WINDOW)
+        return not any(one_line(old.text) in one_line(commit.message) for commit in said)
 
     def corrected(new: Card) -> Card:
         olders = left if new.origin in MESSAGE_ORIGINS else ()

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from gitmem.cards.secrets import redact
-from gitmem.git.log import commits_changing, read_messages
+from gitmem.git.history import read_commits
+from gitmem.git.log import commits_changing
 from gitmem.index.terms import query_terms
 from gitmem.index.text import commit_relevance
 from gitmem.project import Project
@@ -31,11 +32,9 @@ def search_commits(
     if starts and filters.path.strip("/."):
         wanted = {one[: len(starts[0])] for one in commits_changing(repo, filters.path.strip("/"))}
         starts = [start for start in starts if start in wanted]
-    found = zip(starts, read_messages(repo, starts[:_MOST_READ]), strict=False)
-    dated = [
-        (k, m) for k, m in found if filters.since <= m.authored <= (filters.until or m.authored)
-    ]
+    found = zip(starts, read_commits(repo, starts[:_MOST_READ], changes=False), strict=False)
+    dated = [(k, m) for k, m in found if filters.since <= m.date <= (filters.until or m.date)]
     return [
-        CommitHit(m.commit, m.authored, m.author, redact(m.text.strip()), round(scores[start], 3))
+        CommitHit(m.id, m.date, m.author, redact(m.message), round(scores[start], 3))
         for start, m in dated[:limit]
     ]

@@ -24,8 +24,8 @@ from gitmem.git.log import reachable
 from gitmem.git.patches import Patch, committed_patches, latest_commits
 from gitmem.git.repo import Repo
 from gitmem.git.trees import changed_paths
+from gitmem.history.commits import WINDOW
 from gitmem.index.answers import answered, answers_under
-from gitmem.mine.plan import CAP
 from gitmem.mine.run import cards_in
 from gitmem.project import Project
 from gitmem.settings import SETTINGS_FILE, parse_settings
@@ -102,7 +102,7 @@ class _Round:
     def add_landed(self) -> None:
         repo, code = self.project.repo, self.code
         settings = parse_settings(repo.objects.read(f"{code.commit}:{SETTINGS_FILE}"))
-        commits = list(walk(repo, code.commit, limit=CAP))
+        commits = list(walk(repo, code.commit, limit=WINDOW))
         mined = admit(cards_in(repo, code, commits, settings.ignore, network=True), code)[0]
         self._withdraw_lost({card.id: card for card in mined})
         self._add_lessons(mined)

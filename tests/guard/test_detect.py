@@ -1,12 +1,11 @@
-"""Which edits undo a fix, and which messages make one."""
+"""Which edits undo a fix."""
 
 import pytest
 
 from gitmem.git.history import FileDiff, diff_lines
-from gitmem.guard.commits import is_fix, reason_in
 from gitmem.guard.detect import undoing
 from gitmem.guard.edited import Edits
-from gitmem.guard.extract import file_hunks
+from gitmem.guard.update import file_hunks
 
 PYTHON = """\
 def total(order):
@@ -136,41 +135,3 @@ def test_the_same_lines_in_another_function_are_not_the_fix():
 )
 def test_replaced_code_comes_back(old, fixed, edited, expected):
     assert verdict("cache.go", *map(GO.format, (old, fixed, edited or old))) == expected
-
-
-@pytest.mark.parametrize(
-    ("message", "expected"),
-    [
-        ("fix", True),
-        ("fix(ssr): keep the query", True),
-        ("sharePage hotfix", True),
-        ("Avoid a double free", True),
-        ("http: check the length\n\nFixes #12", True),
-        ("修复登录失败", True),
-        ("fix登录", True),
-        ('Revert "Share connections"', True),
-        ('Revert "Revert "Share connections""', False),
-        ("Add a prefix option", False),
-        ("Fix typo in an error", False),
-        ("Fix comments", False),
-        ("fix: comment counts are off by one", True),
-        ("fix(deps): update vite", False),
-        ("docs: fix the example", False),
-    ],
-)
-def test_which_commits_are_fixes(message, expected):
-    assert is_fix(message) == expected
-
-
-@pytest.mark.parametrize(
-    ("body", "reason"),
-    [
-        ("It hangs\non Windows.\n\nMore.", "It hangs on Windows."),
-        ("Fixes #3\nSigned-off-by: A <a@example.invalid>", ""),
-        ("<!-- Describe it -->\n## Summary\n\n- [x] Tested\n\nIt hangs.", "It hangs."),
-        ("This reverts commit 0123456.\n\nIt was slow.", "It was slow."),
-        ("* Fix it\n\n* chore: format\n\nhttps://example.invalid/1", ""),
-    ],
-)
-def test_the_reason_is_the_first_real_paragraph(body, reason):
-    assert reason_in(f"Fix it\n\n{body}") == reason

@@ -1,6 +1,6 @@
 import pytest
 
-from gitmem.git.log import Message
+from gitmem.git.history import Commit
 from gitmem.index.answers import answers_in
 from tests.sandbox import HTTP, RETRIES, share
 
@@ -18,7 +18,7 @@ RESTATED = {"src/http.py": HTTP.replace("= 3", "= LIMITS.gateway")}
     ],
 )
 def test_answers_as_people_type_them(line, expected):
-    message = Message("c", "", "", "", f"Subject\n\n{line}\n", "")
+    message = Commit("c", (), "", "", "", f"Subject\n\n{line}\n", ())
     assert [answer[1:4] for answer in answers_in([message])] == expected
 
 

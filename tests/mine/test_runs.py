@@ -5,7 +5,6 @@ import itertools
 from gitmem.admit import validate
 from gitmem.cards.card import Card
 from gitmem.git.checkout import Revision
-from gitmem.mine import plan, reader, record
 from gitmem.mine.run import mine, record_progress
 from gitmem.ops.add import add_derived
 from gitmem.ops.sync import sync
@@ -27,8 +26,8 @@ def test_a_deadline_leaves_the_rest_for_later_runs(project, monkeypatch):
     assert run(project, deadline=0).commits == []
     # Each look at this clock takes a second, and a batch is one commit.
     clock = itertools.count()
-    monkeypatch.setattr(reader, "monotonic", lambda: next(clock))
-    monkeypatch.setattr(reader, "_HURRIED_BATCH_SIZE", 1)
+    monkeypatch.setattr("gitmem.mine.run.monotonic", lambda: next(clock))
+    monkeypatch.setattr("gitmem.mine.run._HURRIED_BATCH_SIZE", 1)
     runs = [run(project, deadline=next(clock) + 5) for _ in range(5)]
     assert runs[0].unfinished and not runs[-1].unfinished
     assert sorted(card.text for mined in runs for card in mined.cards) == lessons
@@ -47,14 +46,16 @@ def test_an_upgrade_tells_only_the_old_drafts_that_would_still_be_mined(project,
     ]
     with monkeypatch.context() as earlier:
         earlier.setattr(validate, "MINER", 0)
-        earlier.setattr(record, "MINER", 0)
+        earlier.setattr("gitmem.mine.run.MINER", 0)
         good, moved, breaking, liked = add_derived(
             open_project(str(project.path)), mined_before, "Mine"
         ).ids
         run(project)
     project.mem("accept", liked)
     before = project.card(moved)
-    monkeypatch.setattr(plan, "CAP", 2)  # The lesson's commit now lies past the cap.
+    monkeypatch.setattr(
+        "gitmem.history.commits.WINDOW", 2
+    )  # The lesson's commit now lies past the window.
     sync(open_project(str(project.path)))
     told = [key for key in (good, moved, breaking, liked) if key[:7] in project.rules()]
     assert told == [good, liked] and project.card(moved) == before
