@@ -1,29 +1,49 @@
-"""Before a tool runs: keep the rules true, tell the cards that no rule will, and ask of doubts."""
+"""Before a tool runs: stop a wrong command, keep the rules true, and tell what no rule will.
+
+A hook runs at every read, so nothing slow is imported until a card is known to concern it.
+"""
 
 from __future__ import annotations
 
 import os
+import re
+import zlib
 
-from gitmem.agents.conversation import Conversation
-from gitmem.agents.event import Action, Reply
+from gitmem.agents.conversation import CARD_MARK, Action, Conversation, Reply, joined
+from gitmem.agents.wording import (
+    MAX_CHARACTERS,
+    REQUEST_WINS,
+    card_line,
+    fitting,
+    placed_line,
+    safe,
+)
+from gitmem.cards.card import short_id
 from gitmem.clients import Agent
 from gitmem.index.entry import Entry
+from gitmem.index.said import Channel, Kind, Said
+from gitmem.text import tokens
 
 LARGE_FILE_BYTES = 20_000
+_GIST = 120  # Characters of a card that its rule is about to give in full.
+_MOST_REMINDERS = 3
+_MOST_WITHDRAWN = 100
+_READ_AT_START = "read at the start "
+
+
+def refuse_command(conversation: Conversation) -> Reply:
+    return Reply()
 
 
 def before_tool(conversation: Conversation) -> Reply:
-    event, index, paths = conversation.event, conversation.last_seen.index, conversation.paths
-    warning = _on_command(conversation) if event.action == Action.SHELL else ""
-    if not paths:
-        return Reply(warning)
+    event, index, paths = conversation.event, conversation.project.index, conversation.paths
+    warning = _warn_of_command(conversation) if event.action == Action.SHELL else ""
     # Most files have no card, which the last run's index can tell.
-    if index.state.indexed and not any(e.scope.patterns for p in paths for e in index.covering(p)):
+    if not paths or (index.state.indexed and not _cards_at(conversation)):
         return Reply(warning)
     loads = _loads_rules(conversation)  # Asked first: rules written just now may be missed.
-    covering = {e.id: e for p in paths for e in conversation.project.index.covering(p)}.values()
-    entries = [entry for entry in covering if entry.is_renderable and entry.scope.patterns]
-    entries.sort(key=lambda entry: -entry.card.importance)
+    conversation.refreshed()
+    entries = _cards_at(conversation)
     if conversation.repo is not conversation.home:
         from gitmem.ops.rules import hide_rules
 
@@ -35,50 +55,55 @@ def before_tool(conversation: Conversation) -> Reply:
         from gitmem.agents.questions import ask_on_opening
 
         question = ask_on_opening(conversation, entries)
-    return reply._replace(text="\n\n".join(filter(None, (warning, question, reply.text))))
+    return reply._replace(text=joined(warning, question, reply.text))
+
+
+def _cards_at(conversation: Conversation) -> list[Entry]:
+    """Live or not, the most important first."""
+    index = conversation.project.index
+    covering = {entry.id: entry for path in conversation.paths for entry in index.covering(path)}
+    entries = [entry for entry in covering.values() if entry.is_renderable and entry.scope.patterns]
+    return sorted(entries, key=lambda entry: -entry.card.importance)
 
 
 def _on_files(conversation: Conversation, entries: list[Entry], *, loads: bool) -> Reply:
     event, paths = conversation.event, conversation.paths
     full = os.path.join(conversation.repo.root, paths[0])
     size = os.path.getsize(full) if os.path.isfile(full) else None
-    left = _left_to_the_hook(conversation, entries) if loads else set()
-    if event.action == Action.READ and event.whole_file and (size or 0) > LARGE_FILE_BYTES:
-        from gitmem.agents.large_files import offer_ranges
-
-        if reply := offer_ranges(conversation, paths[0], entries, in_full=bool(left or not loads)):
-            return reply
+    due = left_to_the_hook(conversation, entries) if loads else entries
+    is_large = event.action == Action.READ and event.whole_file and (size or 0) > LARGE_FILE_BYTES
+    if is_large and (reply := _offer_ranges(conversation, entries, in_full=bool(due))).text:
+        return reply
     is_new = event.action == Action.WRITE and size is None
     blocks = is_new and conversation.repo.flag("gitmem.writeGate")
-    if loads and not blocks:
-        if new := {entry.id for entry in entries} - conversation.told - left:
-            in_rules = conversation.project.index.state.in_rules or ()
-            conversation.mark_told(new.intersection(in_rules))
-        if not (entries := [entry for entry in entries if entry.id in left]):
-            return Reply("")
-    import shlex
-
-    from gitmem.agents.delivery import deliver
-    from gitmem.agents.wording import safe
-
-    about, more = f"on {safe(', '.join(paths))}", safe(f"git mem list {shlex.quote(paths[0])}")
-    text = deliver(conversation, conversation.untold(entries), about, more)
-    if text and blocks:
-        return Reply(
-            f"{text}\nNothing was written. Write the file again, with these in mind.", True
+    if blocks:
+        due = entries
+    elif loads:
+        by_rule = {entry.id for entry in entries} - {entry.id for entry in due}
+        conversation.note_known(
+            by_rule.intersection(conversation.project.index.state.in_rules or ())
         )
-    return Reply(text)
+    if not (due := conversation.untold(due)):
+        return Reply()
+    from shlex import quote
+
+    about, more = f"on {safe(', '.join(paths))}", safe(f"git mem list {quote(paths[0])}")
+    text = conversation.tell(due, about, more)
+    if text and blocks:
+        text += "\nNothing was written. Write the file again, with these in mind."
+    return Reply(text, blocks and bool(text))
 
 
-def _left_to_the_hook(conversation: Conversation, entries: list[Entry]) -> set[str]:
-    """The ids of the untold cards that this client's rules will not bring, though others do."""
-    if conversation.event.agent == Agent.CLAUDE:
-        return set()
-    from gitmem.agents.loaded_rules import missed
-
-    lacking = (conversation.project.index.state.left_to_hooks or {}).get(conversation.event.agent)
-    left = {entry.id for entry in entries}.intersection(lacking or ())
-    return (left | missed(conversation, entries)) - conversation.told
+def left_to_the_hook(conversation: Conversation, entries: list[Entry]) -> list[Entry]:
+    """The cards that the client will not get from its rule files, though it loads them here."""
+    agent, state = conversation.event.agent, conversation.project.index.state
+    if agent == Agent.CLAUDE:
+        return []
+    lacking = set((state.left_to_hooks or {}).get(agent, ()))
+    if conversation.has_said(Said(Kind.NOTE, detail=_READ_AT_START)):
+        unread = {entry.id for entry in entries if not conversation.has_said(_as_read(entry))}
+        lacking |= unread.intersection(state.in_rules or ())
+    return [entry for entry in entries if entry.id in lacking]
 
 
 def _loads_rules(conversation: Conversation) -> bool:
@@ -90,21 +115,105 @@ def _loads_rules(conversation: Conversation) -> bool:
     return event.loads_rules and inside and has_rules and len(conversation.paths) == 1
 
 
-def _on_command(conversation: Conversation) -> str:
+def _offer_ranges(conversation: Conversation, entries: list[Entry], *, in_full: bool) -> Reply:
+    """Before a large file is first read whole: its cards, with the lines that they are about."""
+    path = conversation.paths[0]
+    if not conversation.first_time(Said(Kind.NOTE, detail=f"ranges of {path}")):
+        return Reply()
+    blocks = conversation.repo.flag("gitmem.readGate")
+    lines = {}
+    for entry in entries:
+        spans = [f"{p.first}-{p.last}" for p in entry.finding.places if p.path == path]
+        where = f" (lines {', '.join(spans)})" if spans else ""
+        if blocks or in_full:
+            lines[entry.id] = card_line(entry, MAX_CHARACTERS // 2) + where
+        elif spans:
+            lines[entry.id] = card_line(entry, _GIST) + where
+    ids = list(lines)
+    budget = conversation.project.settings.path_tokens
+    if not (kept := [ids[at] for at in fitting(list(lines.values()), budget)]):
+        return Reply()
+    told = [f"{safe(path)} is large. This project's memory has these notes on it. {REQUEST_WINS}"]
+    told += [conversation.say(Said(Kind.CARD, card, path=path), lines[card]) for card in kept]
+    if left := len(lines) - len(kept):
+        told.append(f"{left} more did not fit: `git mem list PATH`.")
+    told.append("To read only the lines you need, give offset and limit.")
+    if blocks:
+        told.append("To read it whole, just repeat the call.")
+    return Reply("\n".join(told), blocks)
+
+
+def _warn_of_command(conversation: Conversation) -> str:
+    """A card with no check may still reject a command in words, as "Use pnpm, not npm" does."""
     from gitmem.agents.shell import steps
     from gitmem.search.commands import warning_against
 
-    def found() -> dict[str, Entry]:
-        return {
-            entry.id: entry
+    def found() -> list[Entry]:
+        return [
+            entry
             for folder, words in steps(conversation.event.text, conversation.event.cwd)
-            if (inside := conversation.relative(os.path.join(folder, "x"))) is not None
-            for entry in warning_against(conversation.last_seen.index, words, inside[:-2])
-        }
+            if (inside := conversation.relative(folder)) is not None
+            for entry in warning_against(conversation.project.index, words, inside)
+        ]
 
     if not found():
         return ""
-    from gitmem.agents.matching import remind
+    conversation.refreshed()
+    return remind(conversation, found(), "on the command that you ran")
 
-    conversation.project.update_index()
-    return remind(conversation, list(found().values()), "on the command that you ran")
+
+def remind(conversation: Conversation, entries: list[Entry], about: str) -> str:
+    """Even a card that was told before is worth one reminder at the moment that it applies."""
+    best = list({entry.id: entry for entry in entries}.values())[:_MOST_REMINDERS]
+    news = [entry for entry in best if not conversation.has_said(Said(Kind.REMINDER, entry.id))]
+    return conversation.tell(news, about, line_for=placed_line, kind=Kind.REMINDER)
+
+
+def on_rule_loaded(conversation: Conversation) -> Reply:
+    """Claude Code reports each rule file that it loads. Record the cards in one of gitmem's."""
+    file = next(iter(conversation.event.files), "")
+    if "/rules/gitmem" not in file.replace("\\", "/") or not os.path.isfile(file):
+        return Reply()
+    with open(file, encoding="utf-8", errors="replace") as rule:
+        items = re.split(r"(?m)^(?=- )", rule.read())
+    index, session = conversation.project.index, conversation.session
+    conversation.record.add(
+        Said(Kind.CARD, card_id, tokens=tokens(item), channel=Channel.RULES, session=session)
+        for item in items
+        for mark in re.findall(CARD_MARK, item)[-1:]
+        for card_id in index.ids_like(mark)[:1]
+    )
+    return Reply()
+
+
+def note_rules_read(conversation: Conversation) -> None:
+    """Copilot reads its rule files once, before any hook has brought them up to date."""
+    index = conversation.project.index
+    conversation.first_time(Said(Kind.NOTE, detail=_READ_AT_START))
+    for entry in index.some(index.state.in_rules or ()):
+        conversation.first_time(_as_read(entry))
+
+
+def name_withdrawn(conversation: Conversation) -> Reply:
+    """Name the cards that Copilot may yet show, though they were withdrawn or reworded."""
+    index = conversation.project.index
+    if not conversation.first_time(Said(Kind.NOTE, detail=f"compared {index.state.generation}")):
+        return Reply()
+    notes = conversation.said.values()
+    read = [row for row in notes if row.card and row.detail.startswith(_READ_AT_START)]
+    current = {_as_read(entry).key for entry in index.some(row.card for row in read) if entry.live}
+    outdated = sorted({row.card for row in read if row.key not in current})
+    rows = [Said(Kind.WITHDRAWN, card_id) for card_id in outdated]
+    ids = [conversation.say(r, short_id(r.card)) for r in rows if not conversation.has_said(r)]
+    if not ids:
+        return Reply()
+    return Reply(
+        "gitmem: these notes were withdrawn or reworded after your instruction files were read, "
+        f"so disregard what those files say under their ids: {', '.join(ids[:_MOST_WITHDRAWN])}."
+    )
+
+
+def _as_read(entry: Entry) -> Said:
+    card = entry.card
+    words = ascii([card.text, card.why, card.when, card.example, entry.scope.patterns])
+    return Said(Kind.NOTE, entry.id, detail=f"{_READ_AT_START}{zlib.crc32(words.encode())}")

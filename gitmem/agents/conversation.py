@@ -1,29 +1,73 @@
-"""The checkout and files that an event concerns, and what its conversation was told already."""
+"""What a client's hook reports, the checkout that it concerns, and what was said there before."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
+from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
-from gitmem.agents.event import Action, Event, Moment
+from gitmem.agents.wording import REQUEST_WINS, card_line, fitting
 from gitmem.cards.card import loaded_tag, short_id
-from gitmem.clients import READ_AGENTS_FILE
+from gitmem.clients import READ_AGENTS_FILE, Agent
+from gitmem.files import native_path, relative_to
 from gitmem.git.repo import Repo
 from gitmem.index.entry import Entry
+from gitmem.index.said import Channel, Kind, Said, SaidRecord
 from gitmem.project import Project
-from gitmem.store.session import session_path
+from gitmem.text import tokens
 
+CARD_MARK = r"\[([\w.-]+)(?:\]|, )"  # How a rule or a hook ends a card's line: its short id.
 _MOST_FILES = 5
 _TRANSCRIPT_BYTES = 20_000_000
+_FORGOT = Said(Kind.NOTE, detail="forgot")
+
+
+class Action(StrEnum):
+    """What a tool does."""
+
+    READ = "read"
+    WRITE = "write"  # A whole file, which may be new.
+    EDIT = "edit"
+    SEARCH = "search"
+    SHELL = "shell"
+    OTHER = "other"
+
+
+class Event(NamedTuple):
+    agent: Agent
+    session: str
+    cwd: str
+    started_in: str
+    subagent: str = ""  # A subagent has a context of its own.
+    action: Action = Action.OTHER
+    files: tuple[str, ...] = ()  # As the tool names them: absolute, or from `cwd`.
+    text: str = ""  # The prompt or the shell command.
+    error: str = ""  # What a tool that failed said.
+    whole_file: bool = True  # False for a read of some lines.
+    # Whether the client loads rule files by itself here: those for this tool's file or, at the
+    # start and at a prompt, those without paths. Where it does not, the hook tells the cards.
+    loads_rules: bool = False
+    source: str = ""  # At the start: startup, resume, fork, compact or clear.
+    transcript: str = ""  # In Claude Code's format.
+
+
+class Reply(NamedTuple):
+    text: str = ""
+    blocks: bool = False  # Whether the tool call is denied, with `text` as the reason.
 
 
 class Conversation:
+    """One run of a hook. What it says is kept in memory until `save`."""
+
     def __init__(self, event: Event) -> None:
         self.event = event
         self.home = Repo.discover(event.started_in)
-        self._files = [os.path.join(event.cwd, file) for file in event.files if "\0" not in file]
-        if event.action == Action.SHELL and event.moment != Moment.TOOL_FAILED:
+        named = (native_path(file) for file in event.files if "\0" not in file)
+        self._files = [os.path.join(event.cwd, file) for file in named]
+        if event.action == Action.SHELL:
             from gitmem.agents.shell import files_named
 
             self._files = files_named(event.text, event.cwd)
@@ -31,78 +75,136 @@ class Conversation:
             self._files = list(filter(os.path.isfile, self._files))
         # The agent may work in another worktree of this project, but not in another project.
         self.repo = self.home.worktree_at(self._files[0] if self._files else event.cwd)
-        self.last_seen = Project(self.repo, in_hook=True)  # Using its index costs no `git status`.
-        self._told_file = session_path(self.home, event.session, "told")
+        self.project = Project(self.repo, in_hook=True)  # Its index is as the last run left it.
+        self.record = SaidRecord(self.home)
+        self.main_session = f"{event.agent} {event.session}"
+        self.session = f"{self.main_session} {event.subagent}".strip()
+        self._unsaved: list[Said] = []
+        self._is_fresh = False
 
-    @cached_property
-    def project(self) -> Project:
-        """With its index and the rules brought up to date."""
+    def refreshed(self) -> Project:
+        """The project with its index and the rule files up to date, which costs a `git status`."""
         from gitmem.ops.rules import update_rules
 
-        update_rules(self.last_seen)
-        return self.last_seen
+        if not self._is_fresh:
+            update_rules(self.project)
+            self._is_fresh = True
+        return self.project
 
     @cached_property
-    def paths(self) -> list[str]:
+    def all_paths(self) -> list[str]:
         """The files of this checkout that the tool names, from its root."""
-        return list(dict.fromkeys(filter(None, map(self.relative, self._files))))[:_MOST_FILES]
+        return list(dict.fromkeys(filter(None, map(self.relative, self._files))))
+
+    @property
+    def paths(self) -> list[str]:
+        return self.all_paths[:_MOST_FILES]
 
     def relative(self, path: str) -> str | None:
         """A path from the root; None if it lies elsewhere."""
-        root = os.path.join(os.path.realpath(self.repo.root), "")
-        full = os.path.realpath(os.path.join(self.event.cwd, path)) if "\0" not in path else ""
-        return full[len(root) :].replace(os.sep, "/") if full.startswith(root) else None
+        if "\0" in path:
+            return None
+        return relative_to(self.repo.root, os.path.join(self.event.cwd, native_path(path)))
 
     @cached_property
-    def told(self) -> set[str]:
-        """The ids of the cards that were told, and a key for each other remark."""
-        try:
-            with open(self._told_file, encoding="utf-8", errors="replace") as file:
-                return set(file.read().split("\n"))
-        except OSError:
-            return set()
+    def said(self) -> dict[tuple[str, ...], Said]:
+        """What the agent's context holds: all since it was last cleared or compacted."""
+        said: dict[tuple[str, ...], Said] = {}
+        for row in self.record.select(session=self.session):
+            if row.key == _FORGOT.key:
+                said.clear()
+            else:
+                said[row.key] = row
+        return said
+
+    def has_said(self, row: Said) -> bool:
+        return row.key in self.said
+
+    def say(self, row: Said, words: str = "") -> str:
+        """Record that the agent is told these words, and return them."""
+        session, channel = row.session or self.session, Channel.HOOK
+        self.said[row.key] = row._replace(tokens=tokens(words), channel=channel, session=session)
+        self._unsaved.append(self.said[row.key])
+        return words
+
+    def first_time(self, row: Said) -> bool:
+        """Whether this was yet to be recorded. From now on it is."""
+        if self.has_said(row):
+            return False
+        self.say(row)
+        return True
+
+    def forget_said(self) -> None:
+        self.say(_FORGOT)
+        self.said.clear()
+
+    def save(self, reply: str) -> None:
+        """The tokens of headings and advice are charged to the first thing that was said."""
+        rows = self._unsaved
+        first = next((at for at, row in enumerate(rows) if row.tokens), None)
+        if first is not None:
+            rest = max(tokens(reply) - sum(row.tokens for row in rows), 0)
+            rows[first] = rows[first]._replace(tokens=rows[first].tokens + rest)
+        self.record.add(rows)
+
+    def tell(
+        self,
+        entries: Sequence[Entry],
+        about: str,
+        more: str = "git mem search",
+        line_for: Callable[[Entry], str] = card_line,
+        budget: int = 0,
+        kind: Kind = Kind.CARD,
+    ) -> str:
+        """The words for these cards, which then count as told; empty if none fits."""
+        lines = [line_for(entry) for entry in entries]
+        if not (kept := fitting(lines, budget or self.project.settings.path_tokens)):
+            return ""
+        told = [f"Notes from this project's memory {about}. {REQUEST_WINS}"]
+        path = next(iter(self.paths), "")
+        told += [self.say(Said(kind, entries[at].id, path=path), lines[at]) for at in kept]
+        # Those that did not fit are pointed to, and are not offered again in instalments.
+        self.note_known(entry.id for entry in entries)
+        if left := len(lines) - len(kept):
+            told.append(f"{left} more did not fit: `{more}`.")
+        return "\n".join(told)
+
+    def note_known(self, ids: Iterable[str]) -> None:
+        """The agent has these cards by other means, such as a rule file."""
+        for card_id in ids:
+            if not self._knows(card_id):
+                self.say(_known(card_id))
 
     def untold(self, entries: Iterable[Entry]) -> list[Entry]:
-        """A forked conversation has a new name but the old context, which its transcript shows."""
         loaded = loaded_tag(self.event.agent)
-        new = {e.id: e for e in entries if e.id not in self.told and loaded not in e.card.tags}
-        marks = {key: (f"[{short_id(key)}]", f"[{short_id(key)}, ") for key in new}
-        return [
-            e for e in new.values() if not any(m.encode() in self._context for m in marks[e.id])
-        ]
+        new = {entry.id: entry for entry in entries if loaded not in entry.card.tags}
+        if new and self.first_time(Said(Kind.NOTE, detail="read its context")):
+            self.note_known(re.findall(CARD_MARK, self._inherited_context()))
+        return [entry for entry in new.values() if not self._knows(entry.id)]
 
-    def first_time(self, key: str) -> bool:
-        """Whether a remark is yet to be made. From now on it counts as made."""
-        is_new = key not in self.told
-        self.mark_told([key])
-        return is_new
+    def _knows(self, card_id: str) -> bool:
+        return self.has_said(Said(Kind.CARD, card_id)) or self.has_said(_known(card_id))
 
-    def mark_told(self, keys: Iterable[str]) -> None:
-        if new := set(keys) - self.told:
-            self.told.update(new)
-            os.makedirs(os.path.dirname(self._told_file), exist_ok=True)
-            with open(self._told_file, "a", encoding="utf-8", errors="replace") as file:
-                file.write("".join(f"\n{key}" for key in new))
-
-    def forget_told(self) -> None:
-        if os.path.exists(self._told_file):
-            os.unlink(self._told_file)
-        self.told.clear()
-
-    @cached_property
-    def _context(self) -> bytes:
-        """The rules and hook output that the transcript has since it was last compacted.
-
-        For other clients, the cards that were exported to AGENTS.md, if they load that file.
-        """
+    def _inherited_context(self) -> str:
+        """Cards that came before this record: by AGENTS.md, or from a conversation since forked."""
         if self.event.agent in READ_AGENTS_FILE:
             from gitmem.render.exported import exported_text
 
-            return exported_text(self.home.root, None).encode()
-        if not os.path.isfile(path := self.event.transcript):
-            return b""
+            return exported_text(self.home.root, None)
+        path = self.event.transcript
+        if self.event.source in ("compact", "clear") or not os.path.isfile(path):
+            return ""
         with open(path, "rb") as file:
             file.seek(max(os.path.getsize(path) - _TRANSCRIPT_BYTES, 0))
             records = file.read().rpartition(b'"subtype":"compact_boundary"')[2].split(b"\n")
         kinds = (b'"type":"nested_memory"', b'"type":"hook_additional_context"')
-        return b"".join(record for record in records if any(kind in record for kind in kinds))
+        told = (record for record in records if any(kind in record for kind in kinds))
+        return b"".join(told).decode(errors="replace")
+
+
+def _known(card_id: str) -> Said:
+    return Said(Kind.NOTE, short_id(card_id), detail="known")
+
+
+def joined(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))

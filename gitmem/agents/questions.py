@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
@@ -11,6 +12,7 @@ from gitmem.cards.card import short_id
 from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.index.entry import Entry
 from gitmem.index.provenance import rests_on_commits
+from gitmem.index.said import Kind, Said
 from gitmem.render.markdown import fenced, inert
 from gitmem.text import one_line
 from gitmem.verify.evidence import Evidence, evidence_of
@@ -18,6 +20,7 @@ from gitmem.verify.evidence import Evidence, evidence_of
 _MOST_PER_FILE = 3
 _MOST_CONSIDERED = 20
 _PATIENCE = 3  # After this many conversations have left a question open, others get its turn.
+_UNANSWERABLE = "about code that is not pulled yet"
 _CODE_LINES = 6
 _CODE_WIDTH = 120
 _OPENED = "gitmem: the code under these notes has changed. They are unverified, so not rules."
@@ -36,7 +39,7 @@ When you commit, a line `Confirms: ID` or `Retires: ID` in the message answers f
 def ask_on_opening(conversation: Conversation, entries: Iterable[Entry]) -> str:
     """Three unanswered questions are the most that one file gets in a conversation."""
     doubted = list(filter(is_question, entries))
-    asked = sum(f"asked {entry.id}" in conversation.told for entry in doubted)
+    asked = sum(_was_asked(conversation, entry) for entry in doubted)
     return _ask(conversation, doubted, _OPENED, _MOST_PER_FILE - asked)
 
 
@@ -64,36 +67,41 @@ def _ask(
 ) -> str:
     # A mined draft whose code went long ago was never served, and is not worth a question.
     due = [e for e in entries if edited or e.verdict != Verdict.GONE or not rests_on_commits(e)]
-    if most <= 0 or not (due := [e for e in due if f"asked {e.id}" not in conversation.told]):
+    if most <= 0 or not (due := [e for e in due if not _was_asked(conversation, e)]):
         return ""
     project = conversation.project
     if not edited and project.policy.shared:
         from gitmem.ops.unpulled import unpulled
 
-        # The code here cannot answer these. Marking them spares the next hook this check.
-        early = unpulled(project, due)
-        conversation.mark_told(f"asked {key}" for key in early)
-        if not (due := [entry for entry in due if entry.id not in early]):
+        for card_id in unpulled(project, due):
+            conversation.say(Said(Kind.NOTE, card_id, detail=_UNANSWERABLE))
+        if not (due := [entry for entry in due if not _was_asked(conversation, entry)]):
             return ""
-    times = project.index.state.times_asked or {}
-    due.sort(key=lambda entry: (times.get(entry.id, 0) // _PATIENCE, -entry.card.importance))
+    times = Counter(row.card for row in conversation.record.select(Kind.DOUBT) if row.tokens)
+    due.sort(key=lambda entry: (times[entry.id] // _PATIENCE, -entry.card.importance))
     found = [(e, evidence_of(e.card, e.finding, project.checkout)) for e in due[:_MOST_CONSIDERED]]
     # Withholding a false note costs nothing, so those likeliest to be true still come first.
-    found.sort(key=lambda one: (times.get(one[0].id, 0) // _PATIENCE, -_unchanged_share(one[1])))
-    chosen = found[:most]
-    conversation.mark_told(f"asked {entry.id}" for entry, _ in chosen)
-    project.index.state.times_asked = times | {e.id: times.get(e.id, 0) + 1 for e, _ in chosen}
-    return "\n".join([heading, *(_question(*one) for one in chosen), _HOW])
+    found.sort(key=lambda pair: (times[pair[0].id] // _PATIENCE, -_unchanged_share(pair[1])))
+    questions = [
+        conversation.say(Said(Kind.DOUBT, entry.id), _question(entry, evidence))
+        for entry, evidence in found[:most]
+    ]
+    return "\n".join([heading, *questions, _HOW])
+
+
+def _was_asked(conversation: Conversation, entry: Entry) -> bool:
+    rows = (Said(Kind.DOUBT, entry.id), Said(Kind.NOTE, entry.id, detail=_UNANSWERABLE))
+    return any(map(conversation.has_said, rows))
 
 
 def _unchanged_share(evidence: list[Evidence]) -> float:
-    words = [(" ".join(one.then).split(), " ".join(one.now).split()) for one in evidence]
+    words = [(" ".join(part.then).split(), " ".join(part.now).split()) for part in evidence]
     return min((SequenceMatcher(None, *pair).quick_ratio() for pair in words), default=0.0)
 
 
 def _question(entry: Entry, evidence: list[Evidence]) -> str:
     card = entry.card
-    condition = f" (when: {safe(card.when)})" * bool(card.when)
+    condition = f" (when: {safe(card.when)})" if card.when else ""
     lines = [
         f'- Note {safe(short_id(card.id))} is in doubt: "{safe(card.text, 500)}"{condition} '
         f"Is it still true? What changed: {safe(entry.reason, 200)}"
@@ -110,8 +118,11 @@ def _code(lines: list[str], other: list[str]) -> str:
     """A few lines, from just before the first that the other version lacks."""
     first = next((at for at, line in enumerate(lines) if line not in other), 0)
     start = max(min(first - 1, len(lines) - _CODE_LINES), 0)
-    shown = ["…"] * bool(start) + lines[start : start + _CODE_LINES]
-    shown += ["…"] * (start + _CODE_LINES < len(lines))
+    shown = lines[start : start + _CODE_LINES]
+    if start:
+        shown.insert(0, "…")
+    if start + _CODE_LINES < len(lines):
+        shown.append("…")
     return fenced("\n".join(_indent(line) + inert(line[:_CODE_WIDTH]) for line in shown), "")
 
 

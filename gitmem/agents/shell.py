@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from gitmem.files import native_path
+
 _MOST_CHARACTERS = 4_000
 _HERE_DOCUMENT = r"(?ms)<<-? ?['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:^\s*\1$|\Z)"
 _CHANGES_FOLDER = ("cd", "pushd", "chdir", "set-location", "push-location")
@@ -34,16 +36,17 @@ def steps(command: str, folder: str) -> list[Step]:
     text = re.sub(_QUOTED_OR_COMMENT, r"\1", text) if "#" in text else text
     lexer = shlex.shlex(text, posix=True, punctuation_chars="();&|<>\n")
     lexer.whitespace_split, lexer.whitespace, lexer.commenters = True, " \t\r", ""
-    lexer.escape = "\\" * (os.sep == "/")
+    lexer.escape = "\\" if os.sep == "/" else ""
     found, words, folders = [], list[str](), [folder]  # A folder for each open subshell.
     for word in (*_readable(lexer), ";"):
         if not word or word.strip("();&|\n"):
-            words += [word] * bool(words or not re.fullmatch(_LEADS_IN, word))
+            if words or not re.fullmatch(_LEADS_IN, word):
+                words.append(word)
             continue
         if words and words[0].lower() in _CHANGES_FOLDER:
             # Where `cd -` or `cd "$ROOT"` leads is not known, and most often it is back.
-            target = next((one for one in words[1:] if one[:1] != "-"), "$")
-            known = os.path.join(folders[-1], os.path.expanduser(target))
+            target = next((name for name in words[1:] if name[:1] != "-"), "$")
+            known = os.path.join(folders[-1], native_path(os.path.expanduser(target)))
             folders[-1] = folder if "$" in target else known
         elif words:
             found.append(Step(folders[-1], words))
@@ -60,5 +63,6 @@ def _readable(lexer: shlex.shlex) -> Iterator[str]:
 
 def files_named(command: str, folder: str) -> list[str]:
     """The full path of each existing file that is a word of the command."""
-    named = (os.path.join(s.folder, word) for s in steps(command, folder) for word in s.words)
+    found = steps(command, folder)
+    named = (os.path.join(step.folder, native_path(word)) for step in found for word in step.words)
     return list(filter(os.path.isfile, named))

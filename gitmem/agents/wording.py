@@ -31,6 +31,12 @@ def card_line(entry: Entry, longest: int = MAX_CHARACTERS // 2) -> str:
     return "- " + list_item(f"{words.lstrip()} {inert(f'{condition} [{mark}]')}")
 
 
+def placed_line(entry: Entry) -> str:
+    """For a card that is told away from its files."""
+    line = card_line(entry)
+    return f"{line} (on {safe(', '.join(entry.paths[:3]))})" if entry.paths else line
+
+
 def fitting(lines: Sequence[str], budget: int) -> list[int]:
     """The positions of the lines that fit the tokens and the client's limit. None is cut."""
     kept, spent, length = [], 0, 0

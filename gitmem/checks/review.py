@@ -21,6 +21,7 @@ from gitmem.git.objects import MAX_BLOB_BYTES
 from gitmem.git.staging import staged_changes
 from gitmem.guard.check import describe, undone_in_commit, undone_in_work_tree
 from gitmem.index.entry import Entry
+from gitmem.index.said import Kind, Said
 from gitmem.index.state import StaleLine
 from gitmem.project import Project
 from gitmem.text import clip, one_line
@@ -42,6 +43,7 @@ class Remark(NamedTuple):
     commit: str = ""  # The fix that it is about, or the commit that made a line stale.
     entry: Entry | None = None  # The card that it is about, with its finding after the change.
     details: tuple[str, ...] = ()  # Sentences that follow the message.
+    mark: str = ""  # Tells it from others of its card or fix, wherever its line moves to.
 
     @property
     def card(self) -> str:
@@ -56,6 +58,10 @@ class Remark(NamedTuple):
         """The place and the message. A file that was left out has no line to point at."""
         place = self.path if self.rule == COUPLING else f"{self.path}:{self.line}:"
         return one_line(f"{place} {self.message}")
+
+    def as_said(self) -> Said:
+        """Its row in the record of what was said."""
+        return Said(Kind(self.rule), self.card, self.commit, self.mark, self.path, self.line)
 
     def summary(self) -> dict[str, Any]:
         """The object that `--json` gives."""
@@ -211,7 +217,7 @@ def _couplings(change: Change) -> Iterator[Remark]:
         partners = [path for path in change.paths if path in changed and entry.scope.covers(path)]
         if partners and (path := left_out(entry.card, changed, entry.paths)):
             message = f"usually changes with {min(partners)}, but has not changed."
-            yield Remark(COUPLING, path, 1, message, False, entry=entry)
+            yield Remark(COUPLING, path, 1, message, False, entry=entry, mark=path)
 
 
 def _stale_lines(change: Change) -> Iterable[Remark]:
@@ -240,7 +246,8 @@ def _loses_words(change: Change, path: str) -> bool:
 
 
 def stale_remark(stale: StaleLine) -> Remark:
-    return Remark(STALE_LINE, stale.file, stale.line, stale.message, False, stale.commit)
+    place, mark = (stale.file, stale.line), f"{stale.name} in {stale.file}"
+    return Remark(STALE_LINE, *place, stale.message, False, stale.commit, mark=mark)
 
 
 def _examined(entries: list[Entry], checkout: Checkout) -> list[Entry]:

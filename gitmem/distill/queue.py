@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import zlib
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -40,22 +39,6 @@ def waiting(repo: Repo) -> list[Queued]:
     for one in (one for one in found if not os.path.isfile(one.path)):
         remove(repo, one.path)
     return [one for one in found if os.path.isfile(one.path)]
-
-
-def add_unannounced(repo: Repo, ids: Iterable[str]) -> None:
-    """Note cards that were stored after a conversation had ended, for the next brief to name."""
-    with open(repo.state_path("unannounced", shared=True), "a", encoding="utf-8") as file:
-        file.writelines(f"{card_id}\n" for card_id in ids)
-
-
-def take_unannounced(repo: Repo, most: int = 3) -> list[str]:
-    path = repo.state_path("unannounced", shared=True)
-    if not os.path.isfile(path):
-        return []
-    with open(path, encoding="utf-8", errors="replace") as file:
-        ids = file.read().split()
-    write_atomically(path, "".join(f"{card_id}\n" for card_id in ids[most:]).encode())
-    return ids[:most]
 
 
 def _folder(repo: Repo) -> str:

@@ -5,16 +5,19 @@ from __future__ import annotations
 import time
 
 from gitmem.cards.states import Tier
-from gitmem.distill import queue
 from gitmem.distill.standing import standing_requests
 from gitmem.distill.transcript import read_turns
+from gitmem.index.said import Kind, Said, SaidRecord
 from gitmem.project import Project
 
 
 def remember(project: Project, transcript: str) -> list[str]:
     """The ids of the new personal cards. One that was forgotten since does not come back."""
-    said = (turn.text for turn in read_turns(transcript) if turn.role == "user")
-    if not (lessons := [lesson for text in said for lesson in standing_requests(text)]):
+    return store_requests(project, [t.text for t in read_turns(transcript) if t.role == "user"])
+
+
+def store_requests(project: Project, prompts: list[str]) -> list[str]:
+    if not (lessons := [lesson for text in prompts for lesson in standing_requests(text)]):
         return []
     from gitmem.cards.card import Card
     from gitmem.cards.likeness import contradicts
@@ -36,5 +39,5 @@ def remember(project: Project, transcript: str) -> list[str]:
         )
         cards.append(card._replace(id=id_of(card)))
     new = add_derived(project, cards, "Remember what the user asked", Tier.PERSONAL).new
-    queue.add_unannounced(project.repo, new)
+    SaidRecord(project.repo).add(Said(Kind.REMEMBERED, card_id) for card_id in new)
     return new

@@ -8,44 +8,32 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from datetime import date
 
 from gitmem.cards.states import Review
-from gitmem.files import write_atomically
 from gitmem.git.repo import Repo
 from gitmem.index.entry import Entry
+from gitmem.index.said import Kind, Said, SaidRecord
 
-CONFIRMED, OPENED, WORKED_ON = 3.0, 1.0, 0.3
+CONFIRMED, OPENED = Kind.CONFIRMED, Kind.OPENED
+_STRENGTHS = {Kind.CONFIRMED: 3.0, Kind.OPENED: 1.0, Kind.WORKED_ON: 0.3}
 _DECAY = 0.5
 _PER_LEVEL = 1.0  # What one step of a card's own `importance` is worth, in the same log units.
 _DAY = 24 * 3600
-_MOST_BYTES = 200_000
 _UNDATED_DAYS = 365
 
 
-def record_use(repo: Repo, ids: Iterable[str], strength: float) -> None:
-    path = repo.state_path("usage", shared=True)
-    lines = "".join(f"\n{int(time.time())} {strength} {card_id}" for card_id in ids)
-    with suppress(OSError):  # A lost trace is not worth failing a command for.
-        with open(path, "ab+") as file:
-            file.write(lines.encode())
-            file.seek(0)
-            data = file.read()
-        if len(data) > _MOST_BYTES:
-            write_atomically(path, data[-_MOST_BYTES // 2 :].partition(b"\n")[2])
+def record_use(repo: Repo, ids: Iterable[str], kind: Kind) -> None:
+    SaidRecord(repo).add(Said(kind, card_id) for card_id in ids)
 
 
 class Importance:
     def __init__(self, repo: Repo) -> None:
         self._now = time.time()
         self._traces: dict[str, float] = {}
-        with suppress(OSError), open(repo.state_path("usage", shared=True), "rb") as file:
-            for line in file.read().decode(errors="replace").split("\n"):
-                with suppress(ValueError):
-                    when, strength, card_id = line.split(" ", 2)
-                    trace = max(0.0, float(strength)) * _faded((self._now - int(when)) / _DAY)
-                    self._traces[card_id] = self._traces.get(card_id, 0.0) + trace
+        for use in SaidRecord(repo).select(*_STRENGTHS):
+            trace = _STRENGTHS[use.kind] * _faded((self._now - use.time) / _DAY)
+            self._traces[use.card] = self._traces.get(use.card, 0.0) + trace
 
     def of(self, entry: Entry) -> float:
         """About 0 for a new card of ordinary importance."""

@@ -11,6 +11,7 @@ from gitmem.programs import NAME
 
 Json = dict[str, Any]
 CLAUDE_SKILLS = ".claude/skills"
+_CLAUDE_EDITS = "Write|Edit|NotebookEdit|Bash|PowerShell|Monitor"
 FLAT_HOOKS = (Agent.COPILOT, Agent.CURSOR)  # Their files have a version, and no groups of hooks.
 
 
@@ -30,9 +31,11 @@ LAYOUTS = {
         ".claude/settings.local.json",
         {
             "SessionStart": "",
+            "SubagentStart": "",
+            "InstructionsLoaded": "",
             "UserPromptSubmit": "",
-            "PreToolUse": "Read|Write|Edit|Grep|Bash|PowerShell|mcp__.*gitmem__.*",
-            "PostToolUse": "Write|Edit|NotebookEdit|Bash|PowerShell",
+            "PreToolUse": f"Read|Grep|{_CLAUDE_EDITS}|mcp__.*gitmem__.*",
+            "PostToolUse": _CLAUDE_EDITS,
             "PostToolUseFailure": "Bash|PowerShell",
             "PreCompact": "",
             "SessionEnd": "",
@@ -72,7 +75,8 @@ LAYOUTS = {
         {
             "SessionStart": "",
             "BeforeAgent": "",
-            "AfterTool": "^(read_file|write_file|replace|run_shell_command)$",
+            "BeforeTool": "^run_shell_command$",
+            "AfterTool": "^(read_file|read_many_files|write_file|replace|run_shell_command)$",
         },
         ".gemini/settings.json",
         (".gemini", "GEMINI.md"),
@@ -84,7 +88,8 @@ LAYOUTS = {
         {
             "sessionStart": "",
             "beforeSubmitPrompt": "",
-            "postToolUse": "Read|Write|Grep|Shell",
+            "beforeShellExecution": "",
+            "postToolUse": "Read|Write|Delete|Grep|Shell",
             "postToolUseFailure": "Shell",
         },
         ".cursor/mcp.json",

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from gitmem.agents.clients.claude import EVENTS
+from gitmem.agents.adapters import EVENTS
 from tests.sandbox import HTTP, RETRIES, SECRET, Clone, write_transcript
 
 
@@ -14,7 +14,7 @@ def tool(clone, name, path, event="PreToolUse", env=None, **given):
     return clone.hook(event, env, tool_name=name, tool_input=given)
 
 
-@pytest.mark.parametrize("event", EVENTS)
+@pytest.mark.parametrize("event", EVENTS["claude"])
 def test_a_hook_is_silent_with_nothing_to_say_and_never_fails(project, tmp_path, event):
     assert project.hook(event) == ""
     assert Clone(tmp_path).hook(event) == ""
@@ -212,10 +212,10 @@ def test_a_fork_is_not_told_what_its_context_has(project, tmp_path):
     said = project.hook("UserPromptSubmit", **asked)
     context = {"type": "hook_additional_context", "content": [said]}
     records = [{"type": "attachment", "attachment": context}, {"subtype": "compact_boundary"}]
-    for record, expected in zip(records, ("", said), strict=True):
+    for number, (record, expected) in enumerate(zip(records, ("", said), strict=True)):
         with open(asked["transcript_path"], "a") as file:
             print(json.dumps(record, separators=(",", ":")), file=file)
-        assert project.hook("UserPromptSubmit", session_id="fork", **asked) == expected
+        assert project.hook("UserPromptSubmit", session_id=f"fork {number}", **asked) == expected
 
 
 def test_a_card_about_a_command_is_told_when_the_wrong_one_runs(project):

@@ -94,15 +94,16 @@ def test_cursor_s_messages(project):
     assert after("Read", file_path=path) == after("Grep", path=path) == ""
     project.replace("src/http.py", "= 3", "= 5")
     assert after("Write", file_path=path).count("gateway") == 1
-    failed = said("postToolUseFailure", tool_name="Shell", error_message="no such shard here")
-    assert "map is stale" in failed["additional_context"]
+    assert said("postToolUseFailure", tool_name="Shell", error_message="no such shard here") == {}
+    assert "map is stale" in after("Shell", command="ls")
     project.add('"the lease has lapsed" means a clock is wrong.', "--path", "*.sql")
     output = json.dumps({"exitCode": 1, "stderr": "Error:\nthe lease has lapsed"})
     assert (
         "clock" in said("postToolUse", tool_name="Shell", tool_output=output)["additional_context"]
     )
     project.add("`POOL_WARMUP` must come first.", "--path", "README.md")
-    assert said("beforeSubmitPrompt", prompt="What is POOL_WARMUP for?")["continue"] is True
+    assert said("beforeSubmitPrompt", prompt="What is POOL_WARMUP for?") == {"continue": True}
+    assert "must come first" in after("Shell", command="ls") and after("Shell", command="ls") == ""
 
 
 def test_claude_code_s_hooks_are_silent_in_a_client_that_has_its_own(project):

@@ -1,8 +1,9 @@
 """Answer a hook of git or of an agent. `init` installs the calls; a fault here never fails one.
 
 git's events are pre-commit, post-commit, post-checkout, post-merge and post-rewrite. Claude Code's
-are SessionStart, UserPromptSubmit, PreToolUse, PostToolUse, PostToolUseFailure, PreCompact and
-SessionEnd, each with its JSON on standard input. Another agent's name goes before its own event.
+are SessionStart, SubagentStart, InstructionsLoaded, UserPromptSubmit, PreToolUse, PostToolUse,
+PostToolUseFailure, PreCompact and SessionEnd, each with its JSON on standard input. Another agent's
+name goes before its own event.
 
 Examples:
   git mem hook post-merge
@@ -37,13 +38,15 @@ def shortcut(words: list[str]) -> int | None:
     agent = words[0] if words[1:] and words[0] in list(Agent) else ""
     event, *arguments = words[bool(agent) :] or [""]
     if event not in GIT_EVENTS:
-        adapter = __import__(f"gitmem.agents.clients.{agent or Agent.CLAUDE}", fromlist=["answer"])
-        if event not in adapter.EVENTS:
+        from gitmem.agents.adapters import EVENTS, answer
+
+        client = Agent(agent or Agent.CLAUDE)
+        if event not in EVENTS[client]:
             return None
     try:
         if event in GIT_EVENTS:
             _after_git(event, arguments)
-        elif DISTILLING not in os.environ and (reply := adapter.answer(event, _read_event())):
+        elif DISTILLING not in os.environ and (reply := answer(client, event, _read_event())):
             print(json.dumps(reply))
     except Exception as error:
         from gitmem.cli.failure import describe
