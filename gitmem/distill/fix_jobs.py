@@ -1,23 +1,28 @@
-"""Lay out each fix for a model, and pack them into jobs."""
+"""Lay out each fix for a model, with its pull request if asked, and pack them into jobs."""
 
 from __future__ import annotations
 
+import json
 import re
+import subprocess
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from gitmem.cards.secrets import find_secret
+from gitmem.cards.secrets import find_secret, redact
 from gitmem.code.outline import inside
 from gitmem.code.paths import is_test
 from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of
-from gitmem.distill.fixes import Fix, Study
+from gitmem.distill.fixes import Fix, Study, pull_request_of
 from gitmem.distill.job import KNOWN_TOKENS, as_data, input_tokens, with_known
-from gitmem.distill.pull_requests import discussion
-from gitmem.distill.today import WIDEST, Note, Today
-from gitmem.git.history import FileDiff, Hunk, walk
+from gitmem.distill.today import WIDEST, Note, Today, Withheld
+from gitmem.errors import GitmemError
+from gitmem.git.history import Commit, FileDiff, Hunk, walk
+from gitmem.git.repo import Repo
 from gitmem.history.kinds import reason_in
 from gitmem.index.job_log import Job, JobInput
 from gitmem.index.reflog import read_reflog
+from gitmem.programs import find_program
 from gitmem.project import Project
 from gitmem.text import clip, count, tokens
 
@@ -26,6 +31,13 @@ _DIFF_CHARACTERS = 2_200  # Of one fix. A longer diff loses its longest hunks.
 _REASON_CHARACTERS = 450
 _CONTEXT_LINES = 2
 _FILES_NAMED = 4
+# Anyone may comment on a public pull request; only these people's words may become a card.
+_MEMBERS = ("OWNER", "MEMBER", "COLLABORATOR")
+_COMMENT_CHARACTERS = 600
+_DISCUSSION_CHARACTERS = 4_000
+_PAGE = 100
+_MOST_PAGES = 30
+_GH_SECONDS = 60
 
 
 def fix_jobs(
@@ -179,3 +191,57 @@ def _foreign_commit(project: Project) -> str:
     unmerged = walk(project.repo, project.status.head, project.policy.default_tips)
     own = read_reflog(project.repo).own if unmerged else set()
     return next((commit for commit in unmerged if commit not in own), "")
+
+
+def discussion(repo: Repo, commit: Commit, withheld: Withheld) -> str:
+    """What the author and the project's members said in the commit's pull request, if any."""
+    if not (number := pull_request_of(commit)):
+        return ""
+    address = f"repos/{{owner}}/{{repo}}/pulls/{number}"
+    if (request := _ask_gh(repo, address)) is None:
+        return ""
+    author = (request.get("user") or {}).get("login")
+    comments = {}
+    for comment in (
+        *_all_pages(repo, f"{address}/reviews"),
+        *_all_pages(repo, f"{address}/comments"),
+    ):
+        user, path = comment.get("user") or {}, comment.get("path")
+        counts = comment.get("author_association") in _MEMBERS or user.get("login") == author
+        shown = user.get("type") != "Bot" and not (path and path in withheld)
+        if counts and shown and comment.get("body"):
+            words = clip(redact(comment["body"]), _COMMENT_CHARACTERS)
+            comments[f"Review of {path}: {words}" if path else f"Review: {words}"] = len(words)
+    described = re.sub(r"(?s)<!--.*?-->", "", redact(request.get("body") or "")).strip()
+    # Where not all fit, a reason is likelier in a long comment than in "nit" or "done".
+    longest = sorted(comments, key=lambda comment: -comments[comment])
+    return "\n".join([described[: _DISCUSSION_CHARACTERS // 2], *longest])[
+        :_DISCUSSION_CHARACTERS
+    ].strip()
+
+
+def _all_pages(repo: Repo, address: str) -> Iterator[Any]:
+    for page in range(1, _MOST_PAGES + 1):
+        yield from (rows := _ask_gh(repo, f"{address}?per_page={_PAGE}&page={page}") or [])
+        if len(rows) < _PAGE:
+            return
+
+
+def _ask_gh(repo: Repo, address: str) -> Any:
+    """None if there is no such pull request, as when the number is an issue's."""
+    if (gh := find_program("gh")) is None:
+        raise GitmemError("--prs needs the GitHub CLI", "Install `gh`, and run `gh auth login`.")
+    try:
+        done = subprocess.run(
+            [gh, "api", address],
+            cwd=repo.root,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_GH_SECONDS,
+        )
+        if done.returncode == 0 or b"HTTP 404" in done.stderr:
+            return None if done.returncode else json.loads(done.stdout)
+        cause = done.stderr.decode(errors="replace")
+    except (subprocess.TimeoutExpired, ValueError) as error:
+        cause = str(error)
+    raise GitmemError(f"gh failed: {clip(redact(cause), 200)}")

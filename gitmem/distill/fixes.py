@@ -12,7 +12,6 @@ from gitmem.admit.places import from_root
 from gitmem.code.paths import is_code, is_test
 from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of
-from gitmem.distill.pull_requests import pull_request_of
 from gitmem.distill.today import Today, may_show
 from gitmem.distill.waiting import after_last_study, studied_keys, taught_commits
 from gitmem.errors import GitmemError
@@ -21,7 +20,7 @@ from gitmem.git.log import commits_changing
 from gitmem.history.commits import WINDOW
 from gitmem.history.kinds import is_bot, is_fix, is_routine, reason_in
 from gitmem.index.job_log import JobLog
-from gitmem.ops.studied import history_of, key_of
+from gitmem.ops.studied import key_of
 from gitmem.project import Project
 
 SMALL = 40  # Changed lines, up to which a diff shows one mistake and little else.
@@ -65,6 +64,11 @@ def aim_at(project: Project, typed: Sequence[str], folder: str = "") -> Aim:
     return Aim(paths=paths, commits=commits)
 
 
+def pull_request_of(commit: Commit) -> str:
+    found = re.search(r"\(#(\d{1,9})\)\s*$", commit.subject)
+    return found[1] if found else ""
+
+
 class Fix:
     """A commit, with its diffs to the files that may be shown."""
 
@@ -100,7 +104,7 @@ class Study:
         aim, aimed = self._aim, self._aimed()
         unread = [c for c in aimed if c.id not in self._taught and key_of(c) not in self._studied]
         is_named = len(aim.commits) == 1 and not aim.paths  # Then it need not be a fix.
-        fixes = {fix.id for fix in history_of(self._project).fixes(everything=aim.everything)}
+        fixes = {fix.id for fix in self._project.history.fixes(everything=aim.everything)}
         self._waiting = [c for c in unread if is_named or c.id in fixes or is_fix(c)]
         waiting = {commit.id for commit in self._waiting}
         if waiting:
@@ -136,7 +140,7 @@ class Study:
             there = [commit for path in aim.paths for commit in commits_changing(repo, path, limit)]
             later = set(ids) if stops else set(there)
             ids = list(dict.fromkeys([*filter(later.__contains__, there), *aim.commits]))
-        commits = [c for c in history_of(project).commits(ids) if not (is_bot(c) or is_routine(c))]
+        commits = [c for c in project.history.commits(ids) if not (is_bot(c) or is_routine(c))]
         return after_last_study(commits, self._studied) if aim.only_new else commits
 
     def _ranked(self, fixes: Sequence[Fix], new: Collection[str]) -> Iterator[Fix]:
@@ -176,7 +180,7 @@ class Study:
     @cached_property
     def _fixes(self) -> list[Fix]:
         """Those that wait, and the others to which they may be related."""
-        others = history_of(self._project).fixes(everything=self._aim.everything)
+        others = self._project.history.fixes(everything=self._aim.everything)
         return self._read({commit.id: commit for commit in (*self._waiting, *others)}.values())
 
     @cached_property
@@ -204,7 +208,7 @@ class Study:
         changes = [change for c in commits for change in c.changes if is_code(change.path)]
         withheld.look_up(path for change in changes for path in (change.path, change.old_path))
         fitting = [c for c in commits if sum(map(is_code, c.paths)) <= _MOST_FILES]
-        diffs = history_of(self._project).diffs(
+        diffs = self._project.history.diffs(
             fitting, wanted=lambda path: is_code(path) and path not in withheld
         )
         too_large = {commit.id: commit for commit in commits}.keys() - {c.id for c in fitting}

@@ -2,24 +2,39 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from gitmem.cards.card import short_id
 from gitmem.distill import queue
 from gitmem.distill.consent import DEFAULT_CAP, ROUND_TOKENS
 from gitmem.distill.fix_jobs import fix_jobs
 from gitmem.distill.fixes import Aim, Study
-from gitmem.distill.job import KNOWN_TOKENS, MAX_ANSWER_TOKENS, input_tokens, without_known
+from gitmem.distill.job import (
+    KNOWN_TOKENS,
+    MAX_ANSWER_TOKENS,
+    as_data,
+    input_tokens,
+    with_known,
+    without_known,
+)
 from gitmem.distill.lookups import LOOKUP_SHARE, allowance
 from gitmem.distill.recheck import doubted, recheck_job
-from gitmem.distill.transcript_jobs import cursor_name, window
-from gitmem.index.job_log import Job, JobLog
+from gitmem.distill.today import Withheld
+from gitmem.distill.transcript import Turn, read_turns
+from gitmem.index.job_log import Job, JobInput, JobLog, digest
 from gitmem.project import Project
 
 _SMALL_JOB = 6_500
 _AGENT_JOB_TOKENS = 6_400  # Of fixes. An agent's shell may cut output at 30,000 characters.
 _REQUEST_TOKENS = 14_000  # Of fixes, where gitmem sends them and each request repeats the rest.
 _OWN_SEARCHES = 0.3  # What an agent reads with its tools, for each token of fixes.
+_WINDOW_CHARACTERS = 24_000
+_TURN_CHARACTERS = {"user": 3_000, "assistant": 1_500, "failure": 500, "edit": 200}
+_FILE_NAME = r"[\w./-]*[./][\w./-]*\w"
+_MOST_FILES = 40
 
 
 class Request(NamedTuple):
@@ -90,10 +105,69 @@ def _within(jobs: Iterable[Job], request: Request, reserve: int, inputs: int = 0
 def _windows(project: Project, log: JobLog, request: Request, *, ahead: bool) -> Iterator[Job]:
     sent = log.done_or_in_flight()
     for path in request.transcripts:
-        start, summary = log.cursor(cursor_name(path, request.topic))
-        job = window(project, path, request.topic, start, summary)
+        start, summary = log.cursor(_cursor_name(path, request.topic))
+        job = _window(project, path, request.topic, start, summary)
         if job is None:
             queue.remove(project.repo, path)
         while job and job.keys[0] not in sent:
             yield job
-            job = window(project, path, request.topic, job.cursor[1], "") if ahead else None
+            job = _window(project, path, request.topic, job.cursor[1], "") if ahead else None
+
+
+def _cursor_name(path: str, topic: str) -> str:
+    """By the session's file name, so that a copy of a transcript is not paid for again."""
+    with open(path, "rb") as file:
+        return digest(os.path.basename(path), file.readline(4096).decode(errors="replace"), topic)
+
+
+def _window(project: Project, path: str, topic: str, start: int, summary: str) -> Job | None:
+    """The job for a conversation's turns from byte `start`; None if nothing more was said."""
+    withheld, root = Withheld(project), os.path.join(project.repo.root, "")
+    delivered = {short_id(key) for key in project.index.ids()}
+    turns: list[tuple[str, str]] = []
+    size, end = 0, start
+    for turn in read_turns(path, start):
+        # The turns of one record stay together, since a cursor can only point between records.
+        if size > _WINDOW_CHARACTERS and turn.end > end:
+            break
+        end = turn.end
+        text = _cleaned(turn._replace(text=turn.text.replace(root, "")), withheld, delivered)
+        if text and (turn.role, text) not in turns[-1:]:
+            turns.append((turn.role, text))
+            size += len(text)
+    if not any(role in ("user", "assistant") for role, _ in turns):
+        return None
+    said = "\n".join(f'<turn from="{role}">\n{text}\n</turn>' for role, text in turns)
+    named = dict.fromkeys(name.removeprefix("./") for name in re.findall(_FILE_NAME, said))
+    files = [name for name in named if project.checkout.has(name) and name not in withheld][
+        :_MOST_FILES
+    ]
+    parts = [
+        f"<topic>{as_data(topic)}</topic>" if topic else "",
+        f"<summary>\n{as_data(summary)}\n</summary>" if summary else "",
+        said,
+    ]
+    name, source = _cursor_name(path, topic), JobInput("", said, {file: [] for file in files})
+    prompt = "\n\n".join(filter(None, parts))
+    job = Job("transcript", prompt, [digest(name, str(start))], [source], [], (name, end, path))
+    return with_known(project, job)
+
+
+def _cleaned(turn: Turn, withheld: Withheld, delivered: set[str]) -> str:
+    if turn.role in ("edit", "failure"):
+        names = (
+            [turn.text]
+            if turn.role == "edit"
+            else re.findall(_FILE_NAME, turn.text.partition("\n")[0])
+        )
+        inside = [name.removeprefix("./") for name in names if not name.startswith(("/", ".."))]
+        if any(name in withheld for name in inside) or (turn.role == "edit" and not inside):
+            return ""
+    # A line that ends in a card's id is one of gitmem's own rules, repeated.
+    lines = (
+        line
+        for line in turn.text.split("\n")
+        if delivered.isdisjoint(re.findall(r"\[([^\[\],]+)(?:, unreviewed)?\]", line))
+    )
+    text, most = as_data("\n".join(lines).strip()), _TURN_CHARACTERS[turn.role]
+    return text if len(text) <= most else f"{text[: most // 3]}\n[…]\n{text[-2 * most // 3 :]}"

@@ -20,7 +20,6 @@ from gitmem.git.checkout import Checkout
 from gitmem.git.history import Commit
 from gitmem.git.log import reachable
 from gitmem.index.job_log import Job, JobInput
-from gitmem.ops.studied import history_of
 from gitmem.project import Project
 from gitmem.requires.condition import parse
 from gitmem.text import clip
@@ -211,7 +210,7 @@ def _cited_commits(project: Project, job: Job, cited: list[str]) -> list[Commit]
         ids.append(found[0])
     if set(ids).isdisjoint(shown):
         raise GitmemError("it cites no commit of its job")
-    return list(history_of(project).commits(list(dict.fromkeys(ids))))
+    return list(project.history.commits(list(dict.fromkeys(ids))))
 
 
 def check_scope(card: Card, checkout: Checkout) -> None:

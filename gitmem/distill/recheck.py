@@ -52,7 +52,7 @@ def recheck_job(project: Project, entry: Entry) -> Job:
     said = {"text": card.text, "when": card.when, "why": card.why, "withheld because": entry.reason}
     parts = [as_data("\n".join(f"{label}: {text}" for label, text in said.items() if text))]
     for anchor, then, _, _ in evidence_of(card, entry.finding, project.checkout):
-        place = anchor.path + f", in {anchor.inside}" * bool(anchor.inside)
+        place = f"{anchor.path}, in {anchor.inside}" if anchor.inside else anchor.path
         parts.append("<then>" + as_data("\n".join([place, *then])) + "\n</then>")
     files: dict[str, list[int]] = {}
     near = [
@@ -99,9 +99,9 @@ def _elsewhere(project: Project, entry: Entry, shown: list[Place]) -> list[Place
             spots = {(path, (row + step) // _AROUND_A_NAME) for row in rows for step in (-3, 3)}
             scores.update(dict.fromkeys(spots, weight))
     found: list[Place] = []
-    for (path, spot), _ in sorted(scores.items(), key=lambda one: (-one[1], one[0])):
+    for (path, spot), _ in sorted(scores.items(), key=lambda pair: (-pair[1], pair[0])):
         middle = spot * _AROUND_A_NAME + _AROUND_A_NAME // 2
-        if not any(one.path == path and one.first <= middle <= one.last for one in shown + found):
+        if not any(p.path == path and p.first <= middle <= p.last for p in shown + found):
             found.append(Place(path, middle - _AROUND_A_NAME - 3, middle + _AROUND_A_NAME + 3))
         if len(found) == _OTHER_PLACES:
             break

@@ -2,14 +2,29 @@
 
 from __future__ import annotations
 
+import json
+import os
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from gitmem.distill.consent import DEFAULT_MODEL, backend_of
-from gitmem.distill.job import KNOWN_TOKENS, MAX_ANSWER_TOKENS, ModelReply, input_tokens, with_known
+from gitmem.cards.secrets import redact
+from gitmem.distill.consent import DEFAULT_MODEL, DISTILLING, backend_of
+from gitmem.distill.job import (
+    KNOWN_TOKENS,
+    MAX_ANSWER_TOKENS,
+    TASKS,
+    ModelReply,
+    input_tokens,
+    instructions,
+    read_reply,
+    with_known,
+)
 from gitmem.distill.lookups import allowance
 from gitmem.distill.plan import Plan, Request, plan
 from gitmem.distill.spend import add_spend, log_sent
@@ -17,18 +32,30 @@ from gitmem.distill.storing import Outcome, receive, store_answered
 from gitmem.distill.waiting import SKILL
 from gitmem.errors import GitmemError
 from gitmem.index.job_log import Job, JobLog
+from gitmem.programs import find_program
 from gitmem.project import Project
-from gitmem.text import count
+from gitmem.text import clip, count
 
 if TYPE_CHECKING:
     from gitmem.distill.api import Api
-    from gitmem.distill.client import Client
 
 LEAST_ANSWER_TOKENS = 4_000  # Under a small cap, one request is sent if it has this much room.
 _NEW_BATCH_SECONDS = 24 * 3600  # For this long, "not found" may only mean "not yet".
 _POLL_SECONDS = (1, 2, 5, 15, 60)
 
 Tell = Callable[[str], None]
+_CLIENT_SECONDS = 600
+# No hooks, servers, rules, tools or transcript. Unlike --bare, this keeps the user's login.
+_ISOLATED = ("--safe-mode", "--disable-slash-commands", "--tools", "", "--no-session-persistence")
+# The client asks again, up to four times, after a cut-off or invalid reply. A budget that any reply
+# exhausts stops it after the first; the reply is then only to be had from the stream.
+_ONE_REQUEST = ("--max-budget-usd", "0.000001", "--output-format", "stream-json", "--verbose")
+_VARIABLES = {
+    DISTILLING: "1",
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # Or an `@path` in a commit would send that file.
+    "CLAUDE_CODE_MAX_RETRIES": "3",
+}
+_INPUTS = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens")
 
 
 def plan_requests(project: Project, log: JobLog, request: Request) -> Plan:
@@ -171,9 +198,66 @@ def _model(project: Project) -> Api | Client:
             "would go with --dry-run, and turn it on with --enable api or --enable claude.",
         )
     if backend == "claude":
-        from gitmem.distill.client import Client
-
         return Client(chosen or "sonnet")
     from gitmem.distill.api import Api
 
     return Api(chosen or DEFAULT_MODEL)
+
+
+class Client:
+    """Reaches a model through the user's installed `claude -p`."""
+
+    def __init__(self, model: str) -> None:
+        if (program := find_program("claude")) is None:
+            raise GitmemError("claude is not on PATH", "Install Claude Code, or use --emit.")
+        self._command = [program, "-p", *_ISOLATED, *_ONE_REQUEST, "--model", model]
+
+    def ask(self, job: Job, answer_tokens: int) -> ModelReply:
+        # No argument may hold a line break, at which `claude.cmd` on Windows would cut it.
+        schema = json.dumps(TASKS[job.task].schema, separators=(",", ":"))
+        asked = ("--system-prompt-file", "instructions.md", "--json-schema", schema)
+        limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(answer_tokens)}
+        with tempfile.TemporaryDirectory(prefix="gitmem-") as folder:
+            Path(folder, "instructions.md").write_text(instructions(job.task), "utf-8")
+            try:
+                done = subprocess.run(
+                    [*self._command, *asked],
+                    cwd=folder,
+                    env=os.environ | _VARIABLES | limit,
+                    input=job.prompt.encode(errors="replace"),
+                    capture_output=True,
+                    timeout=_CLIENT_SECONDS,
+                )
+            except subprocess.TimeoutExpired:
+                raise _client_failure(f"no answer in {_CLIENT_SECONDS} seconds") from None
+        try:
+            return _client_reply(
+                [dict(json.loads(line)) for line in done.stdout.splitlines() if line]
+            )
+        except (ValueError, TypeError, LookupError):
+            raise _client_failure((done.stderr or done.stdout).decode(errors="replace")) from None
+
+
+def _client_reply(events: list[dict[str, Any]]) -> ModelReply:
+    result = [event for event in events if event.get("type") == "result"][-1]
+    models = (result.get("modelUsage") or {}).values()
+    spent = (
+        sum(usage.get(name) or 0 for usage in models for name in _INPUTS),
+        sum(usage.get("outputTokens") or 0 for usage in models),
+    )
+    # A failed login and a rate limit both have the subtype "success".
+    if result.get("is_error") and result.get("subtype") != "error_max_budget_usd":
+        raise _client_failure(str(result.get("result") or result.get("subtype")))
+    replies = (e["message"]["content"] for e in events if e.get("type") == "assistant")
+    blocks = [block for reply in replies for block in reply]
+    given = [block["input"] for block in blocks if block["type"] == "tool_use"]
+    given += [result["structured_output"]] if result.get("structured_output") else []
+    if given and result.get("stop_reason") not in ("max_tokens", "refusal"):
+        return ModelReply(given[-1], "", *spent)
+    text = "".join(block["text"] for block in blocks if block["type"] == "text")
+    return read_reply(text, result.get("stop_reason"), spent)
+
+
+def _client_failure(cause: str) -> GitmemError:
+    hint = "The model is set by gitmem.model in git config. The work stays pending."
+    return GitmemError(f"claude failed: {clip(redact(cause), 300).rstrip('.')}", hint)

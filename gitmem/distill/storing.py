@@ -248,9 +248,8 @@ def _anchor_anew(project: Project, entry: Entry, job: Job, proposal: Proposal) -
         confirm(project, [entry.id], [anchor])
         return
     # The old evidence spoke for the old words.
-    paths = entry.card.paths and (
-        entry.paths if all(map(project.checkout.has, entry.paths)) else ()
-    )
+    keeps_paths = entry.card.has_pattern or all(map(project.checkout.has, entry.paths))
+    paths = entry.paths if entry.card.paths and keeps_paths else ()
     card = entry.card._replace(
         text=str(proposal.get("text") or ""), anchors=((anchor,),), paths=paths, names=()
     )

@@ -50,11 +50,11 @@ def after_last_study(commits: list[Commit], studied: Collection[str]) -> list[Co
 
 def progress(project: Project, log: JobLog, *, everything: bool = False) -> Progress:
     """No diff is read, so this is quick."""
-    from gitmem.ops.studied import history_of, key_of
+    from gitmem.ops.studied import key_of
 
     if not project.status.head or project.on_memory_branch:
         return Progress()
-    fixes, taught = history_of(project).fixes(everything=everything), taught_commits(project)
+    fixes, taught = project.history.fixes(everything=everything), taught_commits(project)
     studied = studied_keys(project, log)
     over = studied | log.fixes(set_aside=True)
     left = {fix.id for fix in fixes if fix.id not in taught and key_of(fix) not in over}

@@ -14,7 +14,6 @@ from gitmem.errors import GitmemError
 from gitmem.git.history import Commit
 from gitmem.git.refs import read_refs
 from gitmem.git.trees import Changes
-from gitmem.history.commits import History
 from gitmem.index.job_log import digest, open_job_log
 from gitmem.project import Project
 from gitmem.store.location import PROPOSALS
@@ -48,7 +47,3 @@ def studied_record(project: Project) -> Changes:
     if not (keys := studied and sorted(studied - studied_by_team(project))):
         return {}
     return {offer_path(_NAME + digest(*keys)): f"{json.dumps({'studied': keys})}\n".encode()}
-
-
-def history_of(project: Project) -> History:
-    return History(project.repo, project.status.head, network=project.network)
