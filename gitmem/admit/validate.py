@@ -14,6 +14,7 @@ from gitmem.cards.states import Tier
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Checkout
 from gitmem.text import clip, one_line
+from gitmem.verify.masks import conceal
 
 MAX_ANCHOR_CHARACTERS = 50_000
 
@@ -37,9 +38,7 @@ def admit(
     if tier == Tier.USER:
         return passed, refused
     from gitmem.verify.names import present_names_of
-    from gitmem.verify.uncommitted import mark_uncommitted
 
-    passed = mark_uncommitted(passed, checkout)
     named = zip(passed, present_names_of(passed, checkout), strict=True)
     return [card._replace(names=card.names or names) for card, names in named], refused
 
@@ -62,11 +61,7 @@ def pattern_faults(cards: Sequence[Card]) -> dict[int, str]:
 
 def validate(card: Card) -> Card:
     """The card as it will read back from its file, or the reason that it may not be stored."""
-    if card.anchors:
-        from gitmem.verify.conceal import conceal
-
-        card = conceal(card)
-    fields = to_fields(card)
+    fields = to_fields(conceal(card))
     card = from_fields(fields, card.id)
     if not one_line(card.text):
         raise GitmemError("text: missing or empty", "A card needs its lesson.")

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
-from gitmem.cards.card import short_id
+from gitmem.cards.card import Card, short_id
 from gitmem.cards.states import Trust
 from gitmem.cli.output import say
 from gitmem.project import Project
@@ -13,7 +13,7 @@ from gitmem.store.location import NOTES_REF, OFFERED
 from gitmem.team.automatic import SHARE_SETTING, last_failure
 from gitmem.team.proposals import PROPOSE_JOBS, open_proposals
 from gitmem.team.unshared import changed_since_offered, landed_drafts, only_here
-from gitmem.text import count
+from gitmem.text import count, one_line
 
 
 def sharing_rows(project: Project) -> dict[str, str]:
@@ -65,3 +65,15 @@ def say_unsent_workflows(paths: Collection[str]) -> None:
             f"Left out {', '.join(sorted(paths))}: this login may not push workflows. "
             "Give it that scope (`gh auth refresh -s workflow`) or use ssh, and run this again."
         )
+
+
+def say_code_in(cards: Iterable[Card]) -> None:
+    """An example or a pattern is shared as it is, and may have been copied from unpushed code."""
+    for card in cards:
+        parts = {
+            "example": card.example,
+            "check": card.check and card.check.describe(),
+            "trigger": card.trigger,
+        }
+        for name in filter(parts.get, parts):
+            say(f"{short_id(card.id)} is shared with its {name}: {one_line(str(parts[name]))}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gitmem.git.config import configured_hooks, hooks_path, without_hooks
@@ -67,3 +67,10 @@ def push_commit(
 def _has_pre_push_hook(repo: Repo) -> bool:
     is_file = os.access(os.path.join(hooks_path(repo), "pre-push"), os.X_OK)
     return is_file or bool(configured_hooks(repo, "pre-push"))
+
+
+def last_pushed(repo: Repo, head: str, tips: Iterable[str]) -> list[str]:
+    """The latest commits under `head` that these tips have too."""
+    revisions = "".join(f"{name}\n" for name in (head, *(f"^{tip}" for tip in tips)))
+    rows = repo.text("rev-list", "--boundary", "--stdin", stdin=revisions).split() if head else []
+    return [row[1:] for row in rows if row[0] == "-"] if rows or not head else [head]

@@ -11,7 +11,7 @@ from gitmem.index.entry import Entry
 from gitmem.index.provenance import rests_on_commits
 from gitmem.ops.retirements import forgotten_lessons
 from gitmem.ops.rules import update_rules
-from gitmem.ops.upgrade import conceal_old_drafts
+from gitmem.ops.shareable import mask_drafts
 from gitmem.project import Project
 from gitmem.store.changes import accept_drafts
 
@@ -49,7 +49,7 @@ def acceptable(project: Project) -> list[Entry]:
 
 def _accept(project: Project, entries: list[Entry]) -> list[Entry]:
     if entries:
-        conceal_old_drafts(project)
+        mask_drafts(project, [entry.id for entry in entries])  # Plain git can push the branch.
         accept_drafts(project.store, [entry.id for entry in entries])
     update_rules(project)
     return entries

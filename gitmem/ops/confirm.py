@@ -18,9 +18,8 @@ from gitmem.ops.edit import change
 from gitmem.ops.unpulled import pull_command, unpulled
 from gitmem.project import Project
 from gitmem.search.importance import CONFIRMED, record_use
-from gitmem.verify.conceal import conceal
+from gitmem.verify.masks import conceal
 from gitmem.verify.names import lost_names
-from gitmem.verify.uncommitted import mark_uncommitted
 
 
 class Confirmed(NamedTuple):
@@ -66,7 +65,7 @@ def _confirmed(project: Project, entry: Entry, anchors: tuple[Anchor, ...]) -> C
     commits += (a.commit for a in (known.standing if known else ()) if a.is_about(card.id))
     if entry.tier != Tier.USER:
         card = anchored_again(card, checkout, anchors)._replace(commits=(*dict.fromkeys(commits),))
-        [card] = mark_uncommitted([validate(card)], checkout)
+        card = validate(card)
     if not (finding := examine([entry._replace(card=card)], checkout)[0].finding).verdict.is_true:
         hint = _remedy(project, entry._replace(card=card), has_anchors=bool(anchors))
         raise GitmemError(f"card {name} would still be withheld: {finding.reason}", hint)

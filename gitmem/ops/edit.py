@@ -13,10 +13,13 @@ from gitmem.cards.fields import from_fields, to_fields
 from gitmem.cards.states import Review, Tier
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
+from gitmem.ops.retirements import mined_from_pushed
 from gitmem.ops.rules import update_rules
 from gitmem.project import Project
 from gitmem.store.changes import write
+from gitmem.store.erase import kept_on, published_ids, withdraw
 from gitmem.store.journal import operation_message
+from gitmem.store.location import PROPOSALS
 from gitmem.store.store import Stored
 from gitmem.text import count
 
@@ -112,7 +115,28 @@ def forget(project: Project, ids: Iterable[str], reason: str = "") -> bool:
     def retire(card: Card) -> Card:
         return card._replace(retired=card.retired or reason, conflicts={})
 
-    return change(project, project.index.find_all(ids), "Forget", retire)
+    entries = project.index.find_all(ids)
+    if project.policy.remote and not project.store.accepted.checked_out():
+        withdraw(project.store, _never_shared(project, {entry.id for entry in entries}))
+    return change(project, entries, "Forget", retire)
+
+
+def withdraw_forgotten(project: Project) -> None:
+    """Take off the memory ref the cards that were retired before anyone else had them."""
+    store, retired = project.store, project.index.select(tier=Tier.PROJECT, retired=True)
+    ids = _never_shared(project, {entry.id for entry in retired})
+    # The team must hear of a mined lesson's retirement, or each clone would mine it again.
+    told = mined_from_pushed(project, [e for e in retired if e.id in ids and not e.pending])
+    withdraw(store, ids - {entry.id for entry in told})
+
+
+def _never_shared(project: Project, ids: set[str]) -> set[str]:
+    """Those of these cards that were accepted here, and neither pushed nor proposed."""
+    store = project.store
+    ids = ids & store.accepted.snapshot().files.keys()
+    ids = ids and ids - published_ids(store)
+    places = kept_on(store, ids).items()
+    return ids - {key for key, names in places if any(n.startswith(PROPOSALS) for n in names)}
 
 
 def decline(project: Project, card_id: str) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from gitmem.cards.card import MINED_ORIGINS
 from gitmem.cards.states import Tier
 from gitmem.git.log import reachable
@@ -18,13 +20,17 @@ def forgotten_lessons(project: Project) -> list[Entry]:
     retired = [
         entry
         for entry in project.index.select(tier=Tier.PROJECT, pending=True, retired=True)
-        if entry.card.origin in MINED_ORIGINS and entry.card.base and entry.card.importance > 1
+        if entry.card.base and entry.card.importance > 1
         if not entry.card.retired.startswith(("moved to the ", "mined by an earlier "))
     ]
-    if not retired:
+    accepted = project.store.read().accepted.versions if retired else {}
+    return mined_from_pushed(project, [entry for entry in retired if entry.id not in accepted])
+
+
+def mined_from_pushed(project: Project, entries: Sequence[Entry]) -> list[Entry]:
+    if not (mined := [entry for entry in entries if entry.card.origin in MINED_ORIGINS]):
         return []
     repo, remote = project.repo, project.policy.remote
     tips = read_refs(repo, [f"refs/remotes/{remote}" if remote else "refs/heads"]).values()
-    public = reachable(repo, [one for entry in retired for one in entry.card.commits], [*tips])
-    accepted = project.store.read().accepted.versions
-    return [e for e in retired if e.id not in accepted and public.intersection(e.card.commits)]
+    pushed = reachable(repo, [commit for entry in mined for commit in entry.card.commits], [*tips])
+    return [entry for entry in mined if pushed.intersection(entry.card.commits)]

@@ -13,13 +13,13 @@ from gitmem.git.rewrite import rewrite
 from gitmem.git.trees import Changes
 from gitmem.store.accepted import Accepted
 from gitmem.store.card_ref import CARDS_FOLDER, CardRef, card_id_of
-from gitmem.store.intake import tips_of
+from gitmem.store.intake import keep_as_drafts, tips_of
 from gitmem.store.location import OFFERED, PROPOSALS, TAKEN
 from gitmem.store.notes import note_changes
 from gitmem.store.store import Store
 from gitmem.text import one_line
 
-_ERASED = "Change a card that is now private"
+_ERASED = "Change a card that was taken back"
 _QUOTED = 60  # A subject has at least this many characters of the card that it quotes.
 
 
@@ -35,10 +35,28 @@ def kept_on(store: Store, ids: Collection[str]) -> dict[str, set[str]]:
     return found
 
 
+def published_tips(store: Store) -> list[str]:
+    """The remote's memory as last fetched and as last taken in, in either store."""
+    return sorted({*filter(None, tips_of(store)[1:]), *read_refs(store.repo, [TAKEN]).values()})
+
+
+def published_ids(store: Store) -> set[str]:
+    """The cards that the remote's memory has or had."""
+    memories = (Accepted(store.accepted, tip, None) for tip in published_tips(store))
+    return {card_id for memory in memories for card_id in memory.versions}
+
+
 def is_published(store: Store, card_id: str) -> bool:
-    """Whether the remote's memory has the card or had it, in either store."""
-    tips = {*tips_of(store)[1:], *read_refs(store.repo, [TAKEN]).values()}
-    return any(card_id in Accepted(store.accepted, tip, None).versions for tip in tips)
+    return card_id in published_ids(store)
+
+
+def withdraw(store: Store, ids: Collection[str]) -> None:
+    """Turn accepted cards that were never published back into drafts, leaving no trace."""
+    accepted = store.accepted.snapshot()
+    if cards := list(filter(None, map(accepted.readable, ids))):
+        store.accepted.refuse_if_checked_out()
+        keep_as_drafts(store, [card.id for card in cards], store.accepted.at(None))
+        _erase_from(store.accepted, published_tips(store), cards)
 
 
 def make_private(store: Store, cards: Collection[Card], message: str) -> None:
@@ -55,13 +73,16 @@ def make_private(store: Store, cards: Collection[Card], message: str) -> None:
 
 def erase(store: Store, cards: Collection[Card]) -> None:
     """What the remote's memory has is left as it is. The drafts go last, so this can be retried."""
-    published = [tip for tip in tips_of(store)[1:] if tip]
     offered = (CardRef(store.repo, ref) for ref in read_refs(store.repo, [OFFERED.rstrip("/")]))
-    for card_ref in (store.accepted, *offered, store.drafts):
-        stops = [] if card_ref is store.drafts else published
-        while (tip := card_ref.tip()) and (new := _without(card_ref, tip, stops, cards)) != tip:
-            if card_ref.move(tip, new):
-                break
+    for card_ref in (store.accepted, *offered):
+        _erase_from(card_ref, [tip for tip in tips_of(store)[1:] if tip], cards)
+    _erase_from(store.drafts, [], cards)
+
+
+def _erase_from(card_ref: CardRef, stops: Sequence[str], cards: Collection[Card]) -> None:
+    while (tip := card_ref.tip()) and (new := _without(card_ref, tip, stops, cards)) != tip:
+        if card_ref.move(tip, new):
+            break
 
 
 def _without(card_ref: CardRef, tip: str, stops: Sequence[str], cards: Collection[Card]) -> str:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
+from gitmem.cards.card import Card
 from gitmem.cards.document import parse
 from gitmem.cards.fields import to_fields
 from gitmem.cards.secrets import find_secret
@@ -12,7 +14,7 @@ from gitmem.git.log import new_blobs, signed_messages
 from gitmem.git.repo import Repo, decode
 from gitmem.git.rewrite import paths_written
 from gitmem.git.trees import blobs_in, paths_in
-from gitmem.store.card_ref import card_id_of
+from gitmem.store.card_ref import CardFile, Snapshot, card_id_of
 from gitmem.store.layout import is_memory_file
 
 
@@ -46,8 +48,10 @@ def refuse_secrets(repo: Repo, commit: str, published: str | None) -> None:
             )
 
 
-def history_is_fit(repo: Repo, commit: str, published: str | None) -> bool:
-    """Whether the unpublished commits hold no secret or stray, and are signed if the user signs."""
+def history_is_fit(
+    repo: Repo, commit: str, published: str | None, is_safe: Callable[[Card], bool]
+) -> bool:
+    """Whether the unpublished commits are signed if the user signs, and hold nothing unfit."""
     if _strays(repo, commit, published):
         return False
     for is_signed, message in signed_messages(repo, commit, published):
@@ -55,8 +59,12 @@ def history_is_fit(repo: Repo, commit: str, published: str | None) -> bool:
             return False
     last = set(blobs_in(repo, commit).values())
     earlier = {b: path for b, path in new_blobs(repo, commit, published).items() if b not in last}
-    files = repo.objects.read_many(earlier).items()
-    return not any(secret_in(earlier[blob], data) for blob, data in files)
+    for blob, data in repo.objects.read_many(earlier).items():
+        file, card_id = CardFile(earlier[blob], blob), card_id_of(earlier[blob]) or ""
+        card = Snapshot(repo, None, {card_id: file}).readable(card_id) if card_id else None
+        if secret_in(file.path, data) or (card and not is_safe(card)):
+            return False
+    return True
 
 
 def _strays(repo: Repo, commit: str, published: str | None) -> set[str]:

@@ -17,6 +17,7 @@ from gitmem.git.trees import Changes, commit_tree, edit_tree
 from gitmem.index.entry import Entry
 from gitmem.ops.edit import retire_drafts
 from gitmem.ops.rules import update_rules
+from gitmem.ops.shareable import PushedCode, mask_drafts
 from gitmem.project import Project
 from gitmem.store.card_ref import card_id_of
 from gitmem.store.intake import is_rewritten, keep_as_drafts, take_in, tips_of
@@ -90,7 +91,8 @@ def choose(project: Project, typed: Sequence[str], remote: str, name: str | None
     else:
         entries = project.from_store(unshared(project)[:MOST_BY_DEFAULT])
     shared = project.store.accepted.at(team_tip(project))
-    cards = tuple(Offered(entry, shared.readable(entry.id)) for entry in entries)
+    masked = map(PushedCode(project).entry, entries)
+    cards = tuple(Offered(entry, shared.readable(entry.id)) for entry in masked)
     return Proposal(remote, _name(project, name), cards=cards)
 
 
@@ -116,6 +118,7 @@ def publish(project: Project, proposal: Proposal) -> tuple[Proposal, Changes]:
         return proposal, {}
     proposal = push_changes(project, proposal, base, changes)
     if entries:
+        mask_drafts(project, [entry.id for entry in entries])
         keep_as_drafts(store, {*(e.id for e in entries), *(accepted if withdraw else ())}, shared)
         mark_offered(project, proposal.name, proposal.tip)
     unsent = {

@@ -27,6 +27,7 @@ from gitmem.git.trees import changed_paths
 from gitmem.history.commits import WINDOW
 from gitmem.index.answers import answered, answers_under
 from gitmem.mine.run import cards_in
+from gitmem.ops.shareable import PushedCode, mask_drafts
 from gitmem.project import Project
 from gitmem.settings import SETTINGS_FILE, parse_settings
 from gitmem.store.accepted import Accepted
@@ -168,9 +169,9 @@ class _Round:
         project = self.project
         shared = project.store.accepted.at(team_tip(project)).files
         seen = KnownCards(Known(card, open=False) for card in (self.known | self.cards).values())
-        cards = []
+        cards, pushed = [], PushedCode(project)
         for entry in project.from_store(e for e in unshared(project) if e.pending):
-            card = entry.card
+            card = pushed.card(entry.card)
             if card.id in shared:
                 cards.append(card)
             # `add_landed` offers what was mined, and an import may be a file of private notes.
@@ -222,6 +223,7 @@ class _Round:
         old = not proposal.tip and repo.resolve(f"refs/remotes/{proposal.remote}/{proposal.branch}")
         proposal = propose.push_changes(project, proposal, parent, changes, replacing=old or "")
         if self.own:
+            mask_drafts(project, self.own)
             propose.mark_offered(project, name, proposal.tip)
         return proposal
 

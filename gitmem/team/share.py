@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NamedTuple
 
-from gitmem.cards.card import Card
 from gitmem.cards.states import Tier
 from gitmem.errors import GitmemError
+from gitmem.git.log import latest_trailer
 from gitmem.git.trees import blobs_in, commit_tree
+from gitmem.ops.edit import withdraw_forgotten
 from gitmem.ops.rules import update_rules
-from gitmem.ops.upgrade import conceal_old_drafts
+from gitmem.ops.shareable import PushedCode
 from gitmem.project import Project
 from gitmem.store.card_ref import card_id_of
 from gitmem.store.changes import write
-from gitmem.store.erase import make_private
+from gitmem.store.erase import make_private, published_tips
 from gitmem.store.intake import (
     Tips,
     is_rewritten,
@@ -28,7 +28,7 @@ from gitmem.store.repair import repair
 from gitmem.store.screening import history_is_fit, refuse_secrets
 from gitmem.store.store import Store, Stored
 from gitmem.team.remote import fetch, send, team_remote_of
-from gitmem.team.stores import follow_the_team
+from gitmem.team.stores import MOVED_TO, follow_the_team
 
 REWRITTEN = "the remote's memory was rewritten, perhaps to purge a secret"
 AFTER_A_REWRITE = (
@@ -36,8 +36,6 @@ AFTER_A_REWRITE = (
     "the cards that it dropped as personal ones; `git mem push --republish` publishes them again."
 )
 _ATTEMPTS = 8
-
-Preview = Callable[[list[Card]], None]
 
 
 class Exchange(NamedTuple):
@@ -51,7 +49,6 @@ def fetch_memory(project: Project) -> None:
     project.update_index()
     repair(project.store)
     follow_the_team(project)
-    conceal_old_drafts(project)
 
 
 def pull(project: Project, *, follow_rewrite: bool = False) -> Exchange:
@@ -70,17 +67,14 @@ def pull(project: Project, *, follow_rewrite: bool = False) -> Exchange:
     return Exchange(before != after, _cards_changed(store, before, after))
 
 
-def push(
-    project: Project, *, republish: bool = False, preview: Preview = lambda _: None
-) -> Exchange:
-    """`preview` is given the cards that are about to be published."""
+def push(project: Project, *, republish: bool = False) -> Exchange:
     try:
-        return _push(project, republish, preview)
+        return _push(project, republish)
     finally:
         update_rules(project)  # Even a refused push has fetched and merged.
 
 
-def _push(project: Project, republish: bool, preview: Preview) -> Exchange:
+def _push(project: Project, republish: bool) -> Exchange:
     remote, refusal, tried_on = team_remote_of(project), "", None
     for _ in range(_ATTEMPTS):
         fetch_memory(project)
@@ -92,12 +86,11 @@ def _push(project: Project, republish: bool, preview: Preview) -> Exchange:
             if not republish:
                 raise GitmemError(f"{REWRITTEN}, so nothing was pushed", AFTER_A_REWRITE)
             _replay_on_fetched(store, tips)
+        withdraw_forgotten(project)
         local, tried_on, _ = tips = merge_fetched(store)
         if local is None or local == tried_on:
             return Exchange()
-        local = _fit_to_publish(store, local, tried_on)
-        if not refusal:
-            preview(_outgoing(store, local, tried_on))
+        local = _fit_to_publish(project, local, tried_on)
         if not (refusal := send(project.repo, remote, local, store.location.ref)):
             merge_fetched(store)  # What was sent may lack workflows that the token may not push.
             take_in(store)
@@ -106,23 +99,29 @@ def _push(project: Project, republish: bool, preview: Preview) -> Exchange:
     raise GitmemError(f"{remote} refused the push: {refusal}", hint)
 
 
-def _outgoing(store: Store, local: str, published: str | None) -> list[Card]:
+def _fit_to_publish(project: Project, local: str, published: str | None) -> str:
+    """The tip to push, with only pushed code readable. If earlier commits are unfit, one commit."""
+    repo, store, pushed = project.repo, project.store, PushedCode(project)
     ours, theirs = store.accepted.at(local), store.accepted.at(published)
     ids = [key for key in ours.files if ours.blob(key) != theirs.blob(key)]
     ours.preload(ids)
-    return list(filter(None, map(ours.readable, ids)))
-
-
-def _fit_to_publish(store: Store, local: str, published: str | None) -> str:
-    """The tip to push. Commits with a removed secret or stray, or no signature, become one."""
-    repo = store.repo
-    refuse_secrets(repo, local, published)
-    if history_is_fit(repo, local, published):
-        return local
-    parents = [published] if published else []
-    single = commit_tree(repo, f"{local}^{{tree}}", parents, "Publish cards", publishable=True)
-    store.accepted.must_move(local, single)
-    return single
+    changes: dict[str, bytes | None] = {}
+    for card in filter(None, map(ours.readable, ids)):
+        if (shared := pushed.card(card)) != card:
+            changes |= ours.change(shared)
+    tip = store.accepted.commit([local], changes, "Show only pushed code") if changes else local
+    refuse_secrets(repo, tip, published)
+    if not history_is_fit(repo, tip, published, pushed.is_safe):
+        message = "Publish cards"
+        if kind := latest_trailer(repo, MOVED_TO, [tip, *([f"^{published}"] if published else [])]):
+            message += f"\n\n{MOVED_TO}: {kind}\n"
+        # After `migrate`, the other store has the history that was published.
+        earlier = [old for old in published_tips(store) if repo.is_ancestor(old, tip)]
+        parents = [published] if published else earlier
+        tip = commit_tree(repo, f"{tip}^{{tree}}", parents, message, publishable=True)
+    if tip != local:
+        store.accepted.must_move(local, tip)
+    return tip
 
 
 def _replay_on_fetched(store: Store, tips: Tips) -> None:

@@ -17,7 +17,7 @@ from gitmem.store.store import Store
 from gitmem.team.remote import branch_refspecs
 
 STORES = ("branch", "notes")
-_MOVED_TO = "Gitmem-Store"  # A trailer, by which other clones learn of the move.
+MOVED_TO = "Gitmem-Store"  # A trailer, by which other clones learn of the move.
 
 
 def store_of(project: Project) -> str:
@@ -36,7 +36,7 @@ def migrate(project: Project, kind: str, *, announce: bool = True) -> None:
     for other in (new.fetched, old.fetched, old.local):
         tip = merged(target, other, tip, "Merge the memory's two stores")
     if tip and announce and (old.local or old.fetched):
-        message = f"Move the memory to the {kind} store\n\n{_MOVED_TO}: {kind}\n"
+        message = f"Move the memory to the {kind} store\n\n{MOVED_TO}: {kind}\n"
         tip = target.accepted.commit([tip], _note_changes_for(target, tip), message)
     if tip != new.local:
         target.accepted.must_move(new.local, tip)
@@ -57,7 +57,7 @@ def follow_the_team(project: Project) -> None:
     if not (other.fetched or other.local) or is_rewritten(stores[0], own):
         return
     tips = filter(None, (*own[:2], *other[:2]))
-    latest = latest_trailer(project.repo, _MOVED_TO, tips)
+    latest = latest_trailer(project.repo, MOVED_TO, tips)
     if latest in STORES:
         wanted = latest
     elif other.fetched and not own.fetched:

@@ -17,10 +17,11 @@ from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.code.tokens import KEYWORDS
 from gitmem.git.renames import PathHistory
 from gitmem.verify import earlier, identity, renaming
+from gitmem.verify.evidence import restored, versions
 from gitmem.verify.files import Files, are_few
 from gitmem.verify.finding import AnchorFinding, Place
 from gitmem.verify.locate import Match, Pattern, locate, pattern_of
-from gitmem.verify.masks import MASK
+from gitmem.verify.masks import MASK, concealed, is_hidden
 from gitmem.verify.names import cited_names, is_path
 from gitmem.verify.rules import reason_to_doubt
 
@@ -48,8 +49,14 @@ class _Search:
     """The search for one anchor, with the best match so far."""
 
     def __init__(self, card: Card, anchor: Anchor, files: Files, history: PathHistory) -> None:
-        self.card, self.anchor, self.files, self.history = card, anchor, files, history
         self.file_names = history.later_names(anchor.path)
+        found = (
+            restored(anchor, versions(self.file_names, history)) if is_hidden(anchor) else anchor
+        )
+        self.is_hidden = found is None  # Digests tell that code has changed, and not how.
+        if found and found != anchor:
+            anchor = concealed(found)
+        self.card, self.anchor, self.files, self.history = card, anchor, files, history
         self.own_path = self.path = self.file_names[-1]
         self.syntax = PROSE if anchor.compare else syntax_of(self.path)
         self.code = Source(anchor.opens + anchor.code, self.syntax).code
@@ -119,7 +126,7 @@ class _Search:
 
     def _matches(self, path: str) -> list[Match]:
         source = self.files.source(path, self.syntax)
-        return locate(self.anchor, self.pattern, source) if source else []
+        return locate(self.anchor, self.pattern, source) if source and not self.is_hidden else []
 
     def _files_with(self, clues: dict[str, int], share: float) -> list[str]:
         """The files of the same language with most of some words, and the most similar path."""
@@ -192,6 +199,10 @@ class _Search:
         if not source and self.files.checkout.has(path):
             reason = f"{path} is now binary, a link or too large to check"
             return AnchorFinding(Verdict.DOUBTFUL, reason, path)
+        if source and self.is_hidden:
+            return AnchorFinding(
+                Verdict.DOUBTFUL, f"{path}: the code has changed, or is not here yet", path
+            )
         if source and (homes := outline.extents(source, anchor.inside)):
             place = Place(path, homes[0][0] + 1, outline.head_end(source, homes[0][0]) + 1)
             reason = f"{path}:{place.first}: the code is no longer in `{anchor.inside}`"

@@ -1,6 +1,7 @@
-"""Hide the literals in an anchor's code, and recognise that code again all the same.
+"""Masks: short digests that stand for part of an anchor's code, and still recognise it.
 
-`connect("db", "hunter22", timeout=5)` is stored as `connect("db", "[hidden:417]", timeout=5)`.
+A suspected secret is masked when a card is stored: `connect("[hidden:417]", timeout=5)`. A line
+that the remote lacks is masked whole when the card is shared. Cards from 0.2 mask most strings.
 """
 
 from __future__ import annotations
@@ -8,21 +9,22 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from gitmem.code.source import quoted_pattern
-from gitmem.code.syntax import HASHED, MARKUP, PROSE, Syntax
-from gitmem.verify.digests import literal_digest
+from gitmem.cards.anchor import Anchor
+from gitmem.cards.card import Card
+from gitmem.code.source import nonblank, quoted_pattern
+from gitmem.code.syntax import PROSE, Syntax, syntax_of
+from gitmem.verify.digests import (
+    FILE_EDGE,
+    UNKNOWN,
+    Context,
+    digest,
+    is_digested,
+    literal_digest,
+    read_context,
+)
 
 MARK = "[hidden:"
 MASK = r"\[hidden:\d{3}\]"
-_SHORTEST = 4  # A shorter literal, such as `"/"` or `"rb"`, is no secret.
-# A bare value that fills its line, as in `door: open sesame`, `ENV DOOR sesame` or `- sesame`.
-_SETTING = (
-    r"\s*(?:(?:- +|export +|ENV +)?[\w.-]+\s*(?:: |=)|ENV +\w+ |- (?!\S*:(?!\S)))\s*"
-    r"""([^\s"'#[{][^\s"']*(?: +\w[^\s"']*)*)\s*(?:\s#.*)?"""
-)
-_VARIABLE = r"""(?<!\S)[A-Z][A-Z\d_]*=([^\s"'#[{$][^\s"']*)(?!\S)"""  # As in `DOOR=sesame ./run`.
-_PLAIN_VALUE = r"(?i)true|false|null|none|[-+^~<>=v]*[\d._]{1,8}[a-z%]{0,3}"
-_KEY = r"[A-Za-z_]+(?:[-./][A-Za-z_]+)*"
 
 Span = tuple[int, int]
 
@@ -31,47 +33,72 @@ def mask_of(content: str) -> str:
     return f"{MARK}{literal_digest(content)}]"
 
 
-def literal_spans(line: str, syntax: Syntax) -> Iterator[Span]:
-    """Where a line has a string's content, a setting's bare value or an element's text."""
-    for found in re.finditer(quoted_pattern(syntax), line):
-        yield found.start() + 1, found.end() - 1
-    if syntax in HASHED:
-        variables = [found.span(1) for found in re.finditer(_VARIABLE, line)]
-        yield from variables
-        if not variables and (setting := re.fullmatch(_SETTING, line)):
-            yield setting.span(1)
-    if syntax == MARKUP:
-        yield from (found.span(1) for found in re.finditer(r">([^<>\"']+)</", line))
+def masked_line(line: str) -> str:
+    """One mask for all of a line but its indentation."""
+    text = line.strip()
+    return line.replace(text, mask_of(text)) if text and not is_mask(text) else line
 
 
-def masked(code: str, syntax: Syntax, card_words: str) -> str:
-    """The code with masks for suspected secrets, and for literals that the card does not cite."""
+def is_mask(line: str) -> bool:
+    return MARK in line and re.fullmatch(MASK, line.strip()) is not None
+
+
+def is_hidden(anchor: Anchor) -> bool:
+    """Whether whole lines of it are masked, or the names of the definitions around it."""
+    return any(map(is_mask, [anchor.inside, *anchor.code.split("\n")]))
+
+
+def conceal(card: Card) -> Card:
+    """The card with digests for the lines around its anchors, and masks for suspected secrets."""
+    return card._replace(anchors=tuple(tuple(map(concealed, group)) for group in card.anchors))
+
+
+def concealed(anchor: Anchor) -> Anchor:
+    from gitmem.cards.secrets import find_secret
+
+    syntax = PROSE if anchor.compare else syntax_of(anchor.path)
+    code = _without_secrets(anchor.code, syntax)
+    if find_secret(code):  # What is left of a line can look like a secret too.
+        code = "\n".join(map(masked_line, anchor.code.split("\n")))
+
+    def digested(stored: str, *, upward: bool = False) -> str:
+        """An older or a hand-written card has the lines themselves."""
+        return stored if is_digested(stored) else str(read_context(stored, syntax, upward=upward))
+
+    before, after = digested(anchor.before, upward=True), digested(anchor.after)
+    if nonblank(anchor.before + anchor.after):
+        # There a single empty side means that the file began or ended.
+        edge = str(Context((digest(FILE_EDGE),)))
+        before = (before or UNKNOWN) if anchor.before else edge
+        after = (after or UNKNOWN) if anchor.after else edge
+    inside = "" if find_secret(anchor.inside) else anchor.inside
+    was = digested(anchor.was)
+    return anchor._replace(code=code, before=before, after=after, was=was, inside=inside)
+
+
+def _without_secrets(code: str, syntax: Syntax) -> str:
+    """A string that holds a suspected secret is masked whole."""
     from gitmem.cards.secrets import secret_spans
 
-    suspects, cited = secret_spans(code), card_words.casefold()
-    lines, start = [], 0
+    suspects, lines, start = secret_spans(code), [], 0
     for line in code.split("\n"):
         first, last = len(line) - len(line.lstrip()), len(line.rstrip())
-        secret = [(max(a - start, first), min(b - start, last)) for a, b in suspects]
-        secret = [(a, b) for a, b in secret if a < b]
-        private = [
-            (a, b)
-            for a, b in literal_spans(line, syntax)
-            if any(a < end and begin < b for begin, end in secret)
-            or (syntax != PROSE and _may_be_private(line, a, b, cited))
+        clipped = ((max(begin - start, first), min(end - start, last)) for begin, end in suspects)
+        secrets = [(begin, end) for begin, end in clipped if begin < end]
+        strings = [
+            (left, right)
+            for left, right in _strings(line, syntax)
+            if any(left < end and begin < right for begin, end in secrets)
         ]
-        lines.append(_cover(line, [s for s in secret + private if MARK not in line[s[0] : s[1]]]))
+        lines.append(_cover(line, [(a, b) for a, b in secrets + strings if MARK not in line[a:b]]))
         start += len(line) + 1
     return "\n".join(lines)
 
 
-def _may_be_private(line: str, start: int, end: int, cited: str) -> bool:
-    content, left, right = line[start:end], line[:start], line[end:]
-    if len(content) < _SHORTEST or content.casefold() in cited or left.strip() == '"""':
-        return False
-    # A key says what the line is about, as in `config["timeout"]` or `{"timeout": 5}`.
-    is_key = right[1:2] == ":" or (right[1:2] == "]" and re.search(r"[\w\])]\[.$", left))
-    return not re.fullmatch(_KEY if is_key else _PLAIN_VALUE, content)
+def _strings(line: str, syntax: Syntax) -> Iterator[Span]:
+    """Where a line has the content of a string."""
+    for found in re.finditer(quoted_pattern(syntax), line):
+        yield found.start() + 1, found.end() - 1
 
 
 def _cover(line: str, spans: Sequence[Span]) -> str:
@@ -106,27 +133,23 @@ def fits(stored: str, line: str) -> bool:
 def masked_like(stored: Sequence[str], lines: list[str], syntax: Syntax) -> list[str]:
     """Lines of a file with the masks that the stored lines have, so that the two compare."""
     templates = [line.strip() for line in stored if MARK in line]
-    masks = set(re.findall(MASK, code := "\n".join(stored)))
+    masks = set(re.findall(MASK, "\n".join(stored)))
+    readable = {line[a:b] for line in stored for a, b in _strings(line, syntax)}
 
     def alike(line: str) -> str:
         text = line.strip()
-        if template := next((one for one in templates if fits(one, text)), ""):
+        if template := next((template for template in templates if fits(template, text)), ""):
             return line.replace(text, template)
-        # One literal may be masked as a value, and readable as a key.
-        spans = (
-            (a, b)
-            for a, b in literal_spans(line, syntax)
-            if line[a:b] not in code or _may_be_private(line, a, b, "")
-        )
+        spans = ((a, b) for a, b in _strings(line, syntax) if line[a:b] not in readable)
         return _cover(line, [(a, b) for a, b in spans if mask_of(line[a:b]) in masks])
 
     return list(map(alike, lines)) if masks else lines
 
 
 def unmasked(stored: str, lines: Sequence[str], syntax: Syntax) -> str:
-    """A stored line with what its masks hide, as far as these lines still have it."""
+    """A stored line with the strings that its masks hide, as far as these lines still have them."""
     if MARK not in stored:
         return stored
-    contents = (line[a:b] for line in lines for a, b in literal_spans(line, syntax))
+    contents = (line[a:b] for line in lines for a, b in _strings(line, syntax))
     known = {mask_of(content): content for content in contents}
     return re.sub(MASK, lambda found: known.get(found[0], found[0]), stored)

@@ -1,5 +1,7 @@
 """What must never reach a remote, by any kind of push."""
 
+import json
+
 import pytest
 
 from tests.sandbox import card_file, share
@@ -194,15 +196,76 @@ def test_git_add_on_the_memory_branch_takes_nothing_that_the_code_ignores(team):
     assert "By hand" in team.join("c").texts()
 
 
-def test_push_shows_an_uncommitted_name_around_committed_lines(team):
-    team.a.commit("Pool", {"src/db.py": "def connect():\n    return open_pool(4)\n"})
-    team.a.replace("src/db.py", "connect", "connect_for_merger")
-    team.a.mem("accept", team.a.add("Four is the limit", "--anchor", "src/db.py:2"))
-    assert "src/db.py:2: inside connect_for_merger" in team.a.mem("push").stderr
+HUSH = '''\
+def connect_hush():
+    # login: hush
+    note = """
+    hush
+    """
+    return open_pool(4)
+'''
+PLAIN = "def connect():\n    return open_pool(4)\n"
 
 
-def test_push_shows_a_line_that_was_never_committed(team):
-    team.a.write({"src/db.py": "POOL = 4\nconnect(staging_host)\n"})
-    team.a.mem("accept", team.a.add("Connect once", "--anchor", "src/db.py:1-2"))
-    said = team.a.mem("push").stderr
-    assert "src/db.py:2: connect(staging_host)" in said and "POOL" not in said
+@pytest.mark.parametrize("way", ["accept", "propose", "hand"])
+@pytest.mark.parametrize("committed", [False, True])
+def test_code_that_the_remote_lacks_leaves_only_as_digests(team, way, committed):
+    a, b = team.a, team.b
+    a.commit("Pool", {"src/db.py": PLAIN}), a.git("push", "-q")
+    if way == "hand":
+        anchor = {"path": "src/db.py", "line": 2, "code": HUSH.partition("\n")[2]}
+        a.on_memory_branch({card_file("mine"): json.dumps({"text": LESSON, "anchors": [anchor]})})
+    a.commit("Hush", {"src/db.py": HUSH}) if committed else a.write({"src/db.py": HUSH})
+    card = "mine" if way == "hand" else a.add(LESSON, "--anchor", "src/db.py:2-6")
+    if way == "accept":
+        a.mem("accept", card), a.git("push", "-q", "origin", "gitmem/memory")
+    elif way == "propose":
+        assert "hush" not in a.mem("propose", "--dry-run").stdout
+        a.mem("propose"), team.review(), a.mem("pull")
+    else:
+        a.mem("push")
+    published = team.remote.git("log", "-p", "--glob=refs/heads/gitmem")
+    assert "return open_pool(4)" in published and "hush" not in published
+    assert a.card(card)["review"] == "accepted" and "login: hush" in a.mem("show", card).stdout
+
+    a.commit("Hush"), a.git("push", "-q"), b.git("pull", "-q")
+    b.commit("Wrap", {"src/db.py": HUSH.replace("(4)", "(\n        4\n    )")})
+    assert b.card(card)["verdict"] == "holds"
+    b.replace("src/db.py", "    hush", "    other")
+    assert not b.card(card)["live"]
+
+
+def test_an_amended_comment_stays_here_and_its_card_still_holds(team):
+    a = team.a
+    a.commit("Shrink", {"src/db.py": "POOL = 3  # login: hush\n"})
+    card = a.add(LESSON, "--anchor", "src/db.py:1")
+    a.commit("Shrink", {"src/db.py": "POOL = 3\n"}, "--amend")
+    a.mem("accept", "--all"), a.git("push", "-q"), a.mem("push"), team.b.git("pull", "-q")
+    assert "hush" not in mirrored(team, a) and team.b.card(card)["verdict"] == "holds"
+    assert "code: POOL = 3" in team.remote.git("show", f"gitmem/memory:{card_file(card)}")
+
+
+def test_a_model_s_quote_of_an_unpushed_commit_stays_here(team):
+    commit = team.a.commit("Shrink for the hush merger", {"src/db.py": "POOL = 3\n"})
+    card = {"text": LESSON, "origin": "model", "commits": commit, "quote": "the hush merger"}
+    team.a.mem("accept", *team.a.add_many([card])), team.a.mem("push")
+    assert "hush" not in team.remote.git("log", "-p", "--all")
+
+
+@pytest.mark.parametrize("steps", ["forget", "forget, accept", "no remote", "notes"])
+def test_a_card_forgotten_before_its_first_push_is_not_published(team, steps):
+    a = team.a
+    if steps == "notes":
+        a.mem("migrate", "notes")
+    card, _ = a.add(RUDE), a.add(KIND)
+    a.mem("accept", card), a.mem("accept", "--all")
+    if steps == "no remote":
+        a.git("remote", "remove", "origin")
+    a.mem("forget", card)
+    if steps == "no remote":
+        a.git("remote", "add", "origin", str(team.remote.path))
+    if steps != "forget":
+        a.mem("accept", card), a.mem("push")
+    assert "careless" not in mirrored(team, a) and a.texts() == [KIND]
+    a.mem("edit", card, "--restore")
+    assert a.texts() == [KIND, RUDE]

@@ -15,8 +15,8 @@ from argparse import ArgumentParser, Namespace
 from gitmem.cards.states import Trust, Verdict
 from gitmem.cli.cards import show_entries
 from gitmem.cli.output import say
+from gitmem.cli.sharing import say_code_in
 from gitmem.cli.summary import say_template_fault
-from gitmem.cli.uncommitted import say_uncommitted
 from gitmem.errors import GitmemError
 from gitmem.ops.accept import accept, accept_all, waiting_drafts
 from gitmem.project import open_project
@@ -34,7 +34,7 @@ def run(args: Namespace) -> int:
     project = open_project()
     taken = accept_all(project) if args.all else accept(project, args.ids)
     show_entries(project.index.some(entry.id for entry in taken))
-    say_uncommitted(project, [entry.card for entry in taken])
+    say_code_in([entry.card for entry in taken])
     say_template_fault(project)
     where = project.policy.ref.removeprefix("refs/heads/")
     message = (

@@ -20,9 +20,8 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from gitmem.cli.output import say, show
-from gitmem.cli.sharing import outdated_offers, say_unsent_workflows
+from gitmem.cli.sharing import outdated_offers, say_code_in, say_unsent_workflows
 from gitmem.cli.summary import say_template_fault
-from gitmem.cli.uncommitted import say_uncommitted
 from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
 from gitmem.ops.rules import update_rules
@@ -83,7 +82,7 @@ def _rolling(project: Project, args: Namespace) -> int:
 
 def _own(project: Project, args: Namespace) -> int:
     proposal = propose.choose(project, args.ids, propose.catch_up(project, args.remote), args.name)
-    say_uncommitted(project, [offered.entry.card for offered in proposal.cards])
+    say_code_in([offered.entry.card for offered in proposal.cards])
     if args.dry_run and proposal.cards:
         show(describe(project, proposal))
         return 0

@@ -1,7 +1,7 @@
 """Publish the accepted cards. Drafts and personal cards stay here.
 
 It merges what others pushed first, and never forces. It refuses secrets, and any file that is
-not the memory's.
+not the memory's. Anchored code that the remote lacks goes only as digests.
 
 Examples:
   git mem push
@@ -10,12 +10,10 @@ Examples:
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from functools import partial
 
 from gitmem.cli.output import say
 from gitmem.cli.sharing import say_unsent_workflows
 from gitmem.cli.summary import say_conflicts, say_template_fault
-from gitmem.cli.uncommitted import say_uncommitted
 from gitmem.ops.accept import acceptable
 from gitmem.project import open_project
 from gitmem.store.intake import tips_of
@@ -32,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     project = open_project(network=True)
-    pushed = push(project, republish=args.republish, preview=partial(say_uncommitted, project))
+    pushed = push(project, republish=args.republish)
     say_template_fault(project)
     say_unsent_workflows(unsent := workflows_at(project.repo, *tips_of(project.store)[:2]))
     if pushed.cards or (pushed.moved and not unsent):

@@ -21,7 +21,6 @@ from gitmem.cli.cards import INDENT, hanging, show_entry, show_evidence
 from gitmem.cli.editor import edit_card, edit_file
 from gitmem.cli.output import ask, say, show
 from gitmem.cli.summary import say_template_fault
-from gitmem.cli.uncommitted import say_uncommitted
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Checkout
 from gitmem.index.entry import Entry
@@ -130,7 +129,6 @@ def _review_draft(project: Project, card_id: str) -> str:
         entry = project.index.find(card_id)
         _show(entry, {"was": entry.card.base.get("text", "")}, project.checkout)
         _show_grounds(grounds_for(project, [entry])[card_id])
-        say_uncommitted(project, [entry.card])
         answer = _ask()
         try:
             if answer == "a":
