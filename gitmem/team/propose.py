@@ -18,6 +18,7 @@ from gitmem.index.entry import Entry
 from gitmem.ops.edit import retire_drafts
 from gitmem.ops.rules import update_rules
 from gitmem.ops.shareable import PushedCode, mask_drafts
+from gitmem.ops.studied import studied_record
 from gitmem.project import Project
 from gitmem.store.card_ref import card_id_of
 from gitmem.store.intake import is_rewritten, keep_as_drafts, take_in, tips_of
@@ -116,7 +117,7 @@ def publish(project: Project, proposal: Proposal) -> tuple[Proposal, Changes]:
         changes[offer_path(proposal.name)] = offer_file((e.card, e.paths) for e in entries)
     if not changes:
         return proposal, {}
-    proposal = push_changes(project, proposal, base, changes)
+    proposal = push_changes(project, proposal, base, {**changes, **studied_record(project)})
     if entries:
         mask_drafts(project, [entry.id for entry in entries])
         keep_as_drafts(store, {*(e.id for e in entries), *(accepted if withdraw else ())}, shared)
@@ -174,14 +175,19 @@ def mark_offered(project: Project, name: str, commit: str) -> None:
 
 
 def record_offers(project: Project, remote: str) -> None:
-    """Add the open offers to the remote's `OFFERS_REF`. If it refuses, the next run tries again."""
+    """Add the open offers to the remote's `OFFERS_REF`. If it refuses, the next run tries again.
+
+    What a model studied goes there too, as a run that finds no card has no pull request to use.
+    """
     repo, old = project.repo, project.repo.resolve(FETCHED_OFFERS)
     wanted = closed_offers(project)
     for proposal in (found for found in open_proposals(project) if found.remote == remote):
-        files = offer_blobs(repo, proposal.tip).items()
-        wanted |= {path: blob for path, blob in files if blob in proposal.offers}
-    if not wanted.items() <= offer_blobs(repo, old).items():
-        tree = edit_tree(repo, None, {path: repo.objects.read(b) for path, b in wanted.items()})
+        offers = offer_blobs(repo, proposal.tip).items()
+        wanted |= {path: blob for path, blob in offers if blob in proposal.offers}
+    studied = studied_record(project)
+    if studied or not wanted.items() <= offer_blobs(repo, old).items():
+        files = {path: repo.objects.read(blob) for path, blob in wanted.items()}
+        tree = edit_tree(repo, None, {**files, **studied})
         commit = commit_tree(repo, tree, [old] if old else [], "Record offers", publishable=True)
         if not push_commit(repo, remote, commit, OFFERS_REF):
             swap_ref(repo, FETCHED_OFFERS, old, commit)
@@ -207,7 +213,7 @@ def revise(
     ours, shared = map(project.store.accepted.at, (proposal.tip, team_tip(project)))
     key = offered.entry.id
     changes = ours.change(validate(card), layout) if card else {ours.path(key): shared.data(key)}
-    rest = (one for one in proposal.cards if one.entry.id != key)
+    rest = (other for other in proposal.cards if other.entry.id != key)
     new = [offered._replace(entry=offered.entry._replace(card=card))] if card else []
     message = f"{'Edit' if card else 'Decline'} {key} in review"
     revised = proposal._replace(cards=(*rest, *new))

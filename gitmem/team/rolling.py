@@ -28,6 +28,7 @@ from gitmem.history.commits import WINDOW
 from gitmem.index.answers import answered, answers_under
 from gitmem.mine.run import cards_in
 from gitmem.ops.shareable import PushedCode, mask_drafts
+from gitmem.ops.studied import studied_record
 from gitmem.project import Project
 from gitmem.settings import SETTINGS_FILE, parse_settings
 from gitmem.store.accepted import Accepted
@@ -208,6 +209,7 @@ class _Round:
         ours, shared = store.accepted.at(parent), store.accepted.at(base)
         # Once merged without their cards, the offers of a closed proposal decline them for all.
         changes = {path: repo.objects.read(blob) for path, blob in self.closed.items()}
+        changes |= studied_record(project)
         changes |= {ours.path(key): shared.data(key) for key in self.withdrawn}
         for path, blob in offer_blobs(repo, parent).items():
             if self.withdrawn and blob in proposal.offers:

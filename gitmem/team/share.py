@@ -11,6 +11,7 @@ from gitmem.git.trees import blobs_in, commit_tree
 from gitmem.ops.edit import withdraw_forgotten
 from gitmem.ops.rules import update_rules
 from gitmem.ops.shareable import PushedCode
+from gitmem.ops.studied import studied_record
 from gitmem.project import Project
 from gitmem.store.card_ref import card_id_of
 from gitmem.store.changes import write
@@ -90,6 +91,9 @@ def _push(project: Project, republish: bool) -> Exchange:
         local, tried_on, _ = tips = merge_fetched(store)
         if local is None or local == tried_on:
             return Exchange()
+        if studied := studied_record(project):
+            before, local = local, store.accepted.commit([local], studied, "Note the studied fixes")
+            store.accepted.must_move(before, local)
         local = _fit_to_publish(project, local, tried_on)
         if not (refusal := send(project.repo, remote, local, store.location.ref)):
             merge_fetched(store)  # What was sent may lack workflows that the token may not push.
