@@ -16,6 +16,7 @@ _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "
 class Settings(NamedTuple):
     ignore: tuple[str, ...] = ()
     commit_rules: bool = False
+    fail_on_repeats: bool = False
     path_tokens: int = 1_500
     always_tokens: int = 2_000
     always_lines: int = 200
@@ -55,7 +56,7 @@ def _read(field: str, value: Any) -> Any:
 
         return read_paths(value)
     word = str(value).strip()
-    if field in ("commit_rules", "require_review"):
+    if field in ("commit_rules", "fail_on_repeats", "require_review"):
         if word.lower() not in _SWITCH:
             raise GitmemError("expected true or false")
         return _SWITCH[word.lower()]

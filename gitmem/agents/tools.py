@@ -18,12 +18,16 @@ from gitmem.cards.fields import from_fields, to_fields
 from gitmem.cards.injection import commanded
 from gitmem.cards.secrets import redact
 from gitmem.cards.states import Review, Tier, Trust
+from gitmem.checks.mistakes import note
+from gitmem.checks.scan import scan
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
+from gitmem.index.said import Kind as SaidKind
 from gitmem.index.trust import trusted_commits
 from gitmem.ops import lookup
-from gitmem.ops.add import add, contradicted
+from gitmem.ops.add import add, contradicted, prove_drafts, proven
 from gitmem.ops.confirm import confirm
+from gitmem.ops.dismiss import dismiss as dismiss_match
 from gitmem.ops.edit import edit_fields, forget
 from gitmem.project import Project
 from gitmem.search.cards import Filters, search
@@ -38,6 +42,8 @@ _RECALL_TOKENS = 1_900
 _HIT_CHARACTERS = 200
 _PAGE_CHARACTERS = 20_000
 _MOST_HITS = 30
+_MOST_MATCHES = 60
+_MATCHES_OF_A_LESSON = 8
 _MOST_COMMITS = 5
 _COMMIT_CHARACTERS = 400
 
@@ -51,6 +57,7 @@ def memory_status(
     status = {
         "branch": project.status.branch,
         **project.index.tally()._asdict(),
+        "open_matches": scan(project).total,
         "withheld": {short_id(entry.id): entry.reason for entry in withheld[:10]},
         "last_session": handover.load(project.repo, project.status.branch),
     }
@@ -161,6 +168,40 @@ def memory_update(
     return _stored(project, add(project, [fields], Tier(tier)).ids[0])
 
 
+def memory_prove(project: Project, drafts: list[dict[str, Any]]) -> str:
+    """Try drafts of patterns before memory_update; nothing is stored. A draft has `text`, `paths`
+    (wherever the mistake could recur), `commits` (the fix, if it is committed), and a `check`, a
+    `trigger` or both. A `check` matches the mistake: {"match": RE2 regex, "unless": regex,
+    "within": "line"|"call"|"function"|"file"}, or ast-grep's {"language", "rule", "constraints"},
+    or a shell command to stop, {"command": regex, "unless": regex}. A `trigger` is a regex for
+    added lines that do this kind of work. Read each match in today's code: it may be that bug."""
+    lines = []
+    for number, proof in enumerate(prove_drafts(project, drafts), 1):
+        lines += [f"Draft {number}: {proof.verdict}.", *(f"  {safe(s)}" for s in proof.lines())]
+    return "\n".join(lines) or "Give at least one draft."
+
+
+def memory_scan(project: Project, id: str = "", dismiss: str = "", why: str = "") -> str:
+    """List the lines in today's code that match a past mistake, or only those of the card `id`.
+    To mark one harmless, having read it, give `dismiss` (PATH:LINE) and `why`."""
+    if dismiss:
+        entry = dismiss_match(project, dismiss, why, id)
+        return f"Dismissed {safe(dismiss)}, as an edit of {short_id(entry.id)}."
+    result = scan(project, [project.index.find(id).id] if id else None)
+    lines, room = [], _MOST_MATCHES
+    for lesson in result.lessons:
+        if shown := lesson.matches[: room if id else min(room, _MATCHES_OF_A_LESSON)]:
+            lines.append(f"{card_line(lesson.entry)} {safe(lesson.fix)}".strip())
+            lines += [f"  {safe(f'{m.place}: {redact(m.code)}', 300)}" for m in shown]
+            note(project, SaidKind.FOUND, ((lesson.entry.card, match) for match in shown))
+            room -= len(shown)
+    if more := result.total - (_MOST_MATCHES - room):
+        lines.append(f"({more} more: give a card's id, or run `git mem scan`.)")
+    for card, cause in result.faults.items():
+        lines.append(f"The check of {short_id(card)} could not run: {safe(cause)}.")
+    return "\n".join(lines) or "No open match."
+
+
 def memory_archive(
     project: Project,
     title: str,
@@ -208,7 +249,7 @@ def memory_distill(
 
 TOOLS = (
     *(memory_status, memory_recall, memory_search, memory_why, memory_update),
-    *(memory_archive, memory_confirm, memory_forget, memory_distill),
+    *(memory_archive, memory_confirm, memory_forget, memory_distill, memory_prove, memory_scan),
 )
 
 
@@ -224,6 +265,9 @@ def _revise(project: Project, entry: Entry, fields: dict[str, Any], anchors: lis
     edited = from_fields(to_fields(entry.card) | fields, entry.id)
     if len(edited.text + edited.why) > len(entry.card.text + entry.card.why):
         check_room(project, edited, (entry.id,))
+    if edited.has_pattern and fields.keys() & {"check", "trigger", "paths"}:
+        [edited] = proven(project, [edited._replace(paths=edited.paths or entry.paths)])
+        fields |= {"commits": list(edited.commits)}
     places = [anchor_at(place, project.checkout) for place in anchors]
     edit_fields(project, entry.id, fields, anchors=places)
     return _stored(project, entry.id)

@@ -20,6 +20,7 @@ KINDS = (
     "reference",
 )
 MINED_ORIGINS = ("trailer", "message", "revert", "comment", "coupling", "diff")
+MODEL_ORIGINS = ("agent", "model")  # Their patterns are stored only with proof.
 ORIGINS = ("person", "agent", *MINED_ORIGINS, "model", "import")
 # Raise it when a signal is added, dropped or reworded. History is then mined again, and unreviewed
 # drafts that are not found again stop being rendered.

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitmem.cards.card import short_id
 from gitmem.cards.states import Tier, Trust, Verdict
@@ -22,10 +22,18 @@ from gitmem.git.staging import staged_changes
 from gitmem.guard.check import describe, undone_in_commit, undone_in_work_tree
 from gitmem.index.entry import Entry
 from gitmem.index.said import Kind, Said
+from gitmem.index.scans import with_patterns
 from gitmem.index.state import StaleLine
 from gitmem.project import Project
 from gitmem.text import clip, one_line
 
+if TYPE_CHECKING:
+    from gitmem.checks.matching import Match
+
+REPEATS_MISTAKE = "repeats-mistake"
+TRIGGER = "trigger"
+QUIET_CHECK = "quiet-check"
+BAD_PATTERN = "bad-pattern"
 UNDOES_FIX = "undoes-fix"
 DOUBT = "doubt"
 COUPLING = "coupling"
@@ -172,6 +180,67 @@ def review_change(change: Change) -> list[Remark]:
     return [remark for check in CHECKS for remark in check(change)]
 
 
+def _repeated_mistakes(change: Change) -> Iterator[Remark]:
+    """The matches that the change adds. Only an agent at its edit hears of triggers."""
+    project = change.project
+    if not (entries := _with_patterns(change)):
+        return
+    from gitmem.checks.mistakes import note, quiet_checks, repeats_in, taught_by
+
+    is_edit = project.in_hook and change.stage == Stage.WORK_TREE
+    texts = (change.text_before, change.text_after)
+    found, faults = repeats_in(project, entries, change.paths, *texts, triggers=is_edit)
+    matched = [entry for entry, match in found if not match.is_trigger]
+    quiet = quiet_checks(project, (entry.card for entry in matched)) if project.in_hook else {}
+    fixes = taught_by(project, matched)
+    fails = change.stage == Stage.COMMITTED and project.settings.fail_on_repeats
+    caught = []
+    for entry, match in found:
+        name, place = short_id(entry.id), (match.path, match.line)
+        if match.is_trigger:
+            yield Remark(TRIGGER, *place, _lesson(entry), False, entry=entry)
+        elif entry.id not in quiet:
+            caught.append((entry.card, match))
+            yield mistake_remark(entry, match, fixes.get(entry.id, ""))._replace(problem=fails)
+        elif is_edit:
+            said = f"matches the check of {name}, which has gone quiet. {quiet[entry.id]}"
+            advice = f"Sharpen it (`git mem show {name}`, then `prove` and `edit`), or `forget` it."
+            yield Remark(QUIET_CHECK, *place, said, False, entry=entry, details=(advice,))
+    if change.stage != Stage.COMMITTED:
+        note(project, Kind.CAUGHT, caught)
+    for entry, cause in faults:
+        path = next((path for path in change.paths if entry.scope.covers(path)), "")
+        said = f"a pattern of {short_id(entry.id)} could not run: {cause}."
+        yield Remark(BAD_PATTERN, path, 1, said, False, entry=entry)
+
+
+def _with_patterns(change: Change) -> list[Entry]:
+    """Live cards, and those that held before: a repeat at the fix itself puts its card in doubt."""
+    entries = with_patterns(change.project.index)
+    doubted = [
+        entry
+        for entry in entries
+        if entry.verdict == entry.finding.verdict and not entry.verdict.is_true
+        if entry.trust == Trust.TRUSTED and not entry.card.retired
+        if any(map(entry.scope.covers, change.paths))
+    ]
+    before = _examined(doubted, Revision(change.project.repo, change.base)) if change.base else []
+    return [e for e in entries if e.live] + [e for e in before if e.finding.verdict.is_true]
+
+
+def mistake_remark(entry: Entry, match: Match, fix: str) -> Remark:
+    """`fix` is a sentence that names the commit which taught the lesson."""
+    commit = entry.card.commits[-1] if entry.card.commits else ""
+    remark = Remark(REPEATS_MISTAKE, match.path, match.line, _lesson(entry), False, commit, entry)
+    return remark._replace(details=(fix,) if fix else (), mark=match.identity)
+
+
+def _lesson(entry: Entry) -> str:
+    card = entry.card
+    condition = f" (when: {card.when})" if card.when else ""
+    return f"{clip(card.text, 600)}{condition} [{short_id(card.id)}]"
+
+
 def _undone_fixes(change: Change) -> Iterator[Remark]:
     project, asked = change.project, not change.project.in_hook
     if not change.base:
@@ -259,6 +328,7 @@ def _examined(entries: list[Entry], checkout: Checkout) -> list[Entry]:
 
 
 CHECKS: tuple[Callable[[Change], Iterable[Remark]], ...] = (
+    _repeated_mistakes,
     _undone_fixes,
     _doubts,
     _couplings,

@@ -1,4 +1,4 @@
-"""Print the review of a change: for someone who commits, and for a pull request."""
+"""Print the review of a change for someone who commits."""
 
 from __future__ import annotations
 
@@ -7,13 +7,11 @@ from typing import NamedTuple
 
 from gitmem.cards.card import short_id
 from gitmem.cards.states import Verdict
-from gitmem.checks.review import DOUBT, STALE_LINE, UNDOES_FIX, Remark
-from gitmem.render.markdown import code_span
+from gitmem.checks.review import DOUBT, REPEATS_MISTAKE, STALE_LINE, Remark
 from gitmem.text import clip, count, one_line
 
 _MOST_AT_COMMIT = 5
 _GONE = "gone"
-_WARNINGS = (DOUBT, UNDOES_FIX, STALE_LINE)
 
 
 class _Group(NamedTuple):
@@ -41,6 +39,11 @@ _GROUPS = {
             "True of other code? `git mem confirm ID --anchor PATH:A-B`.",
         ),
     ),
+    REPEATS_MISTAKE: _Group(
+        "may repeat {}",
+        "past mistake",
+        ('Harmless? `git mem scan --dismiss PATH:LINE --why "…"`.',),
+    ),
     STALE_LINE: _Group("breaks {} in agents' rules", "reference"),
 }
 
@@ -65,26 +68,6 @@ def at_commit(remarks: list[Remark]) -> Iterator[str]:
 
 
 def _listed(remark: Remark) -> str:
-    if not (entry := remark.entry):
+    if not (entry := remark.entry) or remark.rule == REPEATS_MISTAKE:
         return remark.headline
     return f"{short_id(entry.id)}  {clip(entry.card.text, 100)} ({clip(entry.finding.reason, 120)})"
-
-
-def as_text(remark: Remark) -> str:
-    return one_line(f"{remark.path}:{remark.line}: {remark.rule}: {remark.text}")
-
-
-def as_markdown(remark: Remark) -> str:
-    place = code_span(f"{remark.path}:{remark.line}")
-    return f"- **{remark.rule}** {place}: {code_span(remark.text)}"
-
-
-def as_annotation(remark: Remark) -> str:
-    """A workflow command, which GitHub shows at the line."""
-    level = "warning" if remark.rule in _WARNINGS else "error" if remark.problem else "notice"
-    message, path = (one_line(text).replace("%", "%25") for text in (remark.text, remark.path))
-    place = f"file={path.replace(':', '%3A').replace(',', '%2C')},line={remark.line},"
-    return f"::{level} {place if path else ''}title=gitmem {remark.rule}::{message}"
-
-
-FORMATS = {"text": as_text, "markdown": as_markdown, "github": as_annotation}

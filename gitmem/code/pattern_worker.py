@@ -1,6 +1,6 @@
 """The process that runs ast-grep rules and large regular expressions for `patterns.py`.
 
-It prints a line of JSON for each step, and ends itself when one takes too long. It starts with no
+It answers each step with a line of JSON, and ends itself when one takes too long. It starts with no
 site packages, and imports little, since a hook waits for it.
 """
 
@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import faulthandler
 import marshal
+import os
 import sys
 from functools import lru_cache
 
@@ -33,10 +34,8 @@ def main() -> None:
         if isinstance(rows, str):
             import json
 
-            sys.stdout.write(json.dumps(rows) + "\n")
-        else:
-            sys.stdout.write(f"{rows}\n")
-        sys.stdout.flush()
+            rows = json.dumps(rows)
+        os.write(1, f"{rows}\n".encode())
 
 
 def _rule_rows(text: str, language: str, config: Any) -> list[int] | str:

@@ -27,13 +27,14 @@ MAX_MATCHES = 1_000  # Of one check in one file.
 _MAX_PROGRAM = 20_000  # RE2's instructions.
 # RE2 takes at worst its instructions times the text's length. Past this, it runs in the worker.
 _SAFE_STEPS = 20_000_000
+_FILES_FOR_A_WORKER = 8
 _CALL_REACH = 4_000  # Characters searched for the other bracket of a call.
 _BRACKETS = r"""[()]|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 # Rust reads these in another way than RE2, which then cannot say what text an expression needs.
 _RUST_ONLY = r"\\[<>]|\\b\{|\[[^\]]*(?:\[|&&|--|~~)"
 
 _TAGS = r"<!--(?s:.*?)(?:-->|\Z)"
-_SCRIPTED = r"(?<![^\s;{}])(?://.*|/\*(?s:.*?)(?:\*/|\Z))"
+_SCRIPTED = r"(?:(?<![^\s;{}])|(?<=<script>)|(?<=<style>))(?://.*|/\*(?s:.*?)(?:\*/|\Z))"
 _TEMPLATED = (
     r"\{#\s(?s:.*?)(?:#\}|\Z)|<%(?:#|--)(?s:.*?)(?:%>|\Z)|@\*(?s:.*?)(?:\*@|\Z)"
     r"|\{\{(?:!?--(?s:.*?)(?:--\}\}|\Z)|(?:!|-? ?/\*)(?s:.*?)(?:\}\}|\Z))"
@@ -88,6 +89,13 @@ def _options() -> Any:
     options = re2.Options()
     options.log_errors, options.never_capture = False, True
     return options
+
+
+def stops(check: Check, command: str) -> bool:
+    """Whether a command check matches a simple command. One that cannot run stops nothing."""
+    if regex_fault(check) or not compiled(check.command).search(text := _encoded(command)):
+        return False
+    return not (check.unless and compiled(check.unless).search(text))
 
 
 class Sieve:
@@ -145,7 +153,7 @@ def run(jobs: Sequence[Job], seconds: float = SECONDS) -> Iterator[list[Rows]]:
     """For each job in turn, the result of each of its checks."""
     apart = [[check for check in checks if _is_risky(check, text)] for _, text, checks in jobs]
     sent = [(path, text, some) for (path, text, _), some in zip(jobs, apart, strict=True) if some]
-    answers = _run_in_worker(sent, seconds)
+    answers = _run_in_workers(sent, seconds)
     for (path, text, checks), some in zip(jobs, apart, strict=True):
         found = dict(zip(some, next(answers), strict=True)) if some else {}
         yield [found[c] if c in found else regex_rows(c, path, text, seconds) for c in checks]
@@ -158,7 +166,20 @@ def _is_risky(check: Check, text: str) -> bool:
     return bool(size * len(text) > _SAFE_STEPS)
 
 
-def _run_in_worker(jobs: Sequence[Job], seconds: float) -> Iterator[list[Rows]]:
+def _run_in_workers(jobs: Sequence[Job], seconds: float) -> Iterator[list[Rows]]:
+    workers = min(len(jobs) // _FILES_FOR_A_WORKER, os.cpu_count() or 1)
+    if workers < 2:
+        return iter(_run_in_worker(jobs, seconds))
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(workers) as pool:
+        shares = list(
+            pool.map(lambda at: _run_in_worker(jobs[at::workers], seconds), range(workers))
+        )
+    return (shares[number % workers][number // workers] for number in range(len(jobs)))
+
+
+def _run_in_worker(jobs: Sequence[Job], seconds: float) -> list[list[Rows]]:
     """ast-grep cannot be interrupted and may crash, so a process that can die runs it."""
     steps = [(number, check) for number, (_, _, checks) in enumerate(jobs) for check in checks]
     results: dict[tuple[int, Check], Rows] = {}
@@ -179,8 +200,10 @@ def _run_in_worker(jobs: Sequence[Job], seconds: float) -> Iterator[list[Rows]]:
             number, check = left[len(answers)]
             ending = _too_slow(seconds) if b"Timeout (" in done.stderr else "it crashed"
             fatal[check] = f"{ending} on {jobs[number][0] or 'an empty file'}"
-    for number, (_, _, checks) in enumerate(jobs):
-        yield [results.get((number, check), fatal.get(check, "")) for check in checks]
+    return [
+        [results.get((number, check), fatal.get(check, "")) for check in checks]
+        for number, (_, _, checks) in enumerate(jobs)
+    ]
 
 
 def _too_slow(seconds: float) -> str:

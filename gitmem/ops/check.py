@@ -61,12 +61,12 @@ def check_uncommitted(project: Project) -> list[Remark]:
     if status.is_all_staged:
         return remarks
     # What is staged may break more. A partner that is edited but not staged is not left out.
-    named = {(remark.rule, remark.card, remark.commit) for remark in remarks}
+    named = {(remark.rule, remark.card, remark.commit, remark.mark) for remark in remarks}
     return remarks + [
         remark
         for remark in review_change(Change.staged(project))
         if remark.rule not in (COUPLING, STALE_LINE)
-        if (remark.rule, remark.card, remark.commit) not in named
+        if (remark.rule, remark.card, remark.commit, remark.mark) not in named
     ]
 
 

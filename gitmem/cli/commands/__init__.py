@@ -21,6 +21,7 @@ GROUPS = {
         "uninstall": "remove the hooks and rules, and keep the cards",
     },
     "Read": {
+        "scan": "the lines that repeat a mistake from your history",
         "status": "what agents are told, what waits, and what to do next",
         "list": "the cards that an agent is told",
         "show": "one card, with its evidence",
@@ -32,6 +33,7 @@ GROUPS = {
     },
     "Change": {
         "add": "write a card",
+        "prove": "try a card's check against its fix and your history",
         "edit": "change a card, or settle rival edits",
         "confirm": "say that a withheld card is still true",
         "forget": "retire cards for good",
@@ -58,7 +60,7 @@ GROUPS = {
         "help": "list the commands, or one command's options and examples",
     },
 }
-DAILY = ("sync", "init", "list", "why", "add", "review", "distill")
+DAILY = ("sync", "init", "scan", "list", "why", "add", "review", "distill")
 SUMMARIES = {name: summary for group in GROUPS.values() for name, summary in group.items()}
 
 

@@ -1,0 +1,270 @@
+"""Find where cards' patterns match, which matches a change adds, and which were dismissed."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+import time
+import zlib
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from gitmem.cards.card import Card
+from gitmem.cards.check import Check, Dismissal
+from gitmem.cards.scope import Scope
+from gitmem.code import patterns
+from gitmem.code.outline import inside
+from gitmem.code.paths import generated_notice
+from gitmem.code.skipped import Skipped
+from gitmem.index.entry import Entry
+from gitmem.project import Project
+from gitmem.text import clip
+
+_HOOK_SECONDS = 1.0  # For one check on one file.
+_FILES_AT_ONCE = 60
+_MINIFIED_LINE = 250  # Characters, on average.
+_LONGEST_LINE = 1_000
+_MOST_TWINS = 50
+
+
+class Pattern(NamedTuple):
+    """A card's check or trigger, and where it applies."""
+
+    card: str
+    is_trigger: bool
+    check: Check
+    scope: Scope
+
+
+class Match(NamedTuple):
+    card: str
+    is_trigger: bool
+    path: str
+    line: int
+    code: str  # The line where it starts, as written. It may hold a secret.
+    function: str
+    words: str  # That line's words, which no formatter changes.
+    nth: int  # How many matches with those words come before it in that function.
+    above: str  # The words of the line of code above.
+
+    @property
+    def mark(self) -> str:
+        """Tells it from the card's other matches in its file, wherever lines are added."""
+        return f"{digest(self.words)}.{digest(self.function)}.{self.nth}"
+
+    @property
+    def identity(self) -> str:
+        """As `mark`, among all files."""
+        return digest(f"{self.path} {self.mark}")
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}" + (f" in {self.function}" if self.function else "")
+
+    def summary(self) -> dict[str, str | int]:
+        from gitmem.cards.secrets import redact
+
+        place: dict[str, str | int] = {"path": self.path, "line": self.line}
+        return place | {"function": self.function, "code": clip(redact(self.code), 200)}
+
+
+File = tuple[str, str, Sequence[Pattern]]  # A path, its text, and the patterns to try.
+
+
+def digest(text: str) -> str:
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
+
+
+def patterns_of(entries: Iterable[Entry], *, triggers: bool = False) -> list[Pattern]:
+    """The cards' checks of code, and if asked their triggers."""
+    found = []
+    for entry in entries:
+        if entry.card.check and not entry.card.check.command:
+            found.append(Pattern(entry.id, False, entry.card.check, entry.scope))
+        if entry.card.trigger and triggers:
+            found.append(Pattern(entry.id, True, Check(entry.card.trigger), entry.scope))
+    return found
+
+
+class Matcher:
+    """Runs patterns on files. One that fails is noted in `faults` and is not tried again."""
+
+    def __init__(self, project: Project) -> None:
+        self.faults: dict[Pattern, str] = {}
+        self.finished = True  # Until the deadline cuts a search short.
+        self.deadline = math.inf
+        self._seconds = _HOOK_SECONDS if project.in_hook else patterns.SECONDS
+        self._skipped = Skipped(project.checkout, project.settings.ignore)
+
+    def applying(self, tried: Sequence[Pattern], paths: Iterable[str]) -> dict[str, list[Pattern]]:
+        """For each file that people here write, the patterns whose scope it is in."""
+        by_scope: dict[Scope, list[Pattern]] = {}
+        for pattern in tried:
+            by_scope.setdefault(pattern.scope, []).append(pattern)
+        found = {
+            path: [p for scope, some in by_scope.items() if scope.covers(path) for p in some]
+            for path in paths
+        }
+        self._skipped.look_up(path for path, some in found.items() if some)
+        return {path: some for path, some in found.items() if some and path not in self._skipped}
+
+    def find(self, tried: Iterable[Pattern], files: Iterable[File]) -> Iterator[list[Match]]:
+        """The matches in each file, in turn. `tried` has every pattern that the files name."""
+        sieve = patterns.Sieve({pattern.check for pattern in tried})
+        files = iter(files)
+        while batch := list(islice(files, _FILES_AT_ONCE * (os.cpu_count() or 1))):
+            if time.monotonic() > self.deadline:
+                self.finished = False
+                return
+            broken = {pattern.check for pattern in self.faults}
+            jobs = []
+            for path, text, some in batch:
+                checks = dict.fromkeys(p.check for p in some if p.check not in broken)
+                jobs.append((path, text, sieve.likely(checks, text) if _is_written(text) else []))
+            results = patterns.run(jobs, self._seconds)
+            for (path, text, some), (_, _, likely), rows in zip(batch, jobs, results, strict=True):
+                yield self._matches(path, text, some, dict(zip(likely, rows, strict=True)))
+
+    def matches(
+        self, applying: dict[str, list[Pattern]], read: Callable[[str], str]
+    ) -> list[Match]:
+        tried = {pattern for some in applying.values() for pattern in some}
+        files = ((path, read(path), some) for path, some in applying.items() if some)
+        return [match for matches in self.find(tried, files) for match in matches]
+
+    def added(
+        self,
+        applying: dict[str, list[Pattern]],
+        before: Callable[[str], str],
+        after: Callable[[str], str],
+    ) -> tuple[list[Match], list[Match]]:
+        """The matches that a change adds, and all of them that its files have afterwards."""
+        now = self.matches(applying, after)
+        matched = {(match.card, match.is_trigger) for match in now}
+        again = {path: [p for p in some if p[:2] in matched] for path, some in applying.items()}
+        then = self.matches(again, before)
+        # Where the earlier code could not be searched, nothing is known to be new.
+        broken = {pattern[:2] for pattern in self.faults}
+        new = [m for m in not_among(then, now) if self.finished and m[:2] not in broken]
+        return new, now
+
+    def _matches(
+        self, path: str, text: str, tried: Iterable[Pattern], results: dict[Check, patterns.Rows]
+    ) -> list[Match]:
+        found: list[Match] = []
+        for pattern in tried if results else ():
+            rows = results.get(pattern.check, [])
+            if isinstance(rows, str):
+                self.faults.setdefault(pattern, rows)
+            elif rows:
+                found += _described(pattern, path, text, rows)
+        return found
+
+
+def _is_written(text: str) -> bool:
+    """Whether somebody wrote it: it is not empty, minified or marked as generated."""
+    is_minified = len(text) > max(_LONGEST_LINE, _MINIFIED_LINE * (text.count("\n") + 1))
+    return bool(text) and not is_minified and generated_notice(text) is None
+
+
+def _described(pattern: Pattern, path: str, text: str, rows: Iterable[int]) -> Iterator[Match]:
+    source = patterns.source_of(path, text)
+    seen: Counter[tuple[str, str]] = Counter()
+
+    def words_at(row: int) -> str:
+        line = source.lines[row][:_LONGEST_LINE]
+        return " ".join(re.findall(r"\w+", line)) or line.strip()
+
+    for row in (row for row in rows if row < len(source.lines)):
+        function, words = inside(source, row), words_at(row)
+        code = source.written[row][:_LONGEST_LINE]
+        above = "".join(map(words_at, source.above(row, 1)))
+        nth = seen[function, words]
+        yield Match(*pattern[:2], path, row + 1, code, function, words, nth, above)
+        seen[function, words] += 1
+
+
+# From the surest sign that two matches are one, to the weakest: code that only moved.
+_SAME: tuple[Callable[[Match], object], ...] = (
+    lambda match: (match.path, match.function, match.above),
+    lambda match: (match.path, match.function),
+    lambda match: match.function,
+    lambda match: None,
+)
+
+
+def not_among(earlier: Iterable[Match], later: Iterable[Match]) -> list[Match]:
+    """The later matches that are not earlier ones, perhaps moved or formatted anew."""
+    old, new = list(earlier), list(later)
+    for place in _SAME:
+        waiting: dict[object, list[Match]] = {}
+        for match in old:
+            waiting.setdefault((match[:2], match.words, place(match)), []).append(match)
+        unpaired = []
+        for match in new:
+            if twins := waiting.get((match[:2], match.words, place(match))):
+                twins.pop()
+            else:
+                unpaired.append(match)
+        old, new = [match for twins in waiting.values() for match in twins], unpaired
+    return [match for match in new if not _take_rewrapped(match, old)]
+
+
+def _take_rewrapped(match: Match, old: list[Match]) -> bool:
+    """Whether an old match is this one with its line broken or joined. It leaves the list."""
+    for other in old:
+        if (*other[:3], other.function) == (*match[:3], match.function):
+            short, long = sorted((f" {match.words} ", f" {other.words} "), key=len)
+            if short in long:
+                old.remove(other)
+                return True
+    return False
+
+
+def dismissing(card: Card, match: Match, matches: Iterable[Match], why: str) -> Card:
+    """The card with one of its `matches` in today's code marked as harmless."""
+    twins = [
+        other.identity
+        for other in matches
+        if other != match and other.words == match.words
+        if other.path == match.path or other.function == match.function
+    ]
+    known = " ".join(twins) if len(twins) <= _MOST_TWINS else "many"
+    function = digest(match.function)
+    dismissal = Dismissal(match.path, digest(match.words), function, match.nth, known, why)
+    return card._replace(dismissed=(*card.dismissed, dismissal))
+
+
+def dismissed_among(card: Card, matches: Collection[Match]) -> set[Match]:
+    """Those that the card dismisses. `matches` must have all at its dismissals' paths.
+
+    A dismissal stays with its line. Once that has left its place, it goes to the one equal line
+    that kept the file or the function, and is new there. If that is unclear, none is dismissed.
+    """
+    found: set[Match] = set()
+    moved = []
+    by_code: dict[str, list[Match]] = {}
+    for match in matches if card.dismissed else ():
+        by_code.setdefault(digest(match.words), []).append(match)
+    for dismissal in card.dismissed:
+        equal, mark = by_code.get(dismissal.code, []), ".".join(map(str, dismissal[1:4]))
+        if in_place := [m for m in equal if (m.path, m.mark) == (dismissal.path, mark)]:
+            found.update(in_place)
+        elif dismissal.twins != "many":
+            moved.append((dismissal, equal))
+    for dismissal, equal in moved:
+        heirs = [
+            match
+            for match in equal
+            if match not in found and match.nth == dismissal.nth
+            if match.path == dismissal.path or digest(match.function) == dismissal.function
+            if match.identity not in dismissal.twins.split()
+        ]
+        name = os.path.basename(dismissal.path)
+        heirs = [match for match in heirs if os.path.basename(match.path) == name] or heirs
+        if len(heirs) == 1:
+            found.update(heirs)
+    return found
