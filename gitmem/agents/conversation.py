@@ -17,6 +17,7 @@ from gitmem.git.repo import Repo
 from gitmem.index.entry import Entry
 from gitmem.index.said import Channel, Kind, Said, SaidRecord
 from gitmem.project import Project
+from gitmem.render.exported import exported_text, moved_cards
 from gitmem.text import tokens
 
 CARD_MARK = r"\[([\w.-]+)(?:\]|, )"  # How a rule or a hook ends a card's line: its short id.
@@ -180,6 +181,7 @@ class Conversation:
         new = {entry.id: entry for entry in entries if loaded not in entry.card.tags}
         if new and self.first_time(Said(Kind.NOTE, detail="read its context")):
             self.note_known(re.findall(CARD_MARK, self._inherited_context()))
+            self.note_known(moved_cards(self.home.root, self.event.agent))
         return [entry for entry in new.values() if not self._knows(entry.id)]
 
     def _knows(self, card_id: str) -> bool:
@@ -188,8 +190,6 @@ class Conversation:
     def _inherited_context(self) -> str:
         """Cards that came before this record: by AGENTS.md, or from a conversation since forked."""
         if self.event.agent in READ_AGENTS_FILE:
-            from gitmem.render.exported import exported_text
-
             return exported_text(self.home.root, None)
         path = self.event.transcript
         if self.event.source in ("compact", "clear") or not os.path.isfile(path):
