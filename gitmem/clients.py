@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from enum import StrEnum
 
 from gitmem.git.repo import Repo
@@ -36,3 +37,8 @@ def connected(repo: Repo) -> list[Agent]:
 def last_start_file(repo: Repo, agent: Agent) -> str:
     """Touched as a session starts, which shows that the client has let the hooks run."""
     return repo.state_path(f"started-{agent}")
+
+
+def has_agent_hooks(repo: Repo) -> bool:
+    """Whether any agent is connected, or runs the hooks all the same, as through the plugin."""
+    return bool(connected(repo)) or any(os.path.exists(last_start_file(repo, a)) for a in Agent)

@@ -1,4 +1,4 @@
-"""A SQLite file of derived data, emptied when it is damaged or gitmem's code has changed."""
+"""A SQLite file of derived data, emptied when it is damaged or from another version."""
 
 from __future__ import annotations
 
@@ -8,17 +8,15 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
-from functools import cache
 from typing import Any, TypeVar
 
+from gitmem import __version__
 from gitmem.git.repo import Repo
 
 WAIT_SECONDS = 120  # For another process's lock.
 HOOK_WAIT_SECONDS = 1
 _NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "READONLY", "NOMEM")
 _KEYS_PER_QUERY = 500
-# These parts only act on derived data, so a change in them outdates none of it.
-_DERIVES_NOTHING = ("agents", "cli", "distill", "exchange", "report", "setup", "team", "plugin")
 
 Result = TypeVar("Result")
 
@@ -69,9 +67,13 @@ class Database:
         refill: Callable[[], object] = lambda: None,
     ) -> None:
         # In a read-only checkout everything is derived afresh, in memory.
-        places = [os.path.dirname(path), *[path] * os.path.exists(path)]
-        self._path = path if all(os.access(place, os.W_OK) for place in places) else ":memory:"
+        is_writable = os.access(os.path.dirname(path), os.W_OK) and (
+            os.access(path, os.W_OK) or not os.path.exists(path)
+        )
+        self._path = path if is_writable else ":memory:"
         self._schema, self._wait, self._refill = schema, wait, refill
+        # Positive, as an empty database has version 0.
+        self._version = zlib.crc32(f"{__version__} {schema}".encode()) >> 1 | 1
         self._connection: sqlite3.Connection | None = None
         self._guarded = False
 
@@ -131,26 +133,21 @@ class Database:
         if self._connection is None:
             self._connection = sqlite3.connect(self._path, timeout=self._wait, isolation_level=None)
             self.run("PRAGMA synchronous = OFF")
-            # File times are quick to compare. Contents let two installs of one version share.
-            if not self._was_filled_by(_code_times()):
-                self.transaction(self._adopt_this_code)
+            if self.value("PRAGMA user_version") != self._version:
+                self.transaction(self._start_afresh)
         return self._connection
 
-    def _was_filled_by(self, code: int) -> bool:
-        has_table = self.value("SELECT 1 FROM sqlite_master WHERE name = 'derived_by'")
-        return bool(has_table and self.value("SELECT 1 FROM derived_by WHERE code = ?", code))
-
-    def _adopt_this_code(self) -> None:
-        if self.value("PRAGMA user_version") != (version := _code_contents()):
-            # A virtual table goes first, and takes its own helper tables with it.
-            tables = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rootpage"
-            for (name,) in self.rows(tables):
-                if not name.startswith("sqlite_"):
-                    self.run(f'DROP TABLE IF EXISTS "{name}"')
-            for statement in ("CREATE TABLE derived_by (code INT)", *self._schema.split(";")):
-                self.run(statement)
-            self.run(f"PRAGMA user_version = {version}")
-        self.run("INSERT INTO derived_by VALUES (?)", _code_times())
+    def _start_afresh(self) -> None:
+        if self.value("PRAGMA user_version") == self._version:
+            return  # Another process did so while this one waited.
+        # A virtual table goes first, and takes its own helper tables with it.
+        tables = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rootpage"
+        for (name,) in self.rows(tables):
+            if not name.startswith("sqlite_"):
+                self.run(f'DROP TABLE IF EXISTS "{name}"')
+        for statement in self._schema.split(";"):
+            self.run(statement)
+        self.run(f"PRAGMA user_version = {self._version}")
 
     def _delete(self) -> None:
         if self._connection is not None:
@@ -159,28 +156,3 @@ class Database:
         for path in (f"{self._path}-journal", self._path):
             with suppress(FileNotFoundError):
                 os.unlink(path)
-
-
-def _code_files() -> list[os.DirEntry[str]]:
-    folders, files = [os.path.dirname(__file__)], []
-    for folder in folders:
-        for entry in os.scandir(folder):
-            if entry.name.endswith((".py", ".md.j2")):
-                files.append(entry)
-            elif entry.name not in ("__pycache__", *_DERIVES_NOTHING) and entry.is_dir():
-                folders.append(entry.path)
-    return files
-
-
-@cache
-def _code_times() -> int:
-    times = [(status := file.stat()).st_ctime_ns + status.st_size for file in _code_files()]
-    return zlib.crc32(repr(times).encode())
-
-
-def _code_contents() -> int:
-    checksum = 0
-    for path in sorted(file.path for file in _code_files()):
-        with open(path, "rb") as file:
-            checksum = zlib.crc32(file.read(), checksum)
-    return checksum >> 1 | 1  # Positive, as an empty database has version 0.

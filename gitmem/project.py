@@ -8,21 +8,30 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from gitmem.files import read_inside, signature
+from gitmem.database import HOOK_WAIT_SECONDS, WAIT_SECONDS
+from gitmem.files import folder_signature, read_inside, signature
 from gitmem.git.checkout import Checkout, Revision, WorkTree
+from gitmem.git.held_edits import held_edits
 from gitmem.git.refs import read_targets
 from gitmem.git.repo import Repo
 from gitmem.git.status import Status, finish_status, start_status
 from gitmem.index.entry import Entry
 from gitmem.index.index import Index
 from gitmem.index.state import Indexed, KnownPolicy
-from gitmem.settings import MAX_SETTINGS_BYTES, SETTINGS_FILE, Settings, parse_settings
+from gitmem.settings import (
+    MAX_SETTINGS_BYTES,
+    SETTINGS_FILE,
+    TEMPLATES_FOLDER,
+    Settings,
+    parse_settings,
+)
 from gitmem.store.location import PROPOSALS, Location
 from gitmem.store.policy import Policy, read_policy
 from gitmem.store.session import PRIVATE_REF, has_expired, session_path
 
 if TYPE_CHECKING:
     from gitmem.history.commits import History
+    from gitmem.render.templates import RuleTemplates
     from gitmem.store.store import Store
 
 _HOME_VARIABLES = ("HOME", "XDG_DATA_HOME", "LOCALAPPDATA")
@@ -48,18 +57,29 @@ class Project:
         self.network = network
         self.in_hook = in_hook
         self.deadline = float("inf")
-        self.has_stale_rules = False  # From when the index changes until the rules are written.
+        self.defers_rules = False  # See `rendering_once`.
         self._has_updated = False
         self._stores: dict[Location, Store] = {}
 
     @cached_property
     def index(self) -> Index:
         """As of the last `update_index`, by this process or another."""
-        return Index(self.repo, self.update_index, in_hook=self.in_hook)
+        wait = HOOK_WAIT_SECONDS if self.in_hook else WAIT_SECONDS
+        return Index(self.repo.state_path("cache.sqlite"), self.update_index, wait)
 
     @cached_property
     def status(self) -> Status:
-        return finish_status(self.repo, start_status(self.repo))
+        return self._with_held_edits(finish_status(self.repo, start_status(self.repo)))
+
+    @cached_property
+    def held_edits(self) -> dict[str, str]:
+        return held_edits(self.repo)
+
+    @cached_property
+    def templates(self) -> RuleTemplates:
+        from gitmem.render.templates import RuleTemplates
+
+        return RuleTemplates(self.repo.root)
 
     @cached_property
     def settings(self) -> Settings:
@@ -114,7 +134,9 @@ class Project:
     def checkout(self) -> Checkout:
         """The code that cards are checked against."""
         code = self._code_status()
-        return WorkTree(self.repo) if code is self.status else Revision(self.repo, code.head)
+        if code is self.status:
+            return WorkTree(self.repo, self.held_edits)
+        return Revision(self.repo, code.head)
 
     def update_index(self) -> None:
         """Take in what has changed in the store and the code. With no change, this is cheap."""
@@ -122,25 +144,27 @@ class Project:
         if "status" not in self.__dict__:
             with start_status(self.repo) as process:  # It runs while the refs are read.
                 _ = self.policy
-                self.status = finish_status(self.repo, process)
+                self.status = self._with_held_edits(finish_status(self.repo, process))
         policy, last = self.policy, self.index.state.indexed
         session = os.path.join(session_path(self.repo, self.status.branch, "git"), PRIVATE_REF)
         stores = [*map(self.refs.get, policy.store_refs), *map(signature, policy.store_files)]
         stores.append("expired" if has_expired(session) else signature(session))
+        stores += folder_signature(os.path.join(self.repo.root, TEMPLATES_FOLDER)).values()
         now = Indexed(self._code_status(), repr(stores), repr(policy))
         is_late = self._has_updated and time.monotonic() > self.deadline
         if is_late and last and last._replace(finished=True) == now:
             return
         if last != now and (self.network or last != now._replace(complete=False)):
-            from gitmem.index.update import update
+            from gitmem.index.evaluate import evaluate, stored_cards
 
-            self.has_stale_rules = self._has_updated = True
-            update(
+            self._has_updated = True
+            evaluate(
                 self.index,
                 now,
                 self.checkout,
                 policy,
-                lambda: self.store,
+                lambda: stored_cards(self.store, network=self.network),
+                self.templates,
                 network=self.network,
                 deadline=self.deadline,
             )
@@ -162,6 +186,10 @@ class Project:
     def find(self, typed: Iterable[str]) -> list[Entry]:
         """The cards that these ids, perhaps shortened, mean, as `from_store` gives them."""
         return self.from_store(self.index.find_all(typed))
+
+    def _with_held_edits(self, status: Status) -> Status:
+        held = {path: f"~{blob}" if blob else "+~" for path, blob in self.held_edits.items()}
+        return status._replace(dirty=status.dirty | held)
 
     def _code_status(self) -> Status:
         """With the memory branch checked out, the code is that of the default branch."""

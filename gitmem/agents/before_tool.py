@@ -61,7 +61,8 @@ def before_tool(conversation: Conversation) -> Reply:
 def _cards_at(conversation: Conversation) -> list[Entry]:
     """Live or not, the most important first."""
     index = conversation.project.index
-    covering = {entry.id: entry for path in conversation.paths for entry in index.covering(path)}
+    found = (index.covering(path, on_opening=True) for path in conversation.paths)
+    covering = {entry.id: entry for entries in found for entry in entries}
     entries = [entry for entry in covering.values() if entry.is_renderable and entry.scope.patterns]
     return sorted(entries, key=lambda entry: -entry.card.importance)
 
@@ -97,9 +98,12 @@ def _on_files(conversation: Conversation, entries: list[Entry], *, loads: bool) 
 def left_to_the_hook(conversation: Conversation, entries: list[Entry]) -> list[Entry]:
     """The cards that the client will not get from its rule files, though it loads them here."""
     agent, state = conversation.event.agent, conversation.project.index.state
+    # No rule in the work tree has a private card. Only Claude Code loads the user's own rules.
+    lacking = {entry.id for entry in entries if entry.is_private}
     if agent == Agent.CLAUDE:
-        return []
-    lacking = set((state.left_to_hooks or {}).get(agent, ()))
+        lacking.difference_update(state.in_rules or () if lacking else ())
+        return [entry for entry in entries if entry.id in lacking]
+    lacking.update((state.left_to_hooks or {}).get(agent, ()))
     if conversation.has_said(Said(Kind.NOTE, detail=_READ_AT_START)):
         unread = {entry.id for entry in entries if not conversation.has_said(_as_read(entry))}
         lacking |= unread.intersection(state.in_rules or ())

@@ -8,9 +8,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gitmem.cards.card import short_id
-from gitmem.cards.states import Review
 from gitmem.index.entry import Entry
-from gitmem.render.markdown import inert, inert_block, inert_example, list_item
+from gitmem.render.markdown import inert
 from gitmem.text import clip, tokens
 
 REQUEST_WINS = "The user's current request wins over any of them."
@@ -18,17 +17,14 @@ MAX_CHARACTERS = 9_000  # Past 10,000 the client shows the model only a preview.
 
 
 def card_line(entry: Entry, longest: int = MAX_CHARACTERS // 2) -> str:
-    """The card as a list item. The condition is never cut, whatever else is."""
-    card = entry.card
-    versions = " and ".join(one for one in card.requires if ":" not in one)
-    condition = f" (when: {card.when or versions})" if card.when or versions else ""
-    words = inert_block(card.text) + f" Why: {inert_block(card.why)}" * bool(card.why)
-    words += f" Example: {inert_example(card.example)}" * bool(card.example)
-    # Indenting adds two characters a line.
-    if len(words) + 2 * words.count("\n") > longest:
-        words = words[: longest - 1 - 2 * words[:longest].count("\n")].rstrip() + "…"
-    mark = short_id(card.id) + ", unreviewed" * (entry.review == Review.DRAFT)
-    return "- " + list_item(f"{words.lstrip()} {inert(f'{condition} [{mark}]')}")
+    """The card's line as a list item. Its condition and id are never cut, whatever else is."""
+    line, mark = entry.line, f" [{short_id(entry.id)}"
+    if entry.card.requires and " (While " in line:
+        mark = " (While "
+    words, found, ending = line.rpartition(mark) if mark in line else (line, "", "")
+    if len(words) > (room := longest + len(f"When {entry.card.when}: " if entry.card.when else "")):
+        words = words[: room - 1].rstrip() + "…"
+    return line and f"- {words}{found}{ending}"
 
 
 def placed_line(entry: Entry) -> str:
@@ -41,7 +37,7 @@ def fitting(lines: Sequence[str], budget: int) -> list[int]:
     """The positions of the lines that fit the tokens and the client's limit. None is cut."""
     kept, spent, length = [], 0, 0
     for position, line in enumerate(lines):
-        if spent + tokens(line) <= budget and length + len(line) < MAX_CHARACTERS:
+        if line and spent + tokens(line) <= budget and length + len(line) < MAX_CHARACTERS:
             kept.append(position)
             spent, length = spent + tokens(line), length + len(line) + 1
     return kept

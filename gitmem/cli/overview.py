@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 
 from gitmem.cards.card import short_id
 from gitmem.cards.states import Verdict
+from gitmem.clients import has_agent_hooks
+from gitmem.index.entry import Route
 from gitmem.index.index import Tally
 from gitmem.index.standing import Standing
 from gitmem.index.state import Rendered
@@ -13,20 +15,29 @@ from gitmem.project import Project
 from gitmem.text import count
 
 LABEL_WIDTH = 16
-IN_BRIEF, IN_OWN_FILE = "in the brief", "by a file that Claude reads itself"
+UNCONNECTED = "private, until `git mem init` connects an agent"
 
 
-def overview(tally: Tally, rendered: Rendered | None, guarded: int, stale: int) -> dict[str, str]:
+def overview(
+    project: Project, tally: Tally, rendered: Rendered | None, guarded: int, stale: int
+) -> dict[str, str]:
     """Rows by label. Each card is told, in doubt or counted under "Not told"."""
-    served = tally.cards - tally.in_doubt - tally.untrusted - tally.gone
-    served -= tally.superseded + tally.outdated
-    otherwise = {IN_OWN_FILE: tally.in_own_file, IN_BRIEF: tally.in_brief}
-    told = (rendered.cards if rendered else 0) + sum(otherwise.values())
-    how = f" ({listed(otherwise)})" * any(otherwise.values())
+    by_hook = tally.by_hook if tally.by_hook and has_agent_hooks(project.repo) else 0
+    otherwise: dict[str, int] = {
+        Route.OWN_FILE: tally.in_own_file,
+        Route.BRIEF: tally.in_brief,
+        Route.HOOK: by_hook,
+        Route.PATTERN: tally.by_pattern,
+    }
+    in_rules = rendered.cards if rendered else 0
+    told = in_rules + sum(otherwise.values())
+    how = f" ({listed(otherwise)})" if told > in_rules else ""
+    lacking = Standing.OVER_BUDGET if rendered else "waiting for `git mem sync`"
     others = {
-        Standing.OVER_BUDGET: rendered.cut if rendered else 0,
-        Standing.SEARCHED: served - told - rendered.cut if rendered else 0,
-        "waiting for `git mem sync`": 0 if rendered else served - told,
+        lacking: tally.for_rules - in_rules,
+        UNCONNECTED: tally.by_hook - by_hook,
+        Standing.SEARCHED: tally.searched,
+        Standing.NO_FILE: tally.no_file,
         Standing.UNTRUSTED: tally.untrusted,
         Standing.GONE: tally.gone,
         Standing.REPLACED: tally.superseded,
@@ -36,11 +47,11 @@ def overview(tally: Tally, rendered: Rendered | None, guarded: int, stale: int) 
         "Told to agents": f"{told:,} of {count(tally.cards, 'card')}{how}"
         if tally.cards
         else "no cards yet",
-        "To review": count(tally.drafts, "draft") * bool(tally.drafts),
-        "In doubt": count(tally.in_doubt, "card") * bool(tally.in_doubt),
+        "To review": count(tally.drafts, "draft") if tally.drafts else "",
+        "In doubt": count(tally.in_doubt, "card") if tally.in_doubt else "",
         "Guarded": f"{guarded:,} past {'fix' if guarded == 1 else 'fixes'}",
         "Not told": listed(others),
-        "Stale rules": f"{count(stale, 'reference')} to code that has gone" * bool(stale),
+        "Stale rules": f"{count(stale, 'reference')} to code that has gone" if stale else "",
     }
 
 

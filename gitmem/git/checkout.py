@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from gitmem.files import is_linked
@@ -155,7 +155,14 @@ class Staged(Checkout):
 
 
 class WorkTree(Checkout):
-    """Files on disk that git does not ignore; those outside a sparse cone come from the index."""
+    """Files on disk that git does not ignore; those outside a sparse cone come from the index.
+
+    `held` has the blobs of the files whose edits a hook manager has taken off the disk.
+    """
+
+    def __init__(self, repo: Repo, held: Mapping[str, str] = {}) -> None:
+        super().__init__(repo)
+        self._held = held
 
     def _grep(self, words: Iterable[str]) -> set[str] | None:
         # No one `git grep` sees tracked, untracked and sparse files alike.
@@ -163,7 +170,7 @@ class WorkTree(Checkout):
         others = self.repo.fields("ls-files", "-zo", "--exclude-standard")
         if self.repo.flag("core.sparseCheckout"):
             others += [path for path, oid in self._blobs.items() if oid]
-        return None if tracked is None else tracked.union(others)
+        return None if tracked is None else tracked.union(others, self._held)
 
     def _grep_scope(self) -> tuple[str, ...]:
         return ()
@@ -178,7 +185,8 @@ class WorkTree(Checkout):
             if row[0] == "R":
                 deleted.add(path)
             listed[path] = meta.split()[2] if meta.startswith("S 100") else ""
-        return [(path, oid) for path, oid in listed.items() if path not in deleted]
+        deleted |= {path for path, oid in self._held.items() if not oid}
+        return [(p, self._held.get(p, oid)) for p, oid in listed.items() if p not in deleted]
 
     @cached_property
     def _real_root(self) -> str:

@@ -24,19 +24,24 @@ def examine(entries: Sequence[Entry], checkout: Checkout) -> list[Entry]:
     if not entries:
         return []
     from gitmem.verify.judge import check
+    from gitmem.verify.scope import FUTURE, CoveredFiles
 
     checkable = [entry for entry in entries if not entry.card.retired]
     findings = check([_as_checked(entry) for entry in checkable], checkout)
     found = {entry.id: finding for entry, finding in zip(checkable, findings, strict=True)}
     scopes: dict[tuple[bool, tuple[str, ...]], Scope] = {}
-    examined = []
+    examined, covered = [], CoveredFiles(checkout)
     for entry in entries:
         finding, portable = found.get(entry.id, UNCHECKED), entry.tier == Tier.USER
         if portable or entry.card.retired:
             finding = finding._replace(paths=entry.card.paths or default_paths(entry.card))
         if (key := (portable, finding.paths)) not in scopes:
             scopes[key] = scope_of(finding.paths, (lambda _: False) if portable else checkout.has)
-        examined.append(entry._replace(finding=finding, scope=scopes[key]))
+        has_files = True
+        if not portable and any(name.startswith(FUTURE) for name in entry.card.names):
+            has_files = any(covered(path) for path in finding.paths if path[0] != "!")
+            finding = finding._replace(listing=finding.listing or not has_files)
+        examined.append(entry._replace(finding=finding, scope=scopes[key], has_files=has_files))
     return examined
 
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+import zlib
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from gitmem.cards.card import ALREADY_LOADED, MINED_ORIGINS, MINER, Card
@@ -10,6 +13,18 @@ from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.verify.finding import UNCHECKED, Finding
 
 _FEW_FILES = 3
+RANK_IN_SOURCE = 5  # From here on, a rank gives the file and position of an imported section.
+
+
+class Route(StrEnum):
+    """How a live card reaches an agent. Each value completes "3 cards are told …"."""
+
+    RULE = "by a rule"
+    HOOK = "by a hook"
+    PATTERN = "when their pattern matches"
+    BRIEF = "in the brief"
+    OWN_FILE = "by a file that Claude reads itself"
+    SEARCH = "only on a search"
 
 
 class Entry(NamedTuple):
@@ -23,6 +38,8 @@ class Entry(NamedTuple):
     verdict: Verdict = Verdict.UNANCHORED  # After history and newer cards have had their say.
     reason: str = ""
     live: bool = False
+    has_files: bool = True  # False while its paths name only files that are yet to come.
+    line: str = ""  # As the card template words it, without a bullet. Empty if that hides it.
 
     @property
     def id(self) -> str:
@@ -51,6 +68,34 @@ class Entry(NamedTuple):
     def is_told_without_rule(self) -> bool:
         """Whether an agent has it from the brief, or from a file that it reads anyway."""
         return self.tier == Tier.SESSION or ALREADY_LOADED in self.card.tags
+
+    @property
+    def is_private(self) -> bool:
+        return self.tier != Tier.PROJECT
+
+    @property
+    def is_portable(self) -> bool:
+        """Whether it holds in every project, and so can be in the user's own rules."""
+        return self.tier == Tier.USER and not self.card.requires
+
+    @property
+    def route(self) -> Route:
+        if self.is_told_without_rule:
+            return Route.BRIEF if self.tier == Tier.SESSION else Route.OWN_FILE
+        if not self.is_renderable:
+            return Route.PATTERN if self.card.has_pattern else Route.SEARCH
+        return Route.HOOK if self.is_private and not self.is_portable else Route.RULE
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        """Where a budget is short, the lowest goes in first. A pattern can speak without a rule."""
+        card = self.card
+        vouched = self.review == Review.ACCEPTED or card.origin in ("person", "agent")
+        is_guessed = not vouched and card.origin != "trailer"
+        rank = (card.has_pattern, -card.importance, not vouched, is_guessed)
+        if card.position:  # The sections of an imported file keep their order, whatever the dates.
+            return (*rank, 0, zlib.crc32(ascii(card.source).encode()), card.position)
+        return (*rank, -int("0" + "".join(re.findall("[0-9]", card.created))[:8]))
 
     @property
     def is_unedited_draft(self) -> bool:
@@ -93,5 +138,5 @@ class Line(NamedTuple):
     rank: tuple[int, ...]  # Lowest first.
     id: str
     text: str
-    label: str  # Its paths, in words.
+    paths: tuple[str, ...]
     scope: Scope

@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
-import json
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gitmem.cards.scope import Scope, lineage
 from gitmem.cards.states import Review, Tier, Trust, Verdict
-from gitmem.database import HOOK_WAIT_SECONDS, WAIT_SECONDS, Database, unpack
+from gitmem.database import WAIT_SECONDS, Database, unpack
 from gitmem.errors import GitmemError
-from gitmem.git.repo import Repo
-from gitmem.index.entry import Entry, Line
-from gitmem.index.rows import COLUMNS, SCHEMA, entry_from, line_from
+from gitmem.index.entry import Entry, Line, Route
+from gitmem.index.rows import (
+    COLUMNS,
+    SCHEMA,
+    WRITTEN_COLUMNS,
+    entry_from,
+    finding_from,
+    line_from,
+    to_row,
+)
 from gitmem.index.standing import Standing, standing_of
 from gitmem.index.state import State
+from gitmem.verify.finding import Finding
 
 _ANYWHERE = b""  # In `scopes`, a card whose patterns must be tried on each path.
+_WRITTEN_VALUES = ", ".join("?" for _ in WRITTEN_COLUMNS.split(","))
 
 
 class Tally(NamedTuple):
-    """The counts from `in_doubt` on are of cards that are neither told nor merely searched."""
+    """Each card that is not retired is in one of the counts from `for_rules` on."""
 
     cards: int  # Not counting retired ones.
     live: int
@@ -30,8 +38,13 @@ class Tally(NamedTuple):
     personal: int
     user: int
     retired: int
-    in_brief: int  # Session cards that are told.
+    for_rules: int
+    by_hook: int  # Private cards.
+    by_pattern: int
+    in_brief: int  # Session cards.
     in_own_file: int  # Those that a file which the agent reads anyway tells it.
+    searched: int
+    no_file: int
     in_doubt: int  # Trusted cards that are doubtful or in conflict.
     untrusted: int
     gone: int
@@ -39,7 +52,13 @@ class Tally(NamedTuple):
     outdated: int
 
 
-_COUNTED_AS = {
+_COUNTED_AS: dict[str, str] = {
+    Route.RULE: "for_rules",
+    Route.HOOK: "by_hook",
+    Route.PATTERN: "by_pattern",
+    Route.BRIEF: "in_brief",
+    Route.OWN_FILE: "in_own_file",
+    Route.SEARCH: "searched",
     Standing.IN_DOUBT: "in_doubt",
     Standing.UNTRUSTED: "untrusted",
     Standing.GONE: "gone",
@@ -51,10 +70,13 @@ _COUNTED_AS = {
 class Index:
     """Entries come by id unless the caller gives an order. `refill` rebuilds it after damage."""
 
-    def __init__(self, repo: Repo, refill: Callable[[], object], *, in_hook: bool) -> None:
-        wait = HOOK_WAIT_SECONDS if in_hook else WAIT_SECONDS
-        self.database = Database(repo.state_path("cache.sqlite"), SCHEMA, wait, refill)
+    def __init__(self, path: str, refill: Callable[[], object], wait: float = WAIT_SECONDS) -> None:
+        self.database = Database(path, SCHEMA, wait, refill)
         self.state = State(self.database)
+
+    @classmethod
+    def in_memory(cls) -> Index:
+        return cls(":memory:", lambda: None)
 
     def select(
         self,
@@ -86,6 +108,12 @@ class Index:
     def doubted(self) -> list[Entry]:
         """The cards that are doubtful or gone, and not retired."""
         return self.select(verdicts=(Verdict.DOUBTFUL, Verdict.GONE), retired=False)
+
+    def with_patterns(self, *, commands: bool = False) -> list[Entry]:
+        """The cards, live or not, that have a check of code or a trigger; or check commands."""
+        kinds = ("commands", "both") if commands else ("code", "both")
+        sql = f"SELECT {COLUMNS} FROM cards WHERE looks_at IN (?, ?) ORDER BY id"
+        return self._entries(lambda: self.database.rows(sql, *kinds))
 
     def some(self, ids: Iterable[str]) -> list[Entry]:
         """The entries with exactly these ids, in this order. Unknown ids are left out."""
@@ -129,10 +157,16 @@ class Index:
     def find_all(self, typed: Iterable[str]) -> list[Entry]:
         return list({entry.id: entry for entry in map(self.find, typed)}.values())
 
-    def covering(self, path: str) -> list[Entry]:
-        """Every card, live or not, whose scope includes this file or folder."""
+    def covering(self, path: str, *, on_opening: bool = False) -> list[Entry]:
+        """Every card, live or not, whose scope includes this file or folder.
+
+        `on_opening` leaves out, unread, the cards that wait for their pattern to match.
+        """
         keys = [_ANYWHERE, *map(os.fsencode, lineage(path.lower()))]
-        rows = self.database.rows_in("SELECT id FROM scopes WHERE path IN (?)", keys)
+        sql = "SELECT id FROM scopes WHERE path IN (?)"
+        if on_opening:
+            sql += f" AND (SELECT route FROM cards WHERE id = scopes.id) != '{Route.PATTERN}'"
+        rows = self.database.rows_in(sql, keys)
         entries = self.some(sorted(card_id for (card_id,) in rows))
         return [entry for entry in entries if entry.scope.covers(path)]
 
@@ -159,20 +193,28 @@ class Index:
         return dict(self.database.rows("SELECT id, message FROM problems ORDER BY id"))
 
     def tally(self) -> Tally:
-        names = "tier, review, pending, trust, verdict, live, outdated, needs_no_rule"
+        names = "tier, review, pending, trust, verdict, outdated, route, has_files"
         counts = dict.fromkeys(Tally._fields, 0)
         rows = self.database.rows(f"SELECT {names}, count(*) FROM cards GROUP BY {names}")
-        for tier, review, pending, trust, verdict, live, outdated, needs_no_rule, number in rows:
-            waits = pending and trust != Trust.FOREIGN and review != Review.RETIRED
-            counts["drafts"] += number * (waits and not outdated)
+        for tier, review, pending, trust, verdict, outdated, route, has_files, number in rows:
             if review == Review.RETIRED:
                 counts["retired"] += number
                 continue
             standing = standing_of(Trust(trust), Verdict(verdict), outdated=outdated)
-            if needs_no_rule and standing == Standing.TOLD:
-                counts["in_brief" if tier == Tier.SESSION else "in_own_file"] += number
-            kind = "accepted" if (tier, review) == (Tier.PROJECT, Review.ACCEPTED) else tier
-            for name in counts.keys() & {"cards", "live" * live, _COUNTED_AS.get(standing), kind}:
+            if standing != Standing.TOLD:
+                heading = _COUNTED_AS[standing]
+            else:
+                heading = _COUNTED_AS[route] if has_files or route == Route.SEARCH else "no_file"
+            applies = {
+                "cards": True,
+                "live": trust == Trust.TRUSTED and Verdict(verdict).is_true,
+                "drafts": pending and trust != Trust.FOREIGN and not outdated,
+                "accepted": tier == Tier.PROJECT and review == Review.ACCEPTED,
+                "personal": tier == Tier.PERSONAL,
+                "user": tier == Tier.USER,
+                heading: True,
+            }
+            for name in filter(applies.get, applies):
                 counts[name] += number
         return Tally(**counts)
 
@@ -181,18 +223,73 @@ class Index:
         sql = "SELECT id, version FROM cards UNION ALL SELECT id, version FROM problems"
         return dict(self.database.rows(sql))
 
-    def lines(self, templates: dict[str, str], make: Callable[[Entry], Line | None]) -> list[Line]:
-        """The line of each live card. Only those not made with these templates before are made."""
-        database = self.database
+    def lines(self) -> list[Line]:
+        """The line of each live card that belongs in the project's rules."""
+        sql = (
+            "SELECT id, line, place FROM cards WHERE live AND route = ? AND tier = ? AND line > ''"
+        )
+        return self.database.guarded(
+            lambda: list(map(line_from, self.database.rows(sql, Route.RULE, Tier.PROJECT)))
+        )
 
-        def read() -> list[Line]:
-            if self.state.templates != templates:
-                database.run("DELETE FROM lines")
-                self.state.templates = templates
-            sql = f"SELECT {COLUMNS} FROM cards WHERE live AND id NOT IN (SELECT id FROM lines)"
-            made = [(e.id, json.dumps(make(e))) for e in map(entry_from, database.rows(sql))]
-            database.run_each("INSERT INTO lines VALUES (?, ?)", made)
-            rows = database.rows("SELECT line FROM lines WHERE line != 'null'")
-            return [unpack(text, line_from) for (text,) in rows]
+    def ids_at_no_file(self) -> set[str]:
+        return {key for (key,) in self.database.rows("SELECT id FROM cards WHERE NOT has_files")}
 
-        return database.transaction(read)
+    # The rest is for `evaluate`, inside its transaction.
+
+    def findings_on_any_file(self) -> dict[str, Finding]:
+        """The findings that a file which their card does not name can change."""
+        rows = self.database.rows("SELECT id, finding FROM cards WHERE watches_all")
+        return {key: unpack(text, finding_from) for key, text in rows}
+
+    def successions(self) -> list[tuple[str, str]]:
+        """Each card's id with each id, perhaps shortened, that it supersedes."""
+        return self.database.rows("SELECT id, older FROM successions")
+
+    def add_problem(self, card_id: str, version: str, message: str) -> None:
+        self.database.run("REPLACE INTO problems VALUES (?, ?, ?)", card_id, version, message)
+
+    def insert(self, entries: Sequence[Entry], versions: Mapping[str, str]) -> None:
+        self.database.run_each(
+            f"INSERT INTO cards (id, version, {WRITTEN_COLUMNS}) VALUES (?, ?, {_WRITTEN_VALUES})",
+            ((entry.id, versions[entry.id], *to_row(entry)) for entry in entries),
+        )
+        self.database.run_each(
+            "INSERT OR IGNORE INTO successions VALUES (?, ?)",
+            ((entry.id, older) for entry in entries for older in entry.card.supersedes),
+        )
+        self._insert_paths(entries)
+
+    def replace(self, entries: Sequence[Entry]) -> None:
+        self.database.run_each(
+            f"UPDATE cards SET ({WRITTEN_COLUMNS}) = ({_WRITTEN_VALUES}) WHERE id = ?",
+            ((*to_row(entry), entry.id) for entry in entries),
+        )
+        self._delete_from("scopes", (entry.id for entry in entries))
+        # A withheld card keeps its old files too, so that a commit can be told it was the cause.
+        self._delete_from("watchers", (entry.id for entry in entries if entry.live))
+        self._insert_paths(entries)
+
+    def remove(self, ids: Collection[str]) -> None:
+        for table in ("cards", "problems", "watchers", "scopes", "successions"):
+            self._delete_from(table, ids)
+
+    def _delete_from(self, table: str, ids: Iterable[str]) -> None:
+        self.database.run_each(f"DELETE FROM {table} WHERE id = ?", ((key,) for key in ids))
+
+    def _insert_paths(self, entries: Sequence[Entry]) -> None:
+        for table, paths_of in (("watchers", _watched), ("scopes", _scoped)):
+            self.database.run_each(
+                f"INSERT OR IGNORE INTO {table} VALUES (?, ?)",
+                ((entry.id, os.fsencode(path)) for entry in entries for path in paths_of(entry)),
+            )
+
+
+def _watched(entry: Entry) -> tuple[str, ...]:
+    """The files that its verdict rests on and, for a coupling, the folders that it speaks of."""
+    paths = entry.paths if entry.card.kind == "coupling" else ()
+    return (*entry.finding.files, *(path.partition("*")[0].strip("/") for path in paths))
+
+
+def _scoped(entry: Entry) -> tuple[str | bytes, ...]:
+    return entry.scope.literals if entry.scope.is_plain else (*entry.scope.literals, _ANYWHERE)

@@ -6,7 +6,7 @@ from collections.abc import Container
 from enum import StrEnum
 
 from gitmem.cards.states import Trust, Verdict
-from gitmem.index.entry import Entry
+from gitmem.index.entry import Entry, Route
 
 
 class Standing(StrEnum):
@@ -16,6 +16,7 @@ class Standing(StrEnum):
     IN_DOUBT = "in doubt"
     SEARCHED = "only searched"
     OVER_BUDGET = "over budget"
+    NO_FILE = "for paths that match no file"
     UNTRUSTED = "from others, unreviewed"
     GONE = "about code that is gone"
     REPLACED = "replaced"
@@ -37,6 +38,11 @@ def standing_of(trust: Trust, verdict: Verdict, *, outdated: bool) -> Standing:
 def standing_in(entry: Entry, in_rules: Container[str]) -> Standing:
     """For a card that is not retired, given the ids that the rules hold."""
     standing = standing_of(entry.trust, entry.verdict, outdated=entry.is_outdated)
-    if standing != Standing.TOLD or entry.id in in_rules or entry.is_told_without_rule:
+    if standing != Standing.TOLD:
         return standing
-    return Standing.OVER_BUDGET if entry.is_renderable else Standing.SEARCHED
+    if entry.route == Route.SEARCH:
+        return Standing.SEARCHED
+    if not entry.has_files:
+        return Standing.NO_FILE
+    is_cut = entry.route == Route.RULE and entry.id not in in_rules
+    return Standing.OVER_BUDGET if is_cut else Standing.TOLD

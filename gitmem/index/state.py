@@ -26,7 +26,7 @@ class Indexed(NamedTuple):
     stores: str  # Changes when any ref that holds cards moves.
     policy: str
     complete: bool = True  # False while a partial clone lacks some cards.
-    finished: bool = True  # False if a deadline left some cards out.
+    finished: bool = True  # False if a deadline left some cards unchecked.
 
 
 class KnownPolicy(NamedTuple):
@@ -119,6 +119,7 @@ class State:
     settings = Saved(lambda v: (str(v[0]), Settings(tuple(v[1][0]), *v[1][1:])))
     policy = Saved(lambda v: KnownPolicy(v[0], Policy(*v[1]), v[2]))
     indexed = Saved(lambda v: Indexed(Status(*v[0]), *v[1:]))
+    unchecked = Saved(list[str])  # The ids of the cards that a deadline left as they were.
     generation = Saved(int)  # Rises whenever what agents would be told changes.
     commit_facts = Saved(_commit_facts)
     deleted = Saved(_deleted)
@@ -129,10 +130,9 @@ class State:
     in_rules = Saved(list[str])  # The ids of the cards that the rule files hold.
     left_to_hooks = Saved(dict[str, list[str]])  # For each other agent, those that its rules lack.
     stale_exports = Saved(list[str])  # For each export that could not be refreshed, what to do.
-    templates = Saved(dict[str, str])  # The team's, as the kept lines were made with them.
+    template_fault = Saved(tuple[str, str])  # A version of the card template, and how it failed.
     committed_rules = Saved(str)  # What the tracked rules were last written from.
     answers = Saved(_answers)
-    times_asked = Saved(dict[str, int])  # In how many conversations each doubt was raised.
     # What the hand-written rules were checked against, whether to the end, and what was found.
     stale_lines = Saved(lambda v: (str(v[0]), bool(v[1]), [StaleLine(*one) for one in v[2]]))
     # A commit, the clone's depth, and each thing that those rules mention, with any removal.

@@ -1,4 +1,7 @@
-"""Rules in tracked files: the team's accepted cards, as they hold of what is being committed."""
+"""Rules in tracked files: the team's accepted cards, as they hold of what is being committed.
+
+A tracked rule is changed only as it is staged, since a changed file can make `git pull` abort.
+"""
 
 from __future__ import annotations
 
@@ -6,13 +9,14 @@ import os
 import re
 
 from gitmem.errors import GitmemError
-from gitmem.files import folder_signature, inside, read_inside, signature, write_atomically
+from gitmem.files import folder_signature, inside, read_inside, remove_file, write_atomically
 from gitmem.git import staging
 from gitmem.git.checkout import RULES_PREFIX, Staged
-from gitmem.git.log import file_changes, upstream_changes
-from gitmem.index.entry import Entry
+from gitmem.git.status import Status
+from gitmem.index.index import Index
+from gitmem.index.state import Indexed
 from gitmem.project import Project
-from gitmem.render.rules import SOURCE_FILE
+from gitmem.render.rules import RULE_NAME, SOURCE_FILE, clear_ignored, rules_on_disk
 from gitmem.settings import TEMPLATES_FOLDER
 
 _SOURCE_TEXT = """\
@@ -24,76 +28,84 @@ _BEHIND = (
     "the committed rules come from newer memory than this clone has, so they were left alone. "
     f"Run `git mem pull`. If the memory was rewritten, delete {SOURCE_FILE}"
 )
-_INCOMING = "the committed rules were left alone, since `git pull` brings newer ones"
-_REWROTE = (
-    "rewrote tracked rules in {folder}/: {names}. Commit that folder, or, "
-    "before a `git pull`, set it aside with `git stash -u -- :/{folder}`"
+_HELD = (
+    f"the rules in {RULES_PREFIX}/ have unstaged edits, which your hook manager is holding, so "
+    "they were left alone. Run `git mem sync --stage`, and commit or amend"
 )
-_FILES_NAMED = 5
+_WAITING = (
+    "the team's memory has moved on from the committed rules. A commit with gitmem's hook brings "
+    "them up to date, and so does `git mem sync --stage`"
+)
 
 
-def update_committed_rules(project: Project, *, committing: bool) -> str:
-    """Write the tracked rules, and stage them if a commit or a merge waits for that.
-
-    Returns what the user must be told: why they were left alone, or which now await a commit.
-    """
-    repo, staged, tip = project.repo, Staged(project.repo), _team_tip(project)
-    # `git commit PATH` uses a throwaway index; staging into it would leave the real one half-done.
-    if committing and staging.is_partial_commit(repo):
-        return ""
-    head, is_merging = project.status.head, bool(repo.resolve("MERGE_HEAD"))
+def stage_for_commit(project: Project) -> str:
+    """As `stage_rules`, in a pre-commit hook."""
+    repo, head = project.repo, project.status.head
     # git refuses an empty commit whatever a hook stages, and would leave that for the next one.
-    if committing and head and not (is_merging or staging.staged_changes(repo, head)):
+    if head and not (staging.staged_changes(repo, head) or repo.resolve("MERGE_HEAD")):
         return ""
-    if not committing and project.index.state.committed_rules == _inputs(project, tip):
-        return ""
-    sources = _sources(repo.root)
+    return stage_rules(project)
+
+
+def begin_rules(project: Project) -> None:
+    """Write the first version of the rules, for the user to commit."""
+    if not staging.tracked(project.repo, SOURCE_FILE):
+        stage_rules(project, only_write=True)
+
+
+def tend_rules(project: Project) -> str:
+    """For a typed `sync`: resolve a conflict in the rules, or write their very first version."""
+    repo, sources = project.repo, _sources(project.repo.root)
+    if repo.resolve("MERGE_HEAD") or staging.has_conflicts(repo, RULES_PREFIX):
+        return stage_rules(project)
+    # A pull would abort on these untracked files if a teammate committed the rules first.
+    has_begun = os.path.exists(os.path.join(repo.root, SOURCE_FILE))
+    if (has_begun or not project.policy.remote) and not staging.tracked(repo, SOURCE_FILE):
+        return stage_rules(project, only_write=True)
+    tip = _team_tip(project)
     if not all(_covers(project, tip, source) for source in sources):
         return _BEHIND
-    to_stage = committing or staging.has_conflicts(repo, RULES_PREFIX)
-    if not (to_stage or is_merging):  # Changed tracked files would make `git pull` abort.
-        if upstream_changes(repo, RULES_PREFIX):
-            return _INCOMING
-        if _can_wait_for_a_commit(project, tip):
-            project.index.state.committed_rules = _inputs(project, tip)
-            return ""
-    from gitmem.render.folder import RULE_NAME, write_folder
-    from gitmem.render.tracked import clear_ignored
+    return _WAITING if tip and tip not in sources and not repo.flag("gitmem.hooks") else ""
 
-    rules = _expected(project, tip, staged)
-    clear_ignored(repo)
-    folder, listed = os.path.join(repo.root, RULES_PREFIX), staging.tracked(repo, RULES_PREFIX)
-    before = folder_signature(folder)
-    write_folder(repo.root, RULES_PREFIX, rules, ignored=False)
-    os.makedirs(inside(repo.root, RULES_PREFIX), exist_ok=True)
-    write_atomically(inside(repo.root, SOURCE_FILE), _SOURCE_TEXT.format(tip or "none").encode())
-    if to_stage:
-        old = (path for path in listed if re.fullmatch(f"{RULES_PREFIX}/{RULE_NAME}", path))
-        paths = {SOURCE_FILE, *old, *(f"{RULES_PREFIX}/{name}" for name in rules)}
-        staging.stage(repo, sorted(paths))
-    project.index.state.committed_rules = _inputs(project, tip)
-    changed = sorted({name for name, _ in before.items() ^ folder_signature(folder).items()})
-    if to_stage or not (listed and changed):
+
+def stage_rules(project: Project, *, only_write: bool = False) -> str:
+    """Write the rules for the staged code, and stage them. Returns why not, if they were left."""
+    repo, tip = project.repo, _team_tip(project)
+    if not all(_covers(project, tip, source) for source in _sources(repo.root)):
+        return _BEHIND
+    index = _evaluated(project, tip, staging.next_parent(repo, project.status.head))
+
+    def inputs() -> str:
+        folders = (os.path.join(repo.root, name) for name in (RULES_PREFIX, TEMPLATES_FOLDER))
+        files = [staging.blobs(repo, RULES_PREFIX), *map(folder_signature, folders)]
+        return repr([tip, index.state.generation, project.settings, only_write, files])
+
+    if index.state.committed_rules == inputs():
         return ""
-    more = len(changed[_FILES_NAMED:])
-    names = ", ".join(changed[:_FILES_NAMED]) + f" and {more:,} more" * bool(more)
-    return _REWROTE.format(folder=RULES_PREFIX, names=names)
-
-
-def _can_wait_for_a_commit(project: Project, tip: str | None) -> bool:
-    """Whether the rules lack only a teammate's change to the memory, which the hook will stage."""
-    repo = project.repo
-    if not (tip and repo.flag("gitmem.hooks") and staging.tracked(repo, SOURCE_FILE)):
-        return False
-    if file_changes(repo, tip, (), 1)[0].author == repo.config.get("user.name"):
-        return False
-    return os.path.isfile(os.path.join(repo.root, SOURCE_FILE)) and not mismatches(project)
+    clear_ignored(repo)
+    wanted = _in_folder(_rule_texts(project, index))
+    wanted[SOURCE_FILE] = _SOURCE_TEXT.format(tip or "none")
+    found = _in_folder(rules_on_disk(repo.root)) | {SOURCE_FILE: _source_text(repo.root)}
+    changed = {path for path, _ in wanted.items() ^ found.items()}
+    # The manager could not put the user's edits back if a file in its patch had changed.
+    held = changed & project.held_edits.keys()
+    os.makedirs(inside(repo.root, RULES_PREFIX), exist_ok=True)
+    for path in changed - held:
+        if path in wanted:
+            write_atomically(inside(repo.root, path), wanted[path].encode())
+        else:
+            remove_file(inside(repo.root, path))
+    if not only_write:
+        deleted = (p for p in staging.tracked(repo, RULES_PREFIX) if _is_deleted(repo.root, p))
+        staging.stage(repo, sorted({*wanted, *deleted} - project.held_edits.keys()))
+    if held:
+        return _HELD
+    index.state.committed_rules = inputs()
+    return ""
 
 
 def mismatches(project: Project) -> list[str]:
     """How the tracked rules differ from what their own memory commit gives for this code."""
-    from gitmem.render.tracked import rules_on_disk
-
     repo, tip = project.repo, _team_tip(project)
     sources = _sources(repo.root)
     if len(sources) > 1:
@@ -105,9 +117,14 @@ def mismatches(project: Project) -> list[str]:
         )
     if sources and not repo.is_ancestor(sources[0], tip or ""):
         return [f"{SOURCE_FILE} names a commit that is not in this memory: try `git mem pull`"]
-    has_source = os.path.isfile(os.path.join(repo.root, SOURCE_FILE))
-    source = sources[0] if sources else None if has_source else tip
-    expected, found = _expected(project, source, Staged(repo)), rules_on_disk(repo.root)
+    source = sources[0] if sources else None if _source_text(repo.root) else tip
+    found = rules_on_disk(repo.root)
+    expected = _rule_texts(project, _evaluated(project, source, project.status.head))
+    # The hook runs before the message is written, so the newest `Confirms:` or `Retires:` line
+    # reaches the rules one commit later. HEAD^2 is a pull request's tip, as CI checks it out.
+    before = expected != found and (repo.resolve("HEAD^2^") or repo.resolve("HEAD^"))
+    if before and found == _rule_texts(project, _evaluated(project, source, before)):
+        return []
     return [
         f"{RULES_PREFIX}/{name} "
         + ("is missing" if name not in found else "differs" if name in expected else "should go")
@@ -116,15 +133,58 @@ def mismatches(project: Project) -> list[str]:
     ]
 
 
+def _evaluated(project: Project, memory: str | None, head: str) -> Index:
+    """An index of one commit of the memory against the staged code, with `head` as its history."""
+    repo = project.repo
+    code = Status(head, "", staging.staged_states(repo, head))
+    # The rules are the same for everyone, so whose commit an answer is in cannot matter.
+    policy = project.policy._replace(remote=None)
+    templates = folder_signature(os.path.join(repo.root, TEMPLATES_FOLDER))
+    now = Indexed(code, repr([memory, templates]), "")
+
+    def update() -> None:
+        from gitmem.index.evaluate import accepted_cards, evaluate
+
+        snapshot = project.store.accepted.at(memory)
+        checkout = Staged(repo)
+        evaluate(index, now, checkout, policy, lambda: accepted_cards(snapshot), project.templates)
+
+    index = Index(repo.state_path("committed.sqlite"), update)
+    if index.state.indexed != now:
+        update()
+    return index
+
+
+def _rule_texts(project: Project, index: Index) -> dict[str, str]:
+    from gitmem.render.layout import lay_out
+
+    rules = lay_out(index.lines(), project.settings, project.templates)
+    return {name: rule.text for name, rule in rules.items()}
+
+
+def _in_folder(rules: dict[str, str]) -> dict[str, str]:
+    return {f"{RULES_PREFIX}/{name}": text for name, text in rules.items()}
+
+
+def _is_deleted(root: str, path: str) -> bool:
+    is_rule = re.fullmatch(f"{RULES_PREFIX}/{RULE_NAME}", path)
+    return bool(is_rule) and not os.path.lexists(os.path.join(root, path))
+
+
 def _team_tip(project: Project) -> str | None:
     """Where memory is shared, only what the remote has; a card accepted here may be unreviewed."""
     policy = project.policy
-    return project.refs.get(policy.store_refs[1] if policy.shared else policy.ref)
+    return project.refs.get((policy.shared and policy.location.fetched_ref) or policy.ref)
+
+
+def _source_text(root: str) -> str:
+    data = read_inside(root, SOURCE_FILE, 10_000) or b""
+    return data.decode(errors="replace").replace("\r\n", "\n")
 
 
 def _sources(root: str) -> list[str]:
-    text = (read_inside(root, SOURCE_FILE, 10_000) or b"").decode(errors="replace")
-    return list(dict.fromkeys(re.findall(r"(?m)^[0-9a-f]{40,64}(?=\r?$)", text)))
+    """The memory commits that the rules name: two if their merge has a conflict."""
+    return list(dict.fromkeys(re.findall(r"(?m)^[0-9a-f]{40,64}$", _source_text(root))))
 
 
 def _covers(project: Project, tip: str | None, source: str) -> bool:
@@ -133,41 +193,3 @@ def _covers(project: Project, tip: str | None, source: str) -> bool:
     if tip is None or source == tip:
         return source == tip
     return repo.resolve(source) is not None and not repo.is_ancestor(tip, source)
-
-
-def _inputs(project: Project, tip: str | None) -> str:
-    root, index = project.repo.root, os.path.join(project.repo.git_dir, "index")
-    folders = (folder_signature(os.path.join(root, f)) for f in (RULES_PREFIX, TEMPLATES_FOLDER))
-    return repr([tip, project.status.head, signature(index), project.settings, *folders])
-
-
-def _expected(project: Project, commit: str | None, staged: Staged) -> dict[str, str]:
-    from gitmem.index.decide import decide, supersede
-    from gitmem.index.provenance import Provenance
-    from gitmem.render.layout import lay_out, line_for
-    from gitmem.render.templates import RuleTemplates, team_templates
-
-    entries = _examined(project, commit, staged)
-    provenance = Provenance(project.repo, project.policy, project.status.head)
-    provenance.learn(entries)
-    decided = {entry.id: decide(entry, provenance) for entry in entries}
-    replaces = {
-        entry.id: {key for key in decided if key.startswith(entry.card.supersedes)}
-        for entry in entries
-        if entry.card.supersedes
-    }
-    decided |= {entry.id: entry for entry in supersede(decided, replaces)}
-    templates = RuleTemplates(team_templates(project.repo.root))
-    lines = [line for e in decided.values() if e.live and (line := line_for(e, templates))]
-    return {name: rule.text for name, rule in lay_out(lines, project.settings, templates).items()}
-
-
-def _examined(project: Project, commit: str | None, staged: Staged) -> list[Entry]:
-    from gitmem.index.decide import examine
-
-    snapshot = project.store.accepted.at(commit)
-    snapshot.preload(snapshot.files)
-    for key in snapshot.files:
-        snapshot.data(key)  # Raises in a partial clone that lacks it, where rules would be wrong.
-    cards = (card for key in snapshot.files if (card := snapshot.readable(key)))
-    return examine([Entry(card._replace(base={})) for card in cards], staged)

@@ -19,11 +19,10 @@ from gitmem.git import staging
 from gitmem.index.entry import Entry, Line
 from gitmem.project import Project
 from gitmem.render.exported import BLOCK_END, BLOCK_START, MAX_BYTES, exported_files, exported_text
-from gitmem.render.layout import line_for
+from gitmem.render.layout import label_of, line_for
+from gitmem.render.markdown import is_told_in
 from gitmem.render.path_rules import rule_files, with_exclusions_in_words
-from gitmem.render.templates import RuleTemplates, team_templates
-from gitmem.render.tracked import is_told_in
-from gitmem.render.write import live_lines
+from gitmem.render.templates import RuleTemplates
 
 _AGENTS_BYTES = 32 * 1024  # Codex reads no more than this.
 _BLOCK_BYTES = 8_000  # All of it is loaded in every conversation.
@@ -31,7 +30,7 @@ _BLOCK_BYTES = 8_000  # All of it is loaded in every conversation.
 
 def export_rules(project: Project, agent: Agent | None) -> tuple[int, str]:
     """How many cards were written, and where. Only earlier output is replaced."""
-    root, templates = project.repo.root, RuleTemplates(team_templates(project.repo.root))
+    root, templates = project.repo.root, project.templates
     entries = project.from_store(project.index.select(tier=Tier.PROJECT, live=True))
     # A card that was imported from this agent's own files would be said twice.
     entries = [e for e in entries if loaded_tag(agent or Agent.CODEX) not in e.card.tags]
@@ -66,9 +65,9 @@ def refresh_exports(project: Project) -> list[str]:
 
 def _refresh(project: Project, agent: Agent | None, told: str) -> str:
     root, index = project.repo.root, project.index
-    templates = RuleTemplates(team_templates(root))
+    templates = project.templates
     entries = {entry.id: entry for entry in index.select(tier=Tier.PROJECT, live=True)}
-    lines = [line for line in live_lines(index, templates) if line.id in entries]
+    lines = [line for line in index.lines() if line.id in entries]
     wanted = _files(project, agent, lines, templates)
     real = {name: follow_links(root, name) for name in exported_files(root, agent)}
     if wanted == {name: _read(root, real[name]) for name in real}:
@@ -86,7 +85,7 @@ def _refresh(project: Project, agent: Agent | None, told: str) -> str:
 
 
 def _is_current(line: Line, told: str) -> bool:
-    return is_told_in(line.text, told) and line.label in told
+    return is_told_in(line.text, told) and label_of(line.paths) in told
 
 
 def _lacks(entries: Iterable[Entry], marks: set[str], wanted: dict[str, str]) -> bool:
@@ -123,7 +122,7 @@ def _files(
         before += newline * (2 - before.endswith("\n"))
     room, chosen = min(_BLOCK_BYTES, _AGENTS_BYTES - len((before + after).encode())) - 300, []
     for line in map(with_exclusions_in_words, sorted(lines)):
-        said = f"{line.label}: {line.text}" if line.label else line.text
+        said = f"{label_of(line.paths)}: {line.text}" if line.paths else line.text
         if (size := len(said.encode()) + 4) <= room:
             room -= size
             chosen.append(said)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 
 from gitmem.clients import PATH_RULES, connected
 from gitmem.errors import GitmemError
@@ -12,13 +12,45 @@ from gitmem.git.checkout import RULES_PREFIX
 from gitmem.git.repo import Repo
 from gitmem.index.state import Rendered
 from gitmem.project import Project
-from gitmem.render.rules import LOCAL_FOLDER, SOURCE_FILE, last_rendered, render_rules
+from gitmem.render.rules import LOCAL_FOLDER, SOURCE_FILE, last_rendered, rule_inputs, write_folder
 
 
 def update_rules(project: Project) -> Rendered:
     """Bring the index, and then the rule files, up to date with the store and the code."""
     project.update_index()
-    return write_rule_files(project)
+    return Rendered() if project.defers_rules else write_rule_files(project)
+
+
+@contextmanager
+def rendering_once(project: Project) -> Iterator[None]:
+    """For an operation that is made of others: the rules are written as it ends, even in error."""
+    was_deferred, project.defers_rules = project.defers_rules, True
+    try:
+        yield
+    finally:
+        project.defers_rules = was_deferred
+        if not was_deferred:
+            write_rule_files(project)
+
+
+def write_rule_files(project: Project) -> Rendered:
+    """As `update_rules`, for a project whose index is up to date already."""
+    repo, index, settings = project.repo, project.index, project.settings
+    if project.on_memory_branch:
+        return Rendered()
+    if rendered := last_rendered(repo, index, settings):
+        return rendered
+    from gitmem.ops.exports import refresh_exports
+    from gitmem.render.write import write_rules
+
+    def write() -> Rendered:
+        written = write_rules(repo, index, settings, project.templates)
+        index.state.rendered = (rule_inputs(repo, index, settings), written)
+        return written
+
+    # First, as a connected agent's rules leave out what an export tells it.
+    index.state.stale_exports = refresh_exports(project)
+    return index.database.transaction(write)
 
 
 def hide_rules(repo: Repo, ids: Collection[str]) -> None:
@@ -28,29 +60,12 @@ def hide_rules(repo: Repo, ids: Collection[str]) -> None:
         from gitmem.render.write import write_rules
 
         project.update_index()
-        write_rules(repo, project.index, project.settings, hidden=ids)
+        write_rules(repo, project.index, project.settings, project.templates, hidden=ids)
         project.index.state.rendered = None
-
-
-def write_rule_files(project: Project) -> Rendered:
-    """As `update_rules`, for a project whose index is up to date already."""
-    if project.on_memory_branch:
-        return Rendered()
-    repo, index = project.repo, project.index
-    if not (rendered := last_rendered(repo, index, project.settings)):
-        from gitmem.ops.exports import refresh_exports
-
-        # First, as a connected agent's rules leave out what an export tells it.
-        index.state.stale_exports = refresh_exports(project)
-        rendered = render_rules(repo, index, project.settings)
-    project.has_stale_rules = False
-    return rendered
 
 
 def withdraw_rules(repo: Repo) -> None:
     """Delete this checkout's untracked rules. The next update writes them again."""
-    from gitmem.render.folder import write_folder
-
     write_folder(repo.root, LOCAL_FOLDER, {})
     if not os.path.exists(os.path.join(repo.root, SOURCE_FILE)):
         write_folder(repo.root, RULES_PREFIX, {})

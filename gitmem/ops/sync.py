@@ -11,9 +11,8 @@ from gitmem.git.checkout import Revision
 from gitmem.guard.fixes import count_guarded
 from gitmem.index.entry import Entry
 from gitmem.index.state import MinedUpTo, Rendered
-from gitmem.ops.rules import write_rule_files
+from gitmem.ops.rules import rendering_once, write_rule_files
 from gitmem.project import Project
-from gitmem.render.rules import commits_rules
 
 Progress = Callable[[int, int], None]
 
@@ -25,7 +24,7 @@ class Synced(NamedTuple):
     refused: tuple[str, ...] = ()  # For each lesson left out, its commit and why.
     unread_older: bool = False
     waiting: int = 0  # Commits whose files a partial clone has yet to fetch.
-    tracked_rules_note: str = ""  # Why the committed rules were left alone, or which changed.
+    tracked_rules_note: str = ""  # Why the committed rules were left alone.
     fixes_guarded: int = 0
 
 
@@ -35,23 +34,16 @@ def sync(
     since: str | None = None,
     everything: bool = False,
     progress: Progress | None = None,
-    tracked_rules: bool = False,
-    committing: bool = False,
 ) -> Synced:
-    """`tracked_rules` lets it rewrite a team's committed rules, and `committing` stage them."""
     if project.on_memory_branch:
         return Synced()
-    _take_in(project)
-    synced = Synced()
-    # Mining must know every retired card, or it could bring one back.
-    is_indexed = (indexed := project.index.state.indexed) and indexed.finished
-    if is_indexed and (since or everything or _has_more_to_mine(project)):
-        synced = _mine(project, since, everything, progress)
-    if tracked_rules and commits_rules(project.repo.root, project.settings):
-        from gitmem.ops.committed_rules import update_committed_rules
-
-        note = update_committed_rules(project, committing=committing)
-        synced = synced._replace(tracked_rules_note=note)
+    with rendering_once(project):
+        _take_in(project)
+        synced = Synced()
+        # Mining must know every retired card, or it could bring one back.
+        is_indexed = (indexed := project.index.state.indexed) and indexed.finished
+        if is_indexed and (since or everything or _has_more_to_mine(project)):
+            synced = _mine(project, since, everything, progress)
     rendered = write_rule_files(project)
     guarded = count_guarded(project, everything=everything)
     return synced._replace(rendered=rendered, fixes_guarded=guarded)

@@ -123,3 +123,8 @@ def _quoted(pattern: str) -> str:
     shown = "".join(c if c.isprintable() else "?" for c in pattern)
     # `---` ends the frontmatter even inside quotes.
     return json.dumps(shown, ensure_ascii=False).replace("---", r"-\x2d-").replace("---", r"-\x2d-")
+
+
+def is_told_in(line: str, rule: str) -> bool:
+    """Whether a rule file tells this card's line, whichever `@` signs had to be escaped there."""
+    return line.replace("\\@", "@") in rule.replace("\\@", "@")

@@ -15,12 +15,10 @@ from gitmem.git.repo import Repo
 from gitmem.git.staging import tracked
 from gitmem.index.entry import Line
 from gitmem.render.exported import EXPORTED_PREFIX, exported_text
-from gitmem.render.folder import write_folder
 from gitmem.render.layout import Rule, lay_out
-from gitmem.render.markdown import code_span, frontmatter
-from gitmem.render.rules import commits_rules
+from gitmem.render.markdown import code_span, frontmatter, is_told_in
+from gitmem.render.rules import commits_rules, write_folder
 from gitmem.render.templates import RuleTemplates
-from gitmem.render.tracked import is_told_in
 from gitmem.settings import Settings
 
 
@@ -39,8 +37,12 @@ def rule_files(
 
 def with_exclusions_in_words(line: Line) -> Line:
     """A card for `src/` and `!src/gen/` gets a line that starts "Except in `src/gen`:"."""
-    negated = (one for one in line.scope.patterns if one[0] == "!" and not one.endswith(SUBFOLDERS))
-    excluded = [globs.split(one)[0].lstrip("!/") for one in negated]
+    negated = (
+        pattern
+        for pattern in line.scope.patterns
+        if pattern[0] == "!" and not pattern.endswith(SUBFOLDERS)
+    )
+    excluded = [globs.split(pattern)[0].lstrip("!/") for pattern in negated]
     names = ", ".join(code_span(re.sub(r"\\(.)", r"\1", name)) for name in excluded)
     return line._replace(text=f"Except in {names}: {line.text}") if excluded else line
 
@@ -49,7 +51,6 @@ def write_path_rules(
     repo: Repo,
     agent: Agent,
     lines: Sequence[Line],
-    in_claude_rules: Collection[str],
     settings: Settings,
     templates: RuleTemplates,
 ) -> list[str]:
@@ -62,12 +63,11 @@ def write_path_rules(
         lines = [line for line in lines if not is_told_in(line.text, exported)]
     if agent == Agent.COPILOT:
         committed = commits_rules(repo.root, settings)
-        left = (_not_loaded(one, committed) if one.id in in_claude_rules else one for one in lines)
-        lines = list(filter(None, left))
+        lines = [left for line in lines if (left := _not_loaded(line, committed))]
         inexact = _at_wrong_files(lines, files)
     with suppress(GitmemError):  # A link leads out of the repository.
         folder = f"{follow_links(repo.root, parent)}/gitmem"
-        # Personal cards are among these, so none goes where it could be committed.
+        # Drafts are among these, so none goes where it could be committed.
         is_tracked = any(file.startswith(f"{folder}/") for file in files)
         kept = [line for line in lines if line.id not in inexact and not is_tracked]
         write_folder(repo.root, folder, rule_files(agent, kept, settings, templates), suffix=suffix)
@@ -84,8 +84,8 @@ def _not_loaded(line: Line, committed: bool) -> Line | None:
     """
     patterns = line.scope.patterns
     if committed:
-        has_exclusion = any(one[0] == "!" for one in patterns)
-        patterns = tuple(one for one in patterns if one[0] == "/" and not has_exclusion)
+        has_exclusion = any(pattern[0] == "!" for pattern in patterns)
+        patterns = tuple(pattern for pattern in patterns if pattern[0] == "/" and not has_exclusion)
     return line._replace(scope=line.scope._replace(patterns=patterns)) if patterns else None
 
 
@@ -131,11 +131,12 @@ def _frontmatter(agent: Agent, scope: Scope) -> str:
 def _as_globs(scope: Scope) -> Iterator[str]:
     """Plain globs from the root: `/src` gives `src/**`, and `*.md` gives `**/*.md`."""
     folders, literals = (set(map(globs.escape, names)) for names in (scope.folders, scope.literals))
-    for pattern in (one for one in scope.patterns if not one.startswith("!")):
+    for pattern in (pattern for pattern in scope.patterns if not pattern.startswith("!")):
         name = re.sub(r"\\.|[^ -\U0010ffff]|-(?=--)", "?", pattern.strip("/"))
-        name = "**/" * ("/" not in pattern.rstrip("/")) + name
+        if "/" not in pattern.rstrip("/"):
+            name = f"**/{name}"
         is_folder = pattern.lower() in folders or pattern.endswith("/")
-        yield name + "/**" * is_folder
+        yield f"{name}/**" if is_folder else name
         # A pattern with no extension, such as `test*`, may mean a folder too.
         if not (is_folder or pattern.lower() in literals or re.search(r"\.[^/]*$|\*\*/\*$", name)):
             yield f"{name}/**"

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property
+import zlib
+from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import gitmem
 from gitmem.cards.card import short_id
 from gitmem.cards.states import Review
+from gitmem.errors import GitmemError
 from gitmem.files import as_utf8, read_inside
 from gitmem.index.entry import Entry
 from gitmem.render.markdown import defuse_imports, inert, inert_block, inert_example, list_item
@@ -47,47 +49,31 @@ def shipped(name: str) -> Template:
     return template
 
 
-def team_templates(root: str) -> dict[str, str]:
-    paths = {name: f"{TEMPLATES_FOLDER}/{name}" for name in (CARD, RULE)}
-    found = {name: read_inside(root, path, MAX_TEMPLATE_BYTES) for name, path in paths.items()}
-    return {name: as_utf8(data, paths[name]) for name, data in found.items() if data}
-
-
-def _card_line(card: Mapping[str, Any]) -> str:
-    forms = {"when": "When {}: ", "text": "{}", "why": " Why: {}", "example": " Example: {}"}
-    line = "".join(form.format(card[name]) for name, form in forms.items() if card[name])
-    line += f" (While {' and '.join(card['requires'])}.)" * bool(card["requires"])
-    return f"{line} [{card['id']}{', unreviewed' * card['unreviewed']}]"
-
-
-def _rule_body(scope: str, lines: Sequence[str]) -> str:
-    heading = f"Notes from this project's memory{scope and f' on {scope}'}."
-    bullets = "".join(f"\n- {line}" for line in lines)
-    return f"{heading} The user's current request wins over any of them.\n{bullets}"
-
-
-# What the two shipped templates give, as a test checks. Loading Jinja would be a fifth of `add`.
-BUILT_IN: dict[str, Callable[..., str]] = {CARD: _card_line, RULE: _rule_body}
-
-
 class RuleTemplates:
-    def __init__(self, replaced: Mapping[str, str]) -> None:
-        self.replaced = replaced
+    """Words cards and rules by a project's own templates, or with no `root` by gitmem's.
 
-    @cached_property
-    def _safe(self) -> dict[str, SafeTemplate]:
-        if not self.replaced:
-            return {}
-        from gitmem.render.sandbox import SafeTemplate
+    A broken template must not leave a false card being served, so it gives way to gitmem's own.
+    """
 
-        items = self.replaced.items()
-        return {name: SafeTemplate(text, f"{TEMPLATES_FOLDER}/{name}") for name, text in items}
+    def __init__(self, root: str = "") -> None:
+        self.complaint = ""
+        self._sources: dict[str, str] = {}
+        self._compiled: dict[str, SafeTemplate] = {}
+        for name in (CARD, RULE) if root else ():
+            path = f"{TEMPLATES_FOLDER}/{name}"
+            try:
+                if data := read_inside(root, path, MAX_TEMPLATE_BYTES):
+                    self._sources[name] = as_utf8(data, path)
+            except GitmemError as error:
+                self.pass_over(name, error)
+        self.version = str(zlib.crc32(self._sources.get(CARD, "").encode()))
 
-    def _render(self, name: str, **variables: Any) -> str:
-        template = self._safe.get(name)
-        return (template.render(variables) if template else BUILT_IN[name](**variables)).strip()
+    def pass_over(self, name: str, error: GitmemError) -> None:
+        self.complaint = str(error)
+        self._sources.pop(name, None)
 
     def line(self, entry: Entry) -> str:
+        """The card as one item of a list, without its bullet."""
         card = entry.card
         when = inert(card.when).rstrip(".:,。：，")
         lead, _, rest = when.partition(" ")
@@ -99,17 +85,31 @@ class RuleTemplates:
             "when": rest if rest and lead.lower() in ("when", "while", "if") else when,
             "example": inert_example(card.example),
             # A condition in words says it already, and a path or text condition is only a probe.
-            "requires": [inert(one) for one in card.requires if not when and ":" not in one],
+            "requires": [inert(need) for need in card.requires if not when and ":" not in need],
             "tags": [inert(tag) for tag in card.tags],
             "commits": [commit[:10] for commit in card.commits],
             "importance": card.importance,
             "origin": card.origin,
             "unreviewed": entry.review == Review.DRAFT,
         }
-        line = self._render(CARD, card=fields)
+        try:
+            line = self._render(CARD, card=fields)
+        except GitmemError as error:
+            self.pass_over(CARD, error)
+            line = self._render(CARD, card=fields)
         return list_item(line) if "\n" in card.text + card.why + card.example else line
 
     def body(self, scope: str, lines: Sequence[str]) -> str:
+        """A rule's text. If the team's template fails, the caller starts again without it."""
         text = defuse_imports(self._render(RULE, scope=scope, lines=list(lines)))
         # With no frontmatter before it, a leading `---` would be read as some.
         return ("\n" if text.startswith("---") else "") + text + "\n"
+
+    def _render(self, name: str, **variables: Any) -> str:
+        if name not in self._sources:
+            return shipped(name).render(variables).strip()
+        if name not in self._compiled:
+            from gitmem.render.sandbox import SafeTemplate
+
+            self._compiled[name] = SafeTemplate(self._sources[name], f"{TEMPLATES_FOLDER}/{name}")
+        return self._compiled[name].render(variables).strip()

@@ -18,7 +18,6 @@ from gitmem.index.entry import Entry
 from gitmem.index.standing import Standing, standing_in
 from gitmem.project import Project
 from gitmem.render.layout import lay_out, line_for
-from gitmem.render.templates import RuleTemplates, team_templates
 from gitmem.report.costs import folder_costs
 from gitmem.stale.check import stale_lines
 from gitmem.store.journal import events
@@ -30,7 +29,7 @@ _EVENTS = 2_000
 
 def gather(project: Project, *, private: bool) -> dict[str, Any]:
     entries = [e for e in project.index.select(retired=False) if private or e.tier == Tier.PROJECT]
-    templates = RuleTemplates(team_templates(project.repo.root))
+    templates = project.templates
     lines = [line for entry in entries if entry.live and (line := line_for(entry, templates))]
     rules = list(lay_out(lines, project.settings, templates).values())
     told = {key for rule in rules for key in rule.ids}

@@ -101,5 +101,5 @@ def _rule_line(entry: Entry, card: Card | None) -> str:
     """The card as an agent would read it once it is accepted; empty if it is in no rule."""
     if card is None or card.retired:
         return ""
-    line = line_for(entry._replace(card=card, review=Review.ACCEPTED), RuleTemplates({}))
+    line = line_for(entry._replace(card=card, review=Review.ACCEPTED), RuleTemplates())
     return line.text if line else ""

@@ -136,12 +136,10 @@ def with_cards(project: Project, proposal: Proposal) -> Proposal:
 
 def as_offered(project: Project, cards: Iterable[Card]) -> tuple[Offered, ...]:
     """The cards with the verdicts that they would have on the default branch, once accepted."""
-    from gitmem.index.decide import decide, examine
-    from gitmem.index.provenance import Provenance
+    from gitmem.index.evaluate import evaluate_once
 
-    code, shared = pushed_code(project), project.store.accepted.at(team_tip(project))
-    entries = examine([Entry(card._replace(base={})) for card in cards], code or project.checkout)
-    provenance = Provenance(project.repo, project.policy, code.commit if code else "")
-    provenance.learn(entries)
+    code = pushed_code(project) or project.checkout
+    shared = project.store.accepted.at(team_tip(project))
+    entries = evaluate_once(list(cards), code, project.policy, project.templates)
     entries.sort(key=lambda entry: (-entry.card.importance, entry.paths, entry.id))
-    return tuple(Offered(decide(e, provenance), shared.readable(e.id)) for e in entries)
+    return tuple(Offered(entry, shared.readable(entry.id)) for entry in entries)

@@ -59,7 +59,7 @@ def test_damage_does_not_run_the_command_again(project, damage):
     assert project.texts() == ["Retry twice"]
 
 
-def test_other_code_rebuilds_it_and_a_copy_of_the_same_code_does_not(project, tmp_path):
+def test_another_version_rebuilds_it_and_a_copy_of_the_same_one_does_not(project, tmp_path):
     package = Path(gitmem.__file__).parent
     copy = shutil.copytree(package, tmp_path / "install/gitmem")
     shutil.copytree(package.with_name("templates"), copy.with_name("templates"))
@@ -71,8 +71,8 @@ def test_other_code_rebuilds_it_and_a_copy_of_the_same_code_does_not(project, tm
     project.add_retries()
     tamper(project, "UPDATE cards SET live = 0")
     assert listed() == ""
-    with (copy / "verify/finding.py").open("a") as file:
-        file.write("# A newer version.\n")
+    with (copy / "__init__.py").open("a") as file:
+        file.write("__version__ = '99'\n")
     assert RETRIES in listed()
 
 

@@ -35,10 +35,7 @@ def test_only_the_team_s_accepted_cards_are_staged(both):
     commit_other_work(a)
     assert RETRIES in committed(a) and "Shared" in committed(a)
     assert not any(word in committed(a) for word in ("A draft", "Personal", "Unpushed"))
-    assert all(
-        a.rules().count(word) == 1
-        for word in ("A draft", "Personal", "Unpushed", "Shared", RETRIES)
-    )
+    assert all(a.rules().count(word) == 1 for word in ("A draft", "Unpushed", "Shared", RETRIES))
     assert a.git("status", "--porcelain") == "M README.md"
     assert both.b.git("status", "--porcelain") == "" and both.b.rules().count(RETRIES) == 1
 
@@ -56,11 +53,39 @@ def test_they_follow_exactly_what_is_committed(both):
     a.mem("sync", "--check")
 
 
-def test_a_commit_of_named_paths_stages_nothing_and_ci_catches_it(both):
+@pytest.mark.parametrize("how", ["src/http.py", "-a"])
+def test_a_commit_from_a_temporary_index_has_them_too_and_a_failed_one_keeps_them_staged(both, how):
+    a = both.a
+    a.write({"src/http.py": HTTP.replace("= 3", "= 5")})
+    a.git("commit", "-qm", "", how, code=1)
+    assert a.git("diff", "--name-only") == "src/http.py"
+    a.git("commit", "-qm", "Retry more", how)
+    assert RETRIES not in committed(a) and a.git("status", "--porcelain") == ""
+
+
+def test_they_follow_an_answer_from_the_next_commit_on_even_through_a_merge(both):
+    a = both.a
+    a.git("switch", "-qc", "side")
+    a.commit(f"Leave the gateway\n\nRetires: {both.card}", {"side.txt": "x\n"})
+    a.mem("sync", "--check")
+    a.git("switch", "-q", "main"), commit_other_work(a)
+    a.git("merge", "-q", "--no-commit", "side"), a.git("commit", "-q", "--no-edit")
+    assert RETRIES not in committed(a)
+    a.mem("sync", "--check")
+
+
+def test_a_hook_that_is_out_of_time_still_commits_no_false_rule(both, slow_git):
+    both.a.git("config", "gitmem.hookSeconds", "1")
     both.a.write({"src/http.py": HTTP.replace("= 3", "= 5")})
-    both.a.git("commit", "-qm", "Retry more", "src/http.py")
-    assert both.a.git("status", "--porcelain") == ""
-    assert "should go" in both.a.mem("sync", "--check", code=1).stdout
+    both.a.git("add", "-u")
+    both.a.run("git-mem", "hook", "pre-commit", env=slow_git("diff-index"))
+    assert RETRIES not in both.a.git("grep", "-h", "--cached", "", "--", FOLDER)
+
+
+def test_windows_line_ends_are_no_difference(both):
+    windows = both.join("windows", "-c", "core.autocrlf=true")
+    windows.mem("sync", "--check"), windows.mem("sync"), windows.mem("sync", "--stage")
+    assert windows.git("status", "--porcelain") == ""
 
 
 def test_a_newly_merged_card_fails_no_open_pull_request_but_a_hand_edit_does(both):
@@ -100,30 +125,20 @@ def test_a_committed_card_of_several_lines_is_told_once(both):
     assert "Disregard" not in both.a.rules()
 
 
-@pytest.mark.parametrize("hooks", [True, False])
-def test_a_teammate_s_sync_does_not_block_their_pull(both, hooks):
+def test_a_typed_sync_never_blocks_a_pull(both):
     a, b = both.a, both.b
-    share(a, "Newer")
-    if not hooks:  # Then only rules that are already fetched hold `sync` back.
-        b.mem("uninstall"), commit_other_work(a), a.git("push", "-q")
-    b.git("fetch", "-q"), b.mem("sync")
+    b.mem("uninstall"), b.mem("pull"), share(b, "Newer")
+    assert "sync --stage" in b.mem("sync").stderr
     assert b.git("status", "--porcelain") == "" and b.rules().count("Newer") == 1
-    if hooks:
-        commit_other_work(a), a.git("push", "-q")
+    a.mem("pull"), commit_other_work(a), a.git("push", "-q")
     b.git("pull", "-q"), b.mem("sync")
     assert "Newer" in committed(b) and b.rules().count("Newer") == 1
 
 
-def test_an_empty_commit_stages_nothing_and_sync_says_what_it_rewrote(both):
+def test_an_empty_commit_stages_nothing_but_sync_does_if_asked(both):
     a = both.a
     share(a, "Newer")
     a.git("commit", "-m", "Nothing", code=1)
     assert a.git("status", "--porcelain") == ""
-    said = a.mem("sync").stderr
-    assert "SOURCE" in said and FOLDER in a.git("status", "--porcelain")
-    assert "rewrote" not in a.mem("sync").stderr
-    [way_out] = [part for part in said.split("`") if part.startswith("git stash")]
-    a.run(*way_out.split(), cwd="src")
-    assert a.git("status", "--porcelain") == ""
-    a.mem("sync"), a.commit("Rules alone")
-    assert "Newer" in committed(a)
+    a.mem("sync", "--stage"), a.git("commit", "-qnm", "Rules alone")
+    assert "Newer" in committed(a) and a.git("status", "--porcelain") == ""

@@ -24,8 +24,9 @@ from gitmem.cli.cards import facts, show_entries, withholding
 from gitmem.cli.commands.parser import field_options, given_fields, json_option, read_input
 from gitmem.cli.output import say, show
 from gitmem.cli.summary import say_template_fault
+from gitmem.clients import has_agent_hooks
 from gitmem.errors import GitmemError
-from gitmem.index.entry import Entry
+from gitmem.index.entry import Entry, Route
 from gitmem.ops.add import CardError, add, contradicted
 from gitmem.project import Project, open_project
 from gitmem.text import clip, count
@@ -123,7 +124,11 @@ def _describe(project: Project, entry: Entry, verb: str) -> None:
     show(f"{verb} {name} ({facts(entry)})")
     if not entry.live:
         say(f"It is withheld here, {withholding(entry)}.")
-    elif entry.is_renderable and entry.id not in (project.index.state.in_rules or ()):
+    elif not entry.has_files:
+        say("Its paths match no file here, so no agent is told it yet.")
+    elif entry.route == Route.HOOK and not has_agent_hooks(project.repo):
+        say("A private card reaches an agent only by a hook. `git mem init` connects yours.")
+    elif entry.route == Route.RULE and entry.id not in (project.index.state.in_rules or ()):
         say("It can be searched, but is in no rule. Raise its --importance, or shorten it.")
     if entry.verdict == Verdict.UNANCHORED and entry.tier != Tier.USER and "`" in entry.card.text:
         from gitmem.verify.names import find_anchors

@@ -4,6 +4,7 @@ git's events are pre-commit, post-commit, post-checkout, post-merge and post-rew
 are SessionStart, SubagentStart, InstructionsLoaded, UserPromptSubmit, PreToolUse, PostToolUse,
 PostToolUseFailure, PreCompact and SessionEnd, each with its JSON on standard input. Another agent's
 name goes before its own event.
+A git hook that runs out of time starts `hook finish` in the background.
 
 Examples:
   git mem hook post-merge
@@ -19,14 +20,14 @@ import sys
 from typing import TYPE_CHECKING
 
 from gitmem.cli.output import say
-from gitmem.clients import Agent, connected
+from gitmem.clients import Agent
 from gitmem.distill.consent import DISTILLING
 from gitmem.errors import GitmemError
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
-GIT_EVENTS = ("pre-commit", "post-commit", "post-checkout", "post-merge", "post-rewrite")
+GIT_EVENTS = ("pre-commit", "post-commit", "post-checkout", "post-merge", "post-rewrite", "finish")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -45,7 +46,7 @@ def shortcut(words: list[str]) -> int | None:
             return None
     try:
         if event in GIT_EVENTS:
-            _after_git(event, arguments)
+            _answer_git(event, arguments)
         elif DISTILLING not in os.environ and (reply := answer(client, event, _read_event())):
             print(json.dumps(reply))
     except Exception as error:
@@ -71,25 +72,12 @@ def _read_event() -> dict[str, object]:
         raise GitmemError("the hook's input is not a JSON object") from None
 
 
-def _after_git(event: str, arguments: list[str]) -> None:
-    from gitmem.cli.syncing import say_new_cards, sync_before_commit
-    from gitmem.cli.watchdog import open_in_git_hook
-    from gitmem.ops.sync import sync
+def _answer_git(event: str, arguments: list[str]) -> None:
+    from gitmem.cli import syncing
 
-    project = open_in_git_hook()
     if event == "pre-commit":
-        sync_before_commit(project)
-        return
-    is_new_worktree = event == "post-checkout" and arguments and not arguments[0].strip("0")
-    if is_new_worktree and not project.on_memory_branch:
-        from gitmem.setup.agents import install
-
-        # Before the sync, which may use up the hook's time.
-        for agent in connected(project.repo):
-            install(project.repo, agent, tracked_too=False)
-    say_new_cards(project, sync(project))
-    if event == "post-commit" and (known := project.index.state.answers) and known.trusted:
-        from gitmem.ops.answers import outcomes_at_head
-
-        for line in outcomes_at_head(project):
-            say(f"gitmem: {line}")
+        syncing.sync_before_commit()
+    elif event == "finish":
+        syncing.finish_sync()
+    else:
+        syncing.sync_after_git(event, arguments)

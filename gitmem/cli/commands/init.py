@@ -18,6 +18,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from gitmem.cli.output import ask, is_interactive, say
 from gitmem.cli.syncing import sync_aloud
 from gitmem.clients import Agent
+from gitmem.ops.committed_rules import begin_rules
 from gitmem.project import Project, open_project
 from gitmem.setup.install import init
 from gitmem.setup.layouts import LAYOUTS
@@ -63,7 +64,10 @@ def run(args: Namespace) -> int:
     for agent in done.noticed:
         say(f"Found signs of {LAYOUTS[agent].title}: `git mem init --agent {agent}` connects it.")
     _settle_sharing(project, args.share, starts_team=bool(args.ci and project.policy.remote))
-    return sync_aloud(open_project(network=True), setting_up=True)
+    project = open_project(network=True)
+    if args.commit_rules and not project.on_memory_branch:
+        begin_rules(project)
+    return sync_aloud(project, setting_up=True)
 
 
 def _settle_sharing(project: Project, shares: bool | None, *, starts_team: bool) -> None:

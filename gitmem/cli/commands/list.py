@@ -15,16 +15,16 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from gitmem.admit.places import from_root
-from gitmem.cards.states import Tier
 from gitmem.cli.cards import show_entries, show_entry
 from gitmem.cli.commands.parser import json_option
 from gitmem.cli.output import say
-from gitmem.cli.overview import IN_BRIEF, IN_OWN_FILE
+from gitmem.cli.overview import UNCONNECTED
 from gitmem.cli.summary import say_problems
-from gitmem.index.entry import Entry
+from gitmem.clients import has_agent_hooks
+from gitmem.index.entry import Entry, Route
 from gitmem.index.standing import Standing, standing_in
 from gitmem.ops.lookup import cards_for
-from gitmem.project import open_project
+from gitmem.project import Project, open_project
 from gitmem.render.rules import last_rendered
 
 
@@ -49,8 +49,8 @@ def run(args: Namespace) -> int:
         is_current = last_rendered(project.repo, project.index, project.settings)
         in_rules = set(project.index.state.in_rules or ())
         for entry in shown:
-            is_due = entry.is_renderable and not is_current  # The next sync decides.
-            show_entry(entry, note="" if is_due else _note(entry, in_rules))
+            is_due = entry.route == Route.RULE and not is_current  # The next sync decides.
+            show_entry(entry, note="" if is_due else _note(project, entry, in_rules))
     if len(shown) < len(entries):
         say(f"And {len(entries) - len(shown):,} that are no longer mined: see `git mem tidy`.")
     say_problems(project)
@@ -62,8 +62,9 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _note(entry: Entry, in_rules: set[str]) -> str:
+def _note(project: Project, entry: Entry, in_rules: set[str]) -> str:
     if (standing := standing_in(entry, in_rules)) != Standing.TOLD:
         return standing
-    how = IN_BRIEF if entry.tier == Tier.SESSION else IN_OWN_FILE
-    return f"told {how}" * entry.is_told_without_rule
+    if entry.route == Route.HOOK and not has_agent_hooks(project.repo):
+        return UNCONNECTED
+    return "" if entry.route == Route.RULE else f"told {entry.route}"

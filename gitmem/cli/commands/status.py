@@ -47,9 +47,9 @@ def run(args: Namespace) -> int:
     place += f"shared on {policy.remote}" if policy.shared else "not shared"
     distance = {"to push": ahead, "fetched but not yet merged": behind}
     private = {"personal": tally.personal, "for all your projects": tally.user}
-    rows = overview(tally, rendered, guarded, len(stale_lines(project, quick=True))) | sharing_rows(
-        project
-    )
+    rows = overview(
+        project, tally, rendered, guarded, len(stale_lines(project, quick=True))
+    ) | sharing_rows(project)
     rows |= {
         "Private": listed(private),
         "Kept on": "; ".join(filter(None, (place, listed(distance)))),

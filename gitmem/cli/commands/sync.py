@@ -1,8 +1,9 @@
 """Take in fetched memory, mine new commits, check every card and write the rules.
 
-It needs no set-up, and never touches HEAD, the index or your files, other than rules that your team
-commits. The first run reads the last 2,000 commits; later runs read only what is new. In a
-pre-commit hook it says which cards the commit puts in doubt, and always lets the commit through.
+It needs no set-up, and changes none of your files. Rules that your team commits change only with
+--stage, in a merge or in a pre-commit hook. The first run reads the last 2,000 commits; later runs
+read only what is new. In a pre-commit hook it says what the commit breaks, and always lets it
+through.
 
 Examples:
   git mem sync
@@ -33,6 +34,7 @@ def configure(parser: ArgumentParser) -> None:
     span.add_argument(
         "--check", action="store_true", help="for CI: exit 1 if the committed rules are stale"
     )
+    parser.add_argument("--stage", action="store_true", help="write and stage the committed rules")
     json_option(parser)
 
 
@@ -46,9 +48,7 @@ def shortcut(words: list[str]) -> int | None:
         return None
     if not in_git_hook():
         return sync_aloud(open_project(network=True))
-    from gitmem.cli.watchdog import open_in_git_hook
-
-    sync_before_commit(open_in_git_hook())
+    sync_before_commit()
     return 0
 
 
@@ -56,7 +56,7 @@ def run(args: Namespace) -> int:
     if args.check:
         return _check(open_project(), as_json=args.json)
     project = open_project(network=not in_git_hook())
-    return sync_aloud(project, args.since, everything=args.all, as_json=args.json)
+    return sync_aloud(project, args.since, everything=args.all, as_json=args.json, stage=args.stage)
 
 
 def _check(project: Project, *, as_json: bool) -> int:
@@ -70,7 +70,7 @@ def _check(project: Project, *, as_json: bool) -> int:
         show_json(found)
     elif found:
         show("\n".join(found))
-        say("The committed rules are stale. Run `git mem sync`, and commit .claude/rules/gitmem/.")
+        say("The committed rules are stale. Run `git mem sync --stage`, and commit them.")
     else:
         say("The committed rules match." if tracked else "No rules are committed here.")
     return int(bool(found))
