@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -69,3 +70,18 @@ def team(project, tmp_path):
 def api():
     with MockApi() as mock:
         yield mock
+
+
+@pytest.fixture
+def slow_git(tmp_path):
+    """Gives an environment in which the next git command with this word stalls."""
+    real, fake = shutil.which("git"), tmp_path / "slow/git"
+
+    def environment(word, seconds=2):
+        (fake.parent / "armed").mkdir(parents=True, exist_ok=True)
+        stall = f"rmdir '{fake.parent}/armed' 2>&- && sleep {seconds} <&- >&- 2>&-"
+        fake.write_text(f'#!/bin/sh\ncase "$*" in *{word}*) {stall};; esac\nexec {real} "$@"\n')
+        fake.chmod(0o755)
+        return {"PATH": f"{fake.parent}{os.pathsep}{os.environ['PATH']}"}
+
+    return environment

@@ -126,6 +126,7 @@ def evaluate(
         state.commit_facts = provenance.facts
         state.unchecked = sorted(step.affected.intersection(left))
         state.indexed = now._replace(complete=complete, finished=not left)
+        state.is_filling = bool(left) and (last is None or state.is_filling)
         if wording.complaint:
             state.template_fault = (wording.version, wording.complaint)
 

@@ -120,6 +120,7 @@ class State:
     policy = Saved(lambda v: KnownPolicy(v[0], Policy(*v[1]), v[2]))
     indexed = Saved(lambda v: Indexed(Status(*v[0]), *v[1:]))
     unchecked = Saved(list[str])  # The ids of the cards that a deadline left as they were.
+    is_filling = Saved(bool)  # Whether it started empty, and has yet to read some cards.
     generation = Saved(int)  # Rises whenever what agents would be told changes.
     commit_facts = Saved(_commit_facts)
     deleted = Saved(_deleted)

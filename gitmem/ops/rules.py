@@ -40,6 +40,8 @@ def write_rule_files(project: Project) -> Rendered:
         return Rendered()
     if rendered := last_rendered(repo, index, settings):
         return rendered
+    if index.state.is_filling:  # The rules on disk have cards that the index has yet to read.
+        return Rendered()
     from gitmem.ops.exports import refresh_exports
     from gitmem.render.write import write_rules
 
