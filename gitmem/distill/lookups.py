@@ -58,8 +58,8 @@ def findings(draft: Draft, today: Today, room: int) -> str:
 
 
 def _matches(draft: Draft, today: Today) -> Iterator[str]:
-    if draft.open_matches:
-        yield f"Today its check matches {count(len(draft.open_matches), 'place')}."
+    if draft.proof and draft.card and draft.card.check:
+        yield f"Today its check matches {count(len(draft.open_matches), 'place')} not called harmless."
         for match in draft.open_matches[:_MOST_MATCHES]:
             yield today.excerpt(match.path, match.line - 2, match.line + 3, match.line)
 

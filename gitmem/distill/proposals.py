@@ -9,11 +9,14 @@ from typing import Any, NamedTuple
 
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import Card
+from gitmem.cards.check import Check
 from gitmem.cards.fields import from_fields
 from gitmem.cards.injection import commanded
 from gitmem.cards.likeness import contradicts, same_lesson
 from gitmem.cards.scope import scope_of
 from gitmem.cards.secrets import REDACTED
+from gitmem.checks.matching import Match, dismissing
+from gitmem.checks.proof import Proof, prove
 from gitmem.distill.today import Today
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Checkout
@@ -31,7 +34,7 @@ MOST_FILES = 1_000  # At which a card with no pattern may be shown.
 _SHORTEST_QUOTE = 12  # Bytes, so that a few Chinese characters count.
 _MAX_ANCHOR_LINES = 40
 _MOST_CLAIMS = 6
-_FIELDS = ("text", "why", "when", "kind", "requires", "paths", "importance", "quote")
+_FIELDS = ("text", "why", "when", "kind", "requires", "paths", "importance", "quote", "trigger")
 
 Proposal = dict[str, Any]
 
@@ -43,10 +46,24 @@ class Draft(NamedTuple):
     card: Card | None = None  # None if it failed before its patterns were tried.
     fault: str = ""  # Why it may not be stored as it is.
     remark: str = ""  # What the user should know if it is stored.
-    open_matches: Sequence[Any] = ()
+    proof: Proof | None = None
+    open_matches: Sequence[Match] = ()  # Those in today's code that it does not call harmless.
 
-    def without_failed_patterns(self, checkout: Checkout) -> Draft:
-        return self
+    def without_failed_patterns(self) -> Draft:
+        """For when there is no further round: the lesson and a sound pattern are worth keeping."""
+        card, proof = self.card, self.proof
+        if not (card and proof and proof.fault):
+            return self
+        if proof.check_fault:
+            card = card._replace(check=Check(), dismissed=())
+        if proof.trigger_fault:
+            card = card._replace(trigger="")
+        if not card.has_pattern:
+            return self  # Its paths were chosen for a pattern, and are too wide without one.
+        remark = f"{self.remark} Stored without its {proof.fault}".strip()
+        return Draft(
+            self.proposal, card, "", remark, proof, self.open_matches if card.check else ()
+        )
 
 
 def try_drafts(project: Project, job: Job, proposals: Sequence[Proposal]) -> list[Draft]:
@@ -58,7 +75,31 @@ def try_drafts(project: Project, job: Job, proposals: Sequence[Proposal]) -> lis
             drafts.append(_against_the_notes(Draft(proposal, card), card, today, project.checkout))
         except GitmemError as error:
             drafts.append(Draft(proposal, fault=error.cause))
+    cards = {at: d.card for at, d in enumerate(drafts) if d.card and d.card.has_pattern}
+    # A proof quotes the code that it matched, so it is kept away from files that are never sent.
+    private = tuple(f"!/{path}" for path in today.private_files()) if cards else ()
+    tried = [card._replace(paths=card.paths + private) for card in cards.values()]
+    for at, proof in zip(cards, prove(project, tried, project.status.head), strict=True):
+        drafts[at] = _with_proof(drafts[at], cards[at], proof)
     return drafts
+
+
+def _with_proof(draft: Draft, card: Card, proof: Proof) -> Draft:
+    """Dismiss the matches that the model has judged harmless."""
+    judged = records(draft.proposal.get("harmless"))
+    reasons = {str(item.get("place")).split(" in ")[0].strip(): item.get("why") for item in judged}
+    left = []
+    for match in proof.matches:
+        if (place := f"{match.path}:{match.line}") in reasons:
+            why = clip(str(reasons.pop(place) or "harmless"), 200)
+            why = "harmless" if any(commanded(why)) else why
+            card = dismissing(card, match, proof.matches, why)
+        else:
+            left.append(match)
+    remark = draft.remark
+    if reasons and not proof.check_fault:
+        remark += f" Its check has no match at {clip(', '.join(reasons), 200)}."
+    return Draft(draft.proposal, card, proof.fault, remark.strip(), proof, left)
 
 
 def _card_from_fixes(project: Project, job: Job, proposal: Proposal, today: Today) -> Card:
@@ -70,7 +111,7 @@ def _card_from_fixes(project: Project, job: Job, proposal: Proposal, today: Toda
     check_scope(card, project.checkout)
     marked = " ".join(f"`{name.strip('`')}`" for name in texts(proposal.get("incidental")))
     evidence = records(proposal.get("evidence"))[:_MOST_CLAIMS]
-    if not evidence and "evidence" in proposal:
+    if not evidence and (card.has_pattern or "evidence" in proposal):
         raise GitmemError("it has no `evidence`: cite the lines that show each claim")
     anchors = tuple(dict.fromkeys(_anchor(claim, today) for claim in evidence))
     newest = max(commits, key=lambda commit: commit.date)
@@ -85,7 +126,7 @@ def _card_from_fixes(project: Project, job: Job, proposal: Proposal, today: Toda
 
 def _anchor(claim: Proposal, today: Today) -> Anchor:
     """Models copy lines well and count them badly, so a line's number only chooses among copies."""
-    path, near = re.fullmatch(r"(?s)(.*?)(?::(\d{1,9})[-\d]*)?", str(claim.get("file"))).groups()  # type: ignore[union-attr]
+    path, near, *_ = [*re.split(r":(\d{1,9})[-\d]*$", str(claim.get("file"))), "0"]
     if not (text := today.read(path)):
         raise GitmemError(f"its evidence cites {clip(path, 100)}, which is not a committed file")
     quoted = ["".join(line.split()) for line in str(claim.get("code") or "").split("\n")]
@@ -103,7 +144,7 @@ def _anchor(claim: Proposal, today: Today) -> Anchor:
     if not found:
         code = clip(str(claim.get("code")), 60)
         raise GitmemError(f"its evidence `{code}` is not in {path} today, as adjacent lines")
-    return capture(path, text, *min(found, key=lambda run: abs(run[0] - int(near or 0))))
+    return capture(path, text, *min(found, key=lambda run: abs(run[0] - int(near))))
 
 
 def _against_the_notes(draft: Draft, card: Card, today: Today, checkout: Checkout) -> Draft:
@@ -128,7 +169,8 @@ def _against_the_notes(draft: Draft, card: Card, today: Today, checkout: Checkou
 
 def card_from_transcript(job: Job, proposal: Proposal) -> Card:
     """The card, if its quotation and its paths are in the conversation."""
-    [source], card = job.sources, _card(proposal)
+    # No fix could prove a pattern.
+    [source], card = job.sources, _card(proposal | {"check": None, "trigger": None})
     check_quote(source, proposal)
     for path in card.paths:
         if not any(f"{file}/".startswith(path.strip("/") + "/") for file in source.files):
@@ -178,9 +220,8 @@ def _card(proposal: Proposal) -> Card:
     if isinstance(check := proposal.get("check"), dict):
         # Structured output fills in every field, so what is not meant comes as an empty one.
         check = {name: value for name, value in check.items() if value}
-        if "unless" not in check:
-            check.pop("within", None)
-    card = checked_words(from_fields(fields))
+        check = check if check.keys() - {"within", "unless"} else None
+    card = checked_words(from_fields(fields | {"check": check}))
     if card.kind in ("reference", "coupling"):
         raise GitmemError(f"a model writes no {card.kind} card")
     quote = " ".join(card.quote.split())[:MAX_TEXT]

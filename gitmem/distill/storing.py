@@ -123,7 +123,7 @@ def _store_from_fixes(
             continue
         try:
             if draft.fault and not (can_resend and job.task == "commits"):
-                draft = draft.without_failed_patterns(project.checkout)
+                draft = draft.without_failed_patterns()
             if draft.fault or not draft.card:
                 raise GitmemError(draft.fault)
             cards.append((_superseding(project, job, draft.card, draft.proposal), draft))

@@ -70,12 +70,23 @@ class Today:
 
     def __init__(self, project: Project) -> None:
         self.withheld = Withheld(project)
+        self._project = project
         self._code = Revision(project.repo, project.status.head)
 
     def read(self, path: str) -> str:
         """Empty for a file that is absent, or may not be shown."""
         text = self._code.read(path)
         return text if text and path not in self.withheld and may_show(text) else ""
+
+    def private_files(self) -> list[str]:
+        """The files of credentials, and the ignored ones, that HEAD or a recent commit has."""
+        history = self._project.history
+        paths = {
+            *self._code.files,
+            *(p for c in history.commits(history.latest()) for p in c.paths),
+        }
+        secret = {path for path in paths if re.search(_CREDENTIAL_FILES, path)}
+        return sorted(secret | set(ignored(self._project.repo, self._code.files)))
 
     @cached_property
     def texts(self) -> dict[str, str]:

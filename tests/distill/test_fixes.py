@@ -206,6 +206,48 @@ def test_each_claim_cites_lines_and_the_card_comes_into_doubt_with_them(project,
     assert project.texts() == []
 
 
+def checked(commits, match="fetch_plain\\(request", **fields):
+    evidence = [{"claim": "it locks", "file": "src/lock.py", "code": "with LOCK:"}]
+    check = {"match": match, "unless": "", "within": "line"}
+    return rule(commits, check=check, evidence=evidence, **fields)
+
+
+NOTES_ARE_HARMLESS = [{"place": "src/api/notes.py:2", "why": "One thread serves it."}]
+
+
+def test_an_agent_tries_a_check_mends_it_and_ends_with_the_live_bugs(project, fixes):
+    [job] = jobs_of(project)
+
+    def send(option, card):
+        given = json.dumps({"job": job["job"], "cards": [card]})
+        done = project.mem("distill", option, "-", stdin=given)
+        return done.stdout + done.stderr
+
+    assert "src/api/notes.py:2" in send("--try", checked(fixes))
+    assert "after the fix as it did before" in send("--apply", checked(fixes, "def list_"))
+    assert distilled(project) == []
+    said = send("--apply", checked(fixes, harmless=NOTES_ARE_HARMLESS))
+    assert "3 of 3 fixes studied" in said and "src/api/teams.py:2" in said and "notes" not in said
+    assert [remark["path"] for remark in project.json("scan")] == ["src/api/teams.py"]
+
+
+def test_a_model_with_no_tools_gets_one_round_to_mend_and_judge(project, fixes, api, distill):
+    for number in range(4):
+        project.commit("Rotate", {".env": f"fetch_CANARY{number}\n"})
+    first = [
+        checked(fixes),
+        checked(fixes, "nowhere", text="Lock first.", trigger="CANARY|fetch_l"),
+    ]
+    first[1]["paths"] = ["*"]
+    second = [checked(fixes, harmless=NOTES_ARE_HARMLESS), first[1]]
+    script = [reply(*first), reply(*second)]
+    api.answer = lambda _: script.pop(0)
+    said, found = distill().stderr, prompt_of(api.requests[1])
+    assert "return fetch_plain(request.teams)" in found and "matches nothing in the code" in found
+    assert "fetch_CANARY" not in api.sent()
+    assert "Stored without its check" in said and "at 1 place in today's code" in said
+
+
 def test_the_model_sees_the_notes_and_no_repeat_or_denial_goes_unremarked(project, fixes):
     notes = f"# API\n\n- {RULE}\n- Handlers return plain lists.\n"
     project.commit("Notes", {"src/CLAUDE.md": "@notes.md\n", "src/notes.md": notes})
