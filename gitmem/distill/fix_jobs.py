@@ -9,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gitmem.cards.secrets import find_secret, redact
+from gitmem.checks.siblings import siblings
 from gitmem.code.outline import inside
 from gitmem.code.paths import is_test
 from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of
-from gitmem.distill.fixes import Fix, Study, pull_request_of
+from gitmem.distill.fixes import SMALL, Fix, Study, pull_request_of
 from gitmem.distill.job import KNOWN_TOKENS, as_data, input_tokens, with_known
 from gitmem.distill.today import WIDEST, Note, Today, Withheld
 from gitmem.errors import GitmemError
@@ -30,7 +31,7 @@ _NOTES_TOKENS = 1_200
 _DIFF_CHARACTERS = 2_200  # Of one fix. A longer diff loses its longest hunks.
 _REASON_CHARACTERS = 450
 _CONTEXT_LINES = 2
-_FILES_NAMED = 4
+_USES_SHOWN = 3
 # Anyone may comment on a public pull request; only these people's words may become a card.
 _MEMBERS = ("OWNER", "MEMBER", "COLLABORATOR")
 _COMMENT_CHARACTERS = 600
@@ -76,15 +77,11 @@ def _laid_out(fix: Fix, study: Study) -> str:
     for other in study.related(fix):
         subject = clip(as_data(other.commit.subject), 90)
         lines.append(f"Related fix: {other.commit.id[:8]} {other.commit.date[:7]} {subject}")
-    for name, paths in sorted(study.still_used(fix).items(), key=lambda pair: len(pair[1]))[:2]:
-        lines.append(f"`{name}`, which it took out, is still in {file_list(paths)}")
+    uses = siblings(study.today, fix.diffs).uses if fix.size <= 2 * SMALL else []
+    if safe := [use for use in uses if study.today.excerpt(use.path, use.line, use.line)]:
+        lines += ["Today's lines like those that it replaced:", *map(str, safe[:_USES_SHOWN])]
     body = as_data("\n".join(filter(None, lines)))
     return f'<commit source="{commit.id[:8]}">{body}\n</commit>'
-
-
-def file_list(paths: Sequence[str]) -> str:
-    named = " ".join(paths[:_FILES_NAMED])
-    return f"{named} and {len(paths) - _FILES_NAMED} more" if paths[_FILES_NAMED:] else named
 
 
 def _diff(fix: Fix, today: Today) -> Iterator[str]:

@@ -124,13 +124,6 @@ class Study:
         others = (other for other, _ in shared.most_common() if other.key != fix.key)
         return list(others)[:_MOST_RELATED]
 
-    def still_used(self, fix: Fix) -> dict[str, list[str]]:
-        """Each name that the fix took out and a few other files still have, with those files."""
-        fixed = {diff.path for diff in fix.diffs}
-        users = {name: self.today.files_with(name) for name in sorted(fix.taken_out)}
-        elsewhere = {name: [p for p in paths if p not in fixed] for name, paths in users.items()}
-        return {name: paths for name, paths in elsewhere.items() if 0 < len(paths) <= _FEW_FILES}
-
     def _aimed(self) -> list[Commit]:
         project, aim = self._project, self._aim
         repo, limit = project.repo, -1 if aim.everything or aim.since else WINDOW
@@ -172,7 +165,7 @@ class Study:
             fix.size <= SMALL,
             any(line in now for line in telling),
             bool(self.related(fix)),
-            bool(self.still_used(fix)),
+            bool(fix.taken_out & self._names(fix)),  # What it replaced is still in use.
             bool(reason_in(fix.commit.message)) or any(map(is_test, fix.commit.paths)),
         )
         return sum(signs)

@@ -9,7 +9,6 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
-from gitmem.distill.fix_jobs import file_list
 from gitmem.distill.job import as_data, input_tokens
 from gitmem.distill.proposals import Draft, texts
 from gitmem.distill.today import Today
@@ -59,7 +58,7 @@ def findings(draft: Draft, today: Today, room: int) -> str:
 
 def _matches(draft: Draft, today: Today) -> Iterator[str]:
     if draft.proof and draft.card and draft.card.check:
-        yield f"Today its check matches {count(len(draft.open_matches), 'place')} not called harmless."
+        yield f"Open matches of its check today: {len(draft.open_matches):,}."
         for match in draft.open_matches[:_MOST_MATCHES]:
             yield today.excerpt(match.path, match.line - 2, match.line + 3, match.line)
 
@@ -74,7 +73,7 @@ def _search(query: str, today: Today) -> Iterator[str]:
         return
     holders = ((path, text) for path, text in today.texts.items() if query in text)
     found = {path: _lines_with(query, text) for path, text in holders}
-    yield f"`{clip(query, 80)}` is in {file_list(list(found)) or 'no file'}."
+    yield f"`{clip(query, 80)}` is in {count(len(found), 'file')}: {clip(' '.join(found), 300)}"
     name = re.escape(query.removesuffix("("))
     defines = re.compile(rf"\b(?:def|fn|func|function|class|type|const) +(?:\(.*?\) *)?{name}\b")
     definitions = [

@@ -5,14 +5,14 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.cards.secrets import find_secret
 from gitmem.code.paths import generated_notice, is_code, is_fixture
 from gitmem.code.skipped import Skipped
-from gitmem.git.checkout import Revision
+from gitmem.git.checkout import Checkout, Revision
 from gitmem.git.staging import ignored
 from gitmem.project import Project
 from gitmem.stale.rule_files import form_of
@@ -65,18 +65,27 @@ class Note(NamedTuple):
         return f"{self.path}:{self.line}"
 
 
-class Today:
+class Today(Checkout):
     """The project as HEAD has it, so that nothing uncommitted or withheld is ever sent."""
 
     def __init__(self, project: Project) -> None:
+        super().__init__(project.repo)
+        self._texts: dict[str, str] = {}
         self.withheld = Withheld(project)
         self._project = project
         self._code = Revision(project.repo, project.status.head)
 
     def read(self, path: str) -> str:
         """Empty for a file that is absent, or may not be shown."""
-        text = self._code.read(path)
-        return text if text and path not in self.withheld and may_show(text) else ""
+        if path not in self._texts:
+            text = self._code.read(path) or ""
+            self._texts[path] = (
+                text if text and path not in self.withheld and may_show(text) else ""
+            )
+        return self._texts[path]
+
+    def _list(self, paths: Sequence[str]) -> list[tuple[str, str]]:
+        return [(path, "") for path in self.texts]
 
     def private_files(self) -> list[str]:
         """The files of credentials, and the ignored ones, that HEAD or a recent commit has."""

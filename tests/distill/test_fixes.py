@@ -56,9 +56,7 @@ def test_a_fix_comes_with_its_diff_its_like_and_the_files_that_still_err(project
     users = found[fixes[0][:8]]
     assert "-   return fetch_plain(request.users)\n+   return fetch_locked(request.users)" in users
     assert f"Related fix: {fixes[1][:8]}" in users
-    assert (
-        "`fetch_plain`, which it took out, is still in src/api/notes.py src/api/teams.py" in users
-    )
+    assert "src/api/teams.py:2: return fetch_plain(request.teams)" in users
     assert "1 of 5 fixes studied" in project.mem("distill", "--start").stdout
 
 
@@ -81,7 +79,9 @@ def test_a_secret_whose_name_is_on_the_line_above_is_not_shown(project):
     project.commit("Fix the login", {"app.yaml": f"- name: DB_PASSWORD\n  value: {new}\n"})
     [fix] = shown(project).values()
     found = answer(project, cards=[proposal(paths=["app.yaml"], look_up=["value:", ".env DB"])])
-    assert "not stored yet" in found and "is in app.yaml" in (found := jobs_of(project)[0]["input"])
+    assert "not stored yet" in found and "1 file: app.yaml" in (
+        found := jobs_of(project)[0]["input"]
+    )
     assert old not in fix + found and new not in fix + found
 
 
@@ -121,7 +121,7 @@ def test_a_draft_comes_back_once_with_its_look_ups_and_only_then_is_stored(
     assert distilled(project) == [] and "<card>" in jobs_of(project)[0]["input"]
     distill()
     found = prompt_of(api.requests[-1])
-    assert "`fetch_plain(` is in src/api/notes.py src/api/teams.py src/lock.py." in found
+    assert "`fetch_plain(` is in 3 files: src/api/notes.py src/api/teams.py" in found
     assert "with LOCK:" in found and "return follow(response)" in found
     assert "`no_such` is not in today's code" in found and "CANARY" not in api.sent()
     assert "`unasked`" not in found and project.texts() == [RULE] and jobs_of(project) == []
