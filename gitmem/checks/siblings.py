@@ -143,14 +143,17 @@ def _changed_functions(diff: FileDiff) -> Iterator[str]:
 
 
 def _likeness(held: frozenset[str], replaced: list[_Replaced], weights: dict[str, float]) -> float:
-    """More for a line that has more, and rarer, of one replaced line's names; 0 if under half."""
+    """More for a line that has more, and rarer, of one replaced line's names.
+
+    It is 0 with under half of them, unless it has all that the fix took out.
+    """
     best = 0.0
     for line in replaced:
         if line.gained and line.gained <= held:
             continue  # It is written the way that the fix writes it.
         shared = sum(weights[name] for name in line.names & held)
         share = shared / sum(weights[name] for name in line.names)
-        if share >= 0.5:
+        if share >= 0.5 or (line.dropped and line.dropped <= held):
             best = max(best, share * (shared + sum(weights[n] for n in line.dropped & held)))
     return best
 
