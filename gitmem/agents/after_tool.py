@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from gitmem.agents.conversation import Action, Conversation, Reply, joined
-from gitmem.agents.wording import safe
-from gitmem.checks.review import (
-    COUPLING,
-    DOUBT,
-    STALE_LINE,
-    UNDOES_FIX,
-    Change,
-    Remark,
-    review_change,
-)
+from gitmem.agents.learning import on_fix
+from gitmem.agents.wording import MAX_CHARACTERS, safe
+from gitmem.checks.review import DOUBT, REPEATS_MISTAKE, TRIGGER, Change, Remark, review_change
 from gitmem.index.said import Kind, Said
 
-_MOST_OF_A_KIND = {UNDOES_FIX: 2, COUPLING: 3, STALE_LINE: 3}
+_MOST_OF_A_KIND = 2  # The rest are told at the next edit of the file.
+_MOST_MATCHES = 5
+_ROOM = MAX_CHARACTERS // 2
+_OPENINGS = {REPEATS_MISTAKE: "this repeats a known mistake.", TRIGGER: "a lesson on such code."}
+_IF_HARMLESS = 'Mend it. If it is harmless here: `git mem scan --dismiss PATH:LINE --why "…"`.'
 
 
 def after_tool(conversation: Conversation) -> Reply:
-    if not (paths := _edited(conversation)):
-        return Reply()
+    changed, named = _edited(conversation)
+    review = _review(conversation, sorted({*changed, *named})) if changed or named else ""
+    # The question waits for a reply that has room for it.
+    return Reply(joined(review, on_fix(conversation, changed) if len(review) < _ROOM else ""))
+
+
+def _review(conversation: Conversation, paths: list[str]) -> str:
     project = conversation.project
     watching = project.index.some(project.index.watching(paths))
     # After a command, this also spares the next hook a second look at the same changes.
@@ -31,30 +35,52 @@ def after_tool(conversation: Conversation) -> Reply:
     for entry in change.entries:
         if entry.live and entry.is_renderable:
             conversation.first_time(Said(Kind.WORKED_ON, entry.id))
-    return Reply(joined(*_worded(conversation, remarks), _on_doubts(conversation, remarks)))
+    return joined(_worded(conversation, change, remarks), _on_doubts(conversation, remarks))
 
 
-def _edited(conversation: Conversation) -> list[str]:
+def _edited(conversation: Conversation) -> tuple[list[str], list[str]]:
+    """The files that the tool changed, and those that it may have changed or only read."""
     event, project = conversation.event, conversation.project
     if event.action in (Action.WRITE, Action.EDIT) and not event.error:
-        return conversation.all_paths
+        return conversation.all_paths, []
     if event.action != Action.SHELL:
-        return []
-    # A script or `git apply` names no file, and a command that names one may only have read it.
+        return [], []
+    # A script or `git apply` names no file.
     last, dirty = project.index.state.indexed, project.status.dirty
-    seen = last.code.dirty if last else {}
-    return [path for path in dirty if dirty[path] != seen.get(path) or path in conversation.paths]
+    changed = [path for path in dirty if last and dirty[path] != last.code.dirty.get(path)]
+    return changed, [path for path in conversation.paths if path in dirty]
 
 
-def _worded(conversation: Conversation, remarks: list[Remark]) -> list[str]:
-    parts = []
-    for rule, most in _MOST_OF_A_KIND.items():
-        alike = {remark.as_said().key: remark for remark in remarks if remark.rule == rule}
-        new = [remark for remark in alike.values() if not conversation.has_said(remark.as_said())]
-        for remark in new[:most]:
-            lines = (safe(line, 500) for line in (remark.headline, *remark.details))
-            parts.append(conversation.say(remark.as_said(), "gitmem: " + "\n".join(lines)))
-    return parts
+def _worded(conversation: Conversation, change: Change, remarks: list[Remark]) -> str:
+    """Each remark is made once in a conversation."""
+    parts: list[str] = []
+    made = Counter[str]()
+    for remark in remarks:
+        most = _MOST_MATCHES if remark.rule == REPEATS_MISTAKE else _MOST_OF_A_KIND
+        if remark.rule == DOUBT or made[remark.rule] == most or sum(map(len, parts)) > _ROOM:
+            continue
+        if not conversation.has_said(row := remark.as_said()):
+            made[remark.rule] += 1
+            parts.append(conversation.say(row, "\n".join(_lines(change, remark))))
+            if remark.rule == TRIGGER:
+                conversation.note_known([remark.card])
+    return joined(*parts)
+
+
+def _lines(change: Change, remark: Remark) -> list[str]:
+    details = [safe(detail, 500) for detail in remark.details]
+    if remark.rule not in _OPENINGS:
+        return [f"gitmem: {safe(remark.headline, 500)}", *details]
+    from gitmem.cards.secrets import redact
+
+    code = change.text_after(remark.path).split("\n")[remark.line - 1 : remark.line]
+    lines = [
+        f"gitmem: {safe(remark.path)}:{remark.line}: {_OPENINGS[remark.rule]}",
+        *(f"> {safe(redact(line[:1000]), 160)}" for line in code),
+        safe(remark.message, 900),
+        *details,
+    ]
+    return [*lines, _IF_HARMLESS] if remark.rule == REPEATS_MISTAKE else lines
 
 
 def _on_doubts(conversation: Conversation, remarks: list[Remark]) -> str:

@@ -28,11 +28,34 @@ LARGE_FILE_BYTES = 20_000
 _GIST = 120  # Characters of a card that its rule is about to give in full.
 _MOST_REMINDERS = 3
 _MOST_WITHDRAWN = 100
+_STOPPED = "gitmem stopped this command, and nothing ran. This project's memory says:"
+_RUN_AGAIN = "If it is right all the same, or the user asked for it, repeat it and it will run."
 _READ_AT_START = "read at the start "
 
 
 def refuse_command(conversation: Conversation) -> Reply:
-    return Reply()
+    """Stop a command that a card's check matches, once: asked again, it runs."""
+    event, project = conversation.event, conversation.project
+    if event.action != Action.SHELL:
+        return Reply()
+    from gitmem.agents.shell import steps
+    from gitmem.checks.commands import stopping_cards
+
+    commands = [step.text for step in steps(event.text, event.cwd)]
+    if project.index.state.indexed and not stopping_cards(project.index, commands):
+        return Reply()
+    index = conversation.refreshed().index
+    lines: dict[str, str] = {}
+    for command in commands:
+        checksum = f"{zlib.crc32(command.encode(errors='replace')):08x}"
+        for entry in stopping_cards(index, [command]):
+            row = Said(Kind.COMMAND_STOPPED, entry.id, detail=checksum)
+            if not conversation.has_said(row):
+                lines[entry.id] = conversation.say(row, placed_line(entry))
+    if not (told := list(lines.values())):
+        return Reply()
+    kept = [told[at] for at in fitting(told, MAX_CHARACTERS)]
+    return Reply("\n".join([_STOPPED, *kept, _RUN_AGAIN]), blocks=True)
 
 
 def before_tool(conversation: Conversation) -> Reply:
@@ -155,9 +178,10 @@ def _warn_of_command(conversation: Conversation) -> str:
     def found() -> list[Entry]:
         return [
             entry
-            for folder, words in steps(conversation.event.text, conversation.event.cwd)
-            if (inside := conversation.relative(folder)) is not None
-            for entry in warning_against(conversation.project.index, words, inside)
+            for step in steps(conversation.event.text, conversation.event.cwd)
+            if step.unwrapped and (inside := conversation.relative(step.folder)) is not None
+            for entry in warning_against(conversation.project.index, step.unwrapped, inside)
+            if not entry.card.check.command
         ]
 
     if not found():

@@ -7,6 +7,7 @@ import re
 
 from gitmem.agents.before_tool import left_to_the_hook, remind
 from gitmem.agents.conversation import Conversation, Reply, joined
+from gitmem.agents.learning import note_request, on_correction
 from gitmem.agents.wording import placed_line, safe
 from gitmem.cards.scope import scope_of
 from gitmem.guard.fixes import guarded_fixes
@@ -25,7 +26,12 @@ _PLACE = rf"(@?)([\w.:\\/\[\]-]*(?:[/\\][\w\[\]-]*|\w\.[A-Za-z]\w*)|[\w-]+{_FOLD
 
 def on_prompt(conversation: Conversation) -> Reply:
     conversation.refreshed()
-    return Reply(joined(_cards_for(conversation), _fixed_before(conversation)))
+    stored = ""
+    # A client also sends its own notices as prompts, such as that a background task has ended.
+    if not re.match(r"\s*<[a-z]+-[a-z-]+[ >]", conversation.event.text):
+        note_request(conversation)
+        stored = on_correction(conversation)  # First, so that a card made of it is no news.
+    return Reply(joined(_cards_for(conversation), _fixed_before(conversation), stored))
 
 
 def on_failure(conversation: Conversation) -> Reply:
@@ -36,16 +42,12 @@ def on_failure(conversation: Conversation) -> Reply:
 def _cards_for(conversation: Conversation) -> str:
     event, index = conversation.event, conversation.project.index
     by_place = _at_named_places(conversation)
-    matches = [entry for entry in for_prompt(index, event.text) if _is_told(entry)]
+    matches = [e for e in for_prompt(index, event.text) if e.is_renderable or e.waits_for_pattern]
     # A rule without paths is in the context from the start.
     loaded = set(index.state.in_rules or ()) if matches and event.loads_rules else set()
     by_words = conversation.untold(e for e in matches if e.scope.patterns or e.id not in loaded)
     news = conversation.untold([*by_words[:_MOST_BY_WORDS], *by_place[:_MOST_BY_PLACE]])
     return conversation.tell(news, "that may bear on this request", line_for=placed_line)
-
-
-def _is_told(entry: Entry) -> bool:
-    return entry.is_renderable
 
 
 def _at_named_places(conversation: Conversation) -> list[Entry]:
@@ -63,7 +65,9 @@ def _at_named_places(conversation: Conversation) -> list[Entry]:
         entries = [entry for entry in entries if entry.scope.is_plain] + index.covering(path)
         entries = [e for e in entries if e.live and e.is_renderable and e.scope.patterns]
         if is_attached and not is_folder and conversation.event.loads_rules:
-            entries = left_to_the_hook(conversation, entries)  # `@file` loads that file's rules.
+            # `@file` loads that file's rules.
+            left = left_to_the_hook(conversation, entries)
+            conversation.note_known(entry.id for entry in entries if entry not in left)
         found += entries
     return sorted(conversation.untold(found), key=lambda entry: -entry.card.importance)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import time
 
 from gitmem.agents.before_tool import left_to_the_hook, note_rules_read
 from gitmem.agents.conversation import Conversation, Reply, joined
@@ -29,6 +30,7 @@ _UNSCOPED_TOKENS = 1_700  # With the brief, this stays within a hook's 10,000 ch
 _IDS_NAMED = 5
 _FILES_NAMED = 8
 _MOST_ANNOUNCED = 3
+_SCAN_SECONDS = 1.0
 _TAIL_BYTES = 2_000_000
 _TERSE = 25  # A request this short, such as "go on", needs the one before it.
 
@@ -106,8 +108,9 @@ def _announcements(conversation: Conversation) -> list[str]:
 def _housekeeping(project: Project, conversations: int) -> list[str]:
     from gitmem.distill.waiting import brief_line
 
-    index, lines = project.index, []
-    drafts = [e for e in index.select(pending=True, live=True) if e.is_renderable]
+    index, lines = project.index, _open_matches(project)
+    pending = index.select(pending=True, live=True)
+    drafts = [entry for entry in pending if entry.is_renderable or entry.waits_for_pattern]
     if drafts:
         lines.append(f"- Waiting for the user's `git mem review`: {count(len(drafts), 'draft')}.")
     withheld = (Verdict.DOUBTFUL, Verdict.CONFLICT)
@@ -133,6 +136,18 @@ def _housekeeping(project: Project, conversations: int) -> list[str]:
             f"{count(conversations, 'conversation')}."
         )
     return lines
+
+
+def _open_matches(project: Project) -> list[str]:
+    from gitmem.checks.scan import scan
+
+    result = scan(project, deadline=time.monotonic() + _SCAN_SECONDS)
+    if not result.total:
+        return []
+    places = [lesson.matches[0] for lesson in result.lessons[:_IDS_NAMED]]
+    named = safe(", ".join(f"{match.path}:{match.line}" for match in places), 400)
+    total = f"{'' if result.finished else 'at least '}{count(result.total, 'line')}"
+    return [f"- Matching a past mistake: {total} ({named}). `git mem scan` lists them."]
 
 
 def on_compacting(conversation: Conversation) -> Reply:

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from gitmem.admit.places import anchor_at, from_root, typed_card
-from gitmem.agents import handover
 from gitmem.agents.core_memory import BLOCKS, check_room, core_memory
+from gitmem.agents.session import load_handover
 from gitmem.agents.wording import REQUEST_WINS, card_line, fitting, safe
 from gitmem.cards.card import short_id
 from gitmem.cards.fields import from_fields, to_fields
@@ -59,7 +59,7 @@ def memory_status(
         **project.index.tally()._asdict(),
         "open_matches": scan(project).total,
         "withheld": {short_id(entry.id): entry.reason for entry in withheld[:10]},
-        "last_session": handover.load(project.repo, project.status.branch),
+        "last_session": load_handover(project.repo, project.status.branch),
     }
     return json.dumps(status, ensure_ascii=False)
 

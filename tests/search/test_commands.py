@@ -41,4 +41,5 @@ def test_the_commands_that_a_card_rejects(text, commands):
     ],
 )
 def test_a_shell_command_is_split_into_steps(command, expected):
-    assert [(folder, " ".join(words)) for folder, words in steps(command, "/r")] == expected
+    found = [step for step in steps(command, "/r") if step.words[0] not in ("cd", "pushd")]
+    assert [(step.folder, " ".join(step.unwrapped)) for step in found] == expected

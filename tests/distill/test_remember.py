@@ -1,6 +1,6 @@
 import pytest
 
-from gitmem.distill.standing import standing_requests
+from gitmem.distill.remember import standing_requests
 from gitmem.distill.transcript import read_turns
 from tests.sandbox import write_transcript
 
@@ -26,6 +26,8 @@ from tests.sandbox import write_transcript
             "Remember these rules:\n1. Never touch prod\n2. Use pnpm",
             ["Never touch prod", "Use pnpm"],
         ),
+        ("From now on, never edit recordings by hand.", ["never edit recordings by hand."]),
+        ("No, going forward please use pnpm. Now fix the build.", ["use pnpm."]),
         ("remember we use pnpm here", ["we use pnpm here"]),
         ("Remember for next time: run the linter first.", ["run the linter first."]),
         ("请记住：金额一律用分存储。然后修一下测试。", ["金额一律用分存储。"]),
@@ -49,6 +51,8 @@ def test_a_standing_request_is_kept_whole(prompt, lessons):
     [
         "Fix the upload timeout. Remember to delete the debug prints when you are done.",
         "Remember to bump the version.",
+        "From now on, the API returns JSON.",
+        "From now on, use French in this chat.",
         "Remember: delete the scratch file.",
         "Remember: never touch the parser in this PR.",
         "Remember, the server is down today.",
