@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gitmem.database import HOOK_WAIT_SECONDS, WAIT_SECONDS
-from gitmem.files import folder_signature, read_inside, signature
+from gitmem.files import folder_signature, signature
 from gitmem.git.checkout import Checkout, Revision, WorkTree
 from gitmem.git.held_edits import held_edits
 from gitmem.git.refs import read_targets
@@ -19,11 +19,10 @@ from gitmem.index.entry import Entry
 from gitmem.index.index import Index
 from gitmem.index.state import Indexed, KnownPolicy
 from gitmem.settings import (
-    MAX_SETTINGS_BYTES,
-    SETTINGS_FILE,
     TEMPLATES_FOLDER,
     Settings,
     parse_settings,
+    settings_file,
 )
 from gitmem.store.location import PROPOSALS, Location
 from gitmem.store.policy import Policy, read_policy
@@ -83,11 +82,12 @@ class Project:
 
     @cached_property
     def settings(self) -> Settings:
-        if not (data := read_inside(self.repo.root, SETTINGS_FILE, MAX_SETTINGS_BYTES)):
+        data, name = settings_file(self.repo.root)
+        if not data:
             return Settings()
         text, known = data.decode("latin-1"), self.index.state.settings
         if not known or known[0] != text:
-            self.index.state.settings = known = (text, parse_settings(data))
+            self.index.state.settings = known = (text, parse_settings(data, name))
         return known[1]
 
     @property

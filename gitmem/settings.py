@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gitmem.errors import GitmemError
-from gitmem.files import as_utf8
+from gitmem.files import as_utf8, read_inside
+from gitmem.git.repo import Repo
 
 SETTINGS_FILE = ".claude/gitmem.yaml"
+_OTHER_SPELLING = ".claude/gitmem.yml"
 TEMPLATES_FOLDER = ".claude/gitmem/templates"
 MAX_SETTINGS_BYTES = 100_000
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -24,6 +28,24 @@ class Settings(NamedTuple):
     # These two are read from the default branch, so that no other branch can change them.
     require_review: bool | None = None
     branch: str = "gitmem/memory"
+
+
+def settings_file(root: str) -> tuple[bytes, str]:
+    """The bytes and the name of the work tree's settings; no bytes if there are none."""
+    return _either_file(lambda name: read_inside(root, name, MAX_SETTINGS_BYTES))
+
+
+def settings_at(repo: Repo, commit: str) -> Settings:
+    data, name = _either_file(lambda n: repo.objects.read(f"{commit}:{n}", MAX_SETTINGS_BYTES))
+    return parse_settings(data, f"{commit[:10]}:{name}")
+
+
+def _either_file(read: Callable[[str], bytes | None]) -> tuple[bytes, str]:
+    usual, other = read(SETTINGS_FILE), read(_OTHER_SPELLING)
+    if usual and other:
+        cause = f"both {SETTINGS_FILE} and {_OTHER_SPELLING} have settings"
+        raise GitmemError(cause, "Move them all into one, and delete the other.")
+    return (other, _OTHER_SPELLING) if other else (usual or b"", SETTINGS_FILE)
 
 
 def parse_settings(data: bytes | None, name: str = SETTINGS_FILE) -> Settings:
@@ -66,8 +88,6 @@ def _read(field: str, value: Any) -> Any:
 
 
 def _branch_name(name: str) -> str:
-    import re
-
     part = r"\w+(?:[.-]\w+)*"
     if not re.fullmatch(rf"{part}(?:/{part})*(?<!\.lock)", name) or name == "HEAD":
         raise GitmemError("not a branch name")
@@ -75,8 +95,6 @@ def _branch_name(name: str) -> str:
 
 
 def _positive(word: str) -> int:
-    import re
-
     if not re.fullmatch(r"[1-9][0-9]{0,6}|[1-9][0-9]{0,2}[,_ ][0-9]{3}", word):
         raise GitmemError("expected a whole number above 0")
     return int(re.sub("[,_ ]", "", word))

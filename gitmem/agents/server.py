@@ -13,8 +13,11 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from gitmem import __version__
+from gitmem.admit.places import from_root, scope_path
 from gitmem.agents import tools
+from gitmem.cards.fields import split_place
 from gitmem.errors import GitmemError
+from gitmem.files import relative_to
 from gitmem.git.repo import Repo
 from gitmem.project import Project
 
@@ -23,7 +26,7 @@ _INSTRUCTIONS = """\
 This project's memory: a few lessons, each checked against the code. Those for a file load by \
 themselves when you open it. Use memory_search before a decision that may have a history, and \
 memory_update when you learn something lasting that the code does not show."""
-_Folder = Annotated[str, Field(description="Your working folder, if it is another worktree.")]
+_Folder = Annotated[str, Field(description="Your working folder, if you have changed it.")]
 _READING = (tools.memory_status, tools.memory_recall, tools.memory_search, tools.memory_why)
 
 
@@ -53,7 +56,8 @@ def _served(tool: Callable[..., str]) -> Callable[..., str]:
 
     def call(folder: str = "", **arguments: Any) -> str:
         try:
-            return tool(_project_for(folder, arguments), **arguments)
+            project = _project_for(folder, arguments)
+            return tool(project, **_from_root(arguments, project, folder))
         except (GitmemError, OSError) as error:
             raise ToolError(str(error)) from None  # The SDK hides any other error's words.
 
@@ -69,7 +73,7 @@ def _served(tool: Callable[..., str]) -> Callable[..., str]:
 
 def _project_for(folder: str, arguments: dict[str, Any]) -> Project:
     """The worktree that a full path among the arguments lies in, or else the one at `folder`."""
-    home = Repo.discover(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    home = Repo.discover(_started_in())
     named = [*(arguments.get("anchors") or ()), *(arguments.get("paths") or ())]
     named += [arguments.get("path") or "", arguments.get("place") or "", folder]
     worktrees = (
@@ -78,3 +82,28 @@ def _project_for(folder: str, arguments: dict[str, Any]) -> Project:
     project = Project(next((one for one in worktrees if one is not home), home))
     project.update_index()
     return project
+
+
+def _started_in() -> str:
+    return os.path.abspath(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+
+
+def _from_root(arguments: dict[str, Any], project: Project, folder: str) -> dict[str, Any]:
+    """The arguments with each path read as a command typed in the agent's folder would read it."""
+    root, here = project.repo.root, os.path.join(_started_in(), folder)
+    if "\0" in here or not relative_to(root, here):
+        return arguments
+
+    def rooted(name: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [rooted(name, item) for item in value]
+        if isinstance(value, dict) and name == "drafts":
+            return {key: rooted(key, item) for key, item in value.items()}
+        if isinstance(value, str) and name == "paths":
+            return scope_path(value.strip(), project.checkout, here)
+        if isinstance(value, str) and name in ("path", "place", "anchors", "dismiss", "aim"):
+            path = split_place(value)[0]
+            return value.replace(path, from_root(path, root, here), 1)
+        return value
+
+    return {name: rooted(name, value) for name, value in arguments.items()}

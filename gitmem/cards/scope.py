@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from gitmem.cards import globs
 from gitmem.cards.card import Card
 
 SUBFOLDERS = "/**/*/"
+# As web frameworks name a route: `[id]`, `[...slug]`, `[[lang=locale]]`; not `[a-z]`.
+_ROUTE = r"\[\[?(?:\.\.\.)?[A-Za-z_]\w+(?:[-=]\w\w+)*\]\]?"
 
 
 class Scope(NamedTuple):
@@ -58,29 +61,54 @@ def scope_of(paths: Iterable[str], exists: Callable[[str], bool]) -> Scope:
     for path in paths:
         whole = is_literal(path, exists)
         for entry in [path] if whole else globs.split(path):
-            for one in [entry] if whole else globs.expand(entry):
-                name = one.removesuffix("/**") + "/" * one.endswith("/**")
-                name = "/" + name.lstrip("/") if name != one else name
+            for pattern in [entry] if whole else globs.expand(entry):
+                name = (
+                    f"/{pattern.removesuffix('**').lstrip('/')}"
+                    if pattern.endswith("/**")
+                    else pattern
+                )
                 if name.strip("/") and is_literal(name, exists):
                     patterns.append(globs.escape(name))
                     literals.append(name.strip("/").lower())
                     if name.endswith("/") or exists(name.strip("/") + "/"):
                         folders.append(literals[-1])
                 else:
-                    patterns.append(_rooted(one, exists))
+                    patterns += (_rooted(form, exists) for form in _with_brackets(pattern, exists))
                     has_glob = True
-    if any(one[0] == "!" for one in patterns):
+    if any(pattern[0] == "!" for pattern in patterns):
         # Nothing in a matched folder can be excluded, so its files are matched and its folders not.
         whole_folders = set(map(globs.escape, folders))
         patterns = [
             part
-            for one in patterns
+            for pattern in patterns
             for part in (
-                [f"{one}/**/*", f"!{one}{SUBFOLDERS}"] if one.lower() in whole_folders else [one]
+                [f"{pattern}/**/*", f"!{pattern}{SUBFOLDERS}"]
+                if pattern.lower() in whole_folders
+                else [pattern]
             )
         ]
     compiled = globs.compile_entries(patterns) if has_glob else []
     return Scope(tuple(dict.fromkeys(patterns)), tuple(literals), tuple(folders), tuple(compiled))
+
+
+def _with_brackets(pattern: str, exists: Callable[[str], bool]) -> list[str]:
+    """The pattern with the brackets escaped that are part of a name, as in `app/[id]/*.tsx`."""
+    if "[" not in pattern or "\\" in pattern or exists(pattern.strip("!/")):
+        return [pattern]
+    parts = pattern.split("/")
+
+    def escaped(part: str) -> str:
+        return re.sub(r"[\[\]]", r"\\\g<0>", part)
+
+    folders = [
+        escaped(part)
+        if re.fullmatch(f"!?{_ROUTE}", part) or exists("/".join(parts[:depth]).strip("!/"))
+        else part
+        for depth, part in enumerate(parts[:-1], 1)
+    ]
+    # `**/[id].tsx` may be a route, and `[abc].py` three files, so both readings count.
+    names = [parts[-1], escaped(parts[-1])] if re.match(_ROUTE, parts[-1]) else parts[-1:]
+    return ["/".join([*folders, name]) for name in names]
 
 
 def _rooted(pattern: str, exists: Callable[[str], bool]) -> str:

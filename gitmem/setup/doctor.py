@@ -42,6 +42,14 @@ def faults(project: Project) -> list[Fault]:
     return [fault for check in checks for fault in check(project)]
 
 
+def lost_set_up(project: Project) -> list[Fault]:
+    """What `init` set up in this clone that no longer works."""
+    found = list(_git_hooks(project)) if project.repo.flag("gitmem.hooks") else []
+    if connected(project.repo) and not project.on_memory_branch:
+        found += _agents(project)
+    return [fault for fault in found if not fault.is_note]
+
+
 def _git(project: Project) -> Iterator[Fault]:
     if version(project.repo) < _OLDEST_GIT:
         yield Fault("git is too old", "Install git {}.{} or later.".format(*_OLDEST_GIT))

@@ -17,7 +17,6 @@ from gitmem.ops.rules import withdraw_rules
 from gitmem.programs import own_path
 from gitmem.project import Project
 from gitmem.render.rules import USER_FOLDER, user_rules_root
-from gitmem.settings import SETTINGS_FILE
 from gitmem.setup import agents, edits, git_hooks, managers
 from gitmem.team import stores
 from gitmem.team.automatic import SHARE_SETTING
@@ -63,8 +62,8 @@ def init(
     if commit_rules and not project.settings.commit_rules:
         from gitmem.setup.team_settings import turn_on
 
-        turn_on(repo.root, "commit_rules")
-        notes.append(f"Turned on commit_rules in {SETTINGS_FILE}: commit it.")
+        file = turn_on(repo.root, "commit_rules")
+        notes.append(f"Turned on commit_rules in {file}: commit it.")
     stores.add_refspecs(project)
 
     # `doctor` must not call missing what was declined, and new worktrees get what was not.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitmem.errors import GitmemError
 from gitmem.git.refs import default_branch, read_refs, remotes
 from gitmem.git.repo import Repo
-from gitmem.settings import MAX_SETTINGS_BYTES, SETTINGS_FILE, Settings, parse_settings
+from gitmem.settings import SETTINGS_FILE, Settings, settings_at
 from gitmem.store.location import NOTES_REF, TAKEN, Location
 
 
@@ -56,8 +56,7 @@ def read_policy(repo: Repo, checked_out: Settings, user_folder: str = "") -> Pol
     if default.tips:
         # The local copy speaks for the team only when it is not behind the remote's.
         ahead = len(default.tips) > 1 and repo.is_ancestor(*default.tips)
-        data = repo.objects.read(f"{default.tips[ahead]}:{SETTINGS_FILE}", MAX_SETTINGS_BYTES)
-        settings = _agreed(data, default.name, checked_out)
+        settings = _agreed(repo, default.tips[ahead], checked_out)
     else:
         settings = Settings() if remote else checked_out
     location = Location(NOTES_REF if notes else f"refs/heads/{settings.branch}", remote)
@@ -110,9 +109,9 @@ def _is_not_origin(remote: str) -> bool:
     return remote != "origin"
 
 
-def _agreed(data: bytes | None, branch: str, checked_out: Settings) -> Settings:
+def _agreed(repo: Repo, commit: str, checked_out: Settings) -> Settings:
     try:
-        return parse_settings(data, f"{branch}:{SETTINGS_FILE}")
+        return settings_at(repo, commit)
     except GitmemError:
         # The fix may be in the work tree already. Until it lands, trust nothing unreviewed.
         return checked_out._replace(require_review=True, branch=Settings().branch)

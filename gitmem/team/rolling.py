@@ -30,7 +30,7 @@ from gitmem.mine.run import cards_in
 from gitmem.ops.shareable import PushedCode, mask_drafts
 from gitmem.ops.studied import studied_record
 from gitmem.project import Project
-from gitmem.settings import SETTINGS_FILE, parse_settings
+from gitmem.settings import settings_at
 from gitmem.store.accepted import Accepted
 from gitmem.store.merging import merged
 from gitmem.store.offers import offer_blobs, offer_file, offer_path, placeholder, read_offers
@@ -103,7 +103,7 @@ class _Round:
 
     def add_landed(self) -> None:
         repo, code = self.project.repo, self.code
-        settings = parse_settings(repo.objects.read(f"{code.commit}:{SETTINGS_FILE}"))
+        settings = settings_at(repo, code.commit)
         commits = list(walk(repo, code.commit, limit=WINDOW))
         mined = admit(cards_in(repo, code, commits, settings.ignore, network=True), code)[0]
         self._withdraw_lost({card.id: card for card in mined})
