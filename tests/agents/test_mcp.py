@@ -126,3 +126,17 @@ def test_core_memory_keeps_its_budget_and_a_full_block_says_what_to_condense(pro
         await call("update", text="One more.", paths=["src/"])
 
     talk(project, conversation)
+
+
+def test_a_relative_path_starts_from_the_agent_s_folder_as_on_the_command_line(project):
+    project.commit("Manifests", {"package.json": "{}\n", "src/package.json": "[]\n"})
+
+    async def conversation(client, call):
+        await call("update", text="This one is a list.", anchors=["package.json:1"])
+        await call("update", text="Use tabs.", paths=["*.py"])
+        assert "a list" in await call("why", place="package.json:1")
+        assert "a list" not in await call("recall", path="package.json", folder=str(project.path))
+
+    talk(project, conversation)
+    paths = sorted(card["paths"] for card in project.json("list"))
+    assert paths == [["src/**/*.py"], ["src/package.json"]]
