@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 
+from gitmem.clients import Agent
 from gitmem.errors import GitmemError
 from gitmem.files import folder_signature, inside, read_inside, remove_file, write_atomically
 from gitmem.git import staging
@@ -16,6 +17,7 @@ from gitmem.git.status import Status
 from gitmem.index.index import Index
 from gitmem.index.state import Indexed
 from gitmem.project import Project
+from gitmem.render.exported import moved_in, without_moved
 from gitmem.render.rules import RULE_NAME, SOURCE_FILE, clear_ignored, rules_on_disk
 from gitmem.settings import TEMPLATES_FOLDER
 
@@ -74,11 +76,13 @@ def stage_rules(project: Project, *, only_write: bool = False) -> str:
     if not all(_covers(project, tip, source) for source in _sources(repo.root)):
         return _BEHIND
     index = _evaluated(project, tip, staging.next_parent(repo, project.status.head))
+    moved = sorted(moved_in(Staged(repo).read, Agent.CLAUDE))
 
     def inputs() -> str:
         folders = (os.path.join(repo.root, name) for name in (RULES_PREFIX, TEMPLATES_FOLDER))
         files = [staging.blobs(repo, RULES_PREFIX), *map(folder_signature, folders)]
-        return repr([tip, index.state.generation, project.settings, only_write, files])
+        settings = [project.settings, only_write, moved]
+        return repr([tip, index.state.generation, settings, files])
 
     if index.state.committed_rules == inputs():
         return ""
@@ -158,7 +162,8 @@ def _evaluated(project: Project, memory: str | None, head: str) -> Index:
 def _rule_texts(project: Project, index: Index) -> dict[str, str]:
     from gitmem.render.layout import lay_out
 
-    rules = lay_out(index.lines(), project.settings, project.templates)
+    moved = moved_in(Staged(project.repo).read, Agent.CLAUDE)
+    rules = lay_out(without_moved(index.lines(), moved), project.settings, project.templates)
     return {name: rule.text for name, rule in rules.items()}
 
 

@@ -18,7 +18,15 @@ from gitmem.files import as_utf8, follow_links, inside, read_inside, write_atomi
 from gitmem.git import staging
 from gitmem.index.entry import Entry, Line
 from gitmem.project import Project
-from gitmem.render.exported import BLOCK_END, BLOCK_START, MAX_BYTES, exported_files, exported_text
+from gitmem.render.exported import (
+    BLOCK_END,
+    BLOCK_START,
+    MAX_BYTES,
+    exported_files,
+    exported_text,
+    moved_cards,
+    without_moved,
+)
 from gitmem.render.layout import label_of, line_for
 from gitmem.render.markdown import is_told_in
 from gitmem.render.path_rules import rule_files, with_exclusions_in_words
@@ -107,6 +115,7 @@ def _files(
     project: Project, agent: Agent | None, lines: list[Line], templates: RuleTemplates
 ) -> dict[str, str]:
     """The whole text of each file of an export, by its name from the root."""
+    lines = without_moved(lines, moved_cards(project.repo.root, agent or Agent.CODEX))
     if agent:
         files = rule_files(agent, lines, project.settings, templates)
         return {_place(agent) + name: text for name, text in files.items()}

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from gitmem.cards.card import short_id
 from gitmem.clients import AGENTS_FILE, PATH_RULES, READ_AGENTS_FILE, Agent
 from gitmem.errors import GitmemError
 from gitmem.files import follow_links, read_inside
+from gitmem.index.entry import Line
 
 EXPORTED_PREFIX = "gitmem-"
 BLOCK_START, BLOCK_END = "<!-- gitmem:start -->", "<!-- gitmem:end -->"
@@ -60,6 +61,10 @@ def moved_in(read: Callable[[str], str | None], agent: Agent) -> set[str]:
     if agent in READ_AGENTS_FILE or (agent == Agent.CLAUDE and (is_imported or not own)):
         own.append(read(AGENTS_FILE) or "")
     return {rest.partition(" -->")[0] for text in own for rest in text.split(MOVED_PREFIX)[1:]}
+
+
+def without_moved(lines: Iterable[Line], moved: set[str]) -> list[Line]:
+    return [line for line in lines if short_id(line.id) not in moved]
 
 
 def _text(root: str, name: str) -> str:

@@ -22,6 +22,7 @@ from gitmem.git.repo import Repo, decode
 from gitmem.git.staging import tracked
 from gitmem.index.index import Index
 from gitmem.index.state import Rendered
+from gitmem.render.exported import CLAUDE_FILES
 from gitmem.settings import TEMPLATES_FOLDER, Settings
 
 USER_FOLDER = "gitmem"
@@ -62,7 +63,8 @@ def rule_inputs(repo: Repo, index: Index, settings: Settings) -> str:
     folders = [os.path.join(repo.root, name) for name in names]
     folders.append(os.path.join(user_rules_root(), USER_FOLDER))
     files = repr([sorted(folder_signature(folder).items()) for folder in folders] + [folders])
-    files += signature(os.path.realpath(os.path.join(repo.root, AGENTS_FILE)))
+    for name in (AGENTS_FILE, *CLAUDE_FILES):
+        files += signature(os.path.realpath(os.path.join(repo.root, name)))
     return repr([index.state.generation, settings, agents, zlib.crc32(ascii(files).encode())])
 
 

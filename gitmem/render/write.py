@@ -18,6 +18,7 @@ from gitmem.git.repo import Repo
 from gitmem.index.entry import Entry, Line
 from gitmem.index.index import Index
 from gitmem.index.state import Rendered
+from gitmem.render.exported import moved_cards, without_moved
 from gitmem.render.layout import WRAPPER_TOKENS, Rule, lay_out, line_for, union
 from gitmem.render.markdown import inert, is_told_in
 from gitmem.render.path_rules import hidden_from_copilot, write_path_rules
@@ -55,10 +56,13 @@ def write_rules(
         clear_ignored(repo)
         lacking, tracked = _beyond_tracked(root, index, lines)
         others += tracked
-    rules = lay_out(lacking, settings, templates, others)
+    moved = moved_cards(root, Agent.CLAUDE)
+    rules = lay_out(without_moved(lacking, moved), settings, templates, others)
     agents = [agent for agent in connected(repo) if agent in PATH_RULES]
     index.state.left_to_hooks = {
-        agent: write_path_rules(repo, agent, _new_to(agent, index, lines), settings, templates)
+        agent: write_path_rules(
+            repo, agent, _new_to(agent, root, index, lines), settings, templates
+        )
         for agent in agents
     }
     texts = _texts(rules)
@@ -72,7 +76,7 @@ def write_rules(
     every = [*rules.values(), *others]
     index.state.in_rules = in_rules = [key for rule in every for key in rule.ids if key]
     # A rule for files yet to come is written, but tells nobody anything today.
-    due = {*user_ids, *(line.id for line in lines)} - index.ids_at_no_file()
+    due = {*user_ids, *(line.id for line in without_moved(lines, moved))} - index.ids_at_no_file()
     version, fault = index.state.template_fault or ("", "")
     complaint = templates.complaint or (fault if version == templates.version else "")
     return Rendered(len(due & {*in_rules}), len(every), len(due - {*in_rules}), complaint)
@@ -86,10 +90,12 @@ def _user_rules(index: Index) -> tuple[list[str], dict[str, Rule]]:
     return [line.id for line in lines], lay_out(lines, _USER_BUDGETS, built_in)
 
 
-def _new_to(agent: Agent, index: Index, lines: Sequence[Line]) -> list[Line]:
-    """Without the cards that were imported from this agent's own files."""
+def _new_to(agent: Agent, root: str, index: Index, lines: Sequence[Line]) -> list[Line]:
+    """Without the cards that were imported from this agent's own files, or moved into them."""
     loaded = {entry.id for entry in index.live() if loaded_tag(agent) in entry.card.tags}
-    return [line for line in lines if line.id not in loaded]
+    return without_moved(
+        [line for line in lines if line.id not in loaded], moved_cards(root, agent)
+    )
 
 
 def _texts(rules: Mapping[str, Rule]) -> dict[str, str]:
