@@ -1,10 +1,11 @@
-# Says which cards a pull request puts in doubt, and which its messages would create.
+# Says which past mistakes a pull request repeats, and which cards it puts in doubt or would create.
 name: gitmem
 on:
   pull_request:
     branches-ignore: [@MEMORY_BRANCH@]
 permissions:
   contents: read
+  security-events: write # For the SARIF report.
 jobs:
   check:
     runs-on: ubuntu-latest
@@ -20,11 +21,21 @@ jobs:
         run: pipx install "${GITMEM_SOURCE:?run git mem init --ci github --ci-source URL}"
       - name: Fetch the team's memory
         run: git mem pull
-      # A card in doubt is for the author to see, not a reason to block the pull request.
+      # Exit code 1, a card in doubt, blocks nothing. With fail_on_repeats, a repeat gives 3.
       - name: Check the cards against this change
         run: |
+          git mem check --base "$BASE" --format sarif >"$RUNNER_TEMP/gitmem.sarif" || true
+          git mem check --base "$BASE" --format markdown >>"$GITHUB_STEP_SUMMARY" || true
           git mem check --base "$BASE" --format github || test $? = 1
-          git mem check --base "$BASE" --format markdown >>"$GITHUB_STEP_SUMMARY" || test $? = 1
+      # Code scanning is free for public repositories. If a private one has it, delete that test
+      # and add the permission `actions: read`.
+      - name: Upload the report
+        if: ${{ !cancelled() && !github.event.repository.private }}
+        continue-on-error: true
+        uses: github/codeql-action/upload-sarif@v4
+        with:
+          sarif_file: ${{ runner.temp }}/gitmem.sarif
+          category: gitmem
       # A card in doubt also outdates committed rules, so only a change to the rules must match.
       - name: Check the committed rules, if there are any
         run: git mem sync --check || git diff --quiet "$BASE...HEAD" -- .claude/rules/gitmem

@@ -13,6 +13,10 @@ gitmem-check:
   variables:
     GIT_DEPTH: "0"
     GITMEM_SOURCE: @SOURCE@
+  artifacts:
+    when: always
+    reports:
+      codequality: gitmem-quality.json
   before_script:
     - pip install -q "${GITMEM_SOURCE:?run git mem init --ci gitlab --ci-source URL}"
   script:
@@ -20,7 +24,8 @@ gitmem-check:
     - git fetch -q origin "+refs/heads/$base:refs/remotes/origin/$base"
     - git config gitmem.defaultBranch "$CI_DEFAULT_BRANCH"
     - git mem pull
-    # A card in doubt is for the author to see, not a reason to block the merge request.
+    - git mem check --base "origin/$base" --format gitlab >gitmem-quality.json || true
+    # Exit code 1, a card in doubt, blocks nothing. With fail_on_repeats, a repeat gives 3.
     - git mem check --base "origin/$base" || test $? = 1
-    # It also outdates committed rules, so only a change to the rules must match.
+    # A card in doubt also outdates committed rules, so only a change to the rules must match.
     - git mem sync --check || git diff --quiet "origin/$base...HEAD" -- .claude/rules/gitmem

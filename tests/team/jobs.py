@@ -12,6 +12,7 @@ def run_github_job(clone, workflow, env=None, code=0):
         if "pipx install" not in step.get("run", "pipx install")
     ]
     given = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(clone.path / ".git/summary")}
+    given["RUNNER_TEMP"] = str(clone.path / ".git")
     done = clone.run("bash", "-ec", "\n".join(steps), env=given | (env or {}), code=code)
     return done.stdout + done.stderr
 

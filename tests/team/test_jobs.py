@@ -8,6 +8,7 @@ import yaml
 
 from gitmem.project import open_project
 from gitmem.setup.workflows import write_workflows
+from tests.distill.answers import REASON, proposal, reply
 from tests.sandbox import HTTP, RETRIES, share
 from tests.team.jobs import run_github_job, run_gitlab_job
 
@@ -22,7 +23,7 @@ def test_only_the_job_on_the_default_branch_may_write(team):
     texts = [a.read(f".github/workflows/{name}.yml") for name in ("gitmem-propose", "gitmem")]
     texts.append(a.git("show", "gitmem/memory:.github/workflows/gitmem-memory.yml"))
     assert all(SOURCE in text and "vars." not in text for text in texts)
-    assert ["write" in text for text in texts] == [True, False, False]
+    assert ["contents: write" in text for text in texts] == [True, False, False]
     propose = yaml.safe_load(texts[0])
     assert propose[True]["push"] == {"branches": ["main"]}
     assert propose[True].keys() == {"push", "schedule", "workflow_dispatch"}
@@ -47,6 +48,25 @@ def test_with_committed_rules_a_doubt_passes_and_a_forged_rule_fails(team, forge
     [always] = (name for name, text in b.rule_files().items() if "Be kind" in text)
     b.replace(always, "Be kind", "Be rude"), b.commit("Forge a rule")
     assert "differs" in job(1)
+
+
+def test_with_a_key_the_job_has_each_new_fix_studied_once(team, api):
+    a = team.a
+    a.mem("init", "--ci", "github", *QUIET), a.mem("push")
+    workflow = a.read(".github/workflows/gitmem-propose.yml")
+    fix = a.commit(f"Fix the pool\n\n{REASON}", {"src/db.py": "POOL = 3\n"})
+    a.git("push", "-q")
+    api.answer = lambda _: reply(proposal(commits=[fix]))
+    run_github_job(team.join("keyless"), workflow, api.env | {"ANTHROPIC_API_KEY": ""})
+    assert api.requests == []
+    run_github_job(team.join("first"), workflow, api.env)
+    assert "reentrant" in team.remote.git("show", "gitmem/proposals/landed")
+    a.commit(f"Fix the retries\n\n{REASON}", {"src/http.py": HTTP.replace("= 3", "= 2")})
+    a.git("push", "-q")
+    api.answer, asked = (lambda _: reply()), len(api.requests)
+    for name in ("second", "third"):  # A fix that teaches nothing is not paid for again either.
+        run_github_job(team.join(name), workflow, api.env)
+    assert len(api.requests) == asked + 1
 
 
 def test_gitlab_s_jobs_propose_and_check(team):
