@@ -24,7 +24,7 @@ from gitmem.git.repo import Repo
 from gitmem.git.trees import blobs_in
 from gitmem.index.answers import answers_in
 from gitmem.ops.answers import fault_in
-from gitmem.ops.check_cards import check_cards
+from gitmem.ops.check_cards import check_cards, failed_proofs
 from gitmem.project import Project
 from gitmem.settings import MAX_SETTINGS_BYTES, SETTINGS_FILE, Settings, parse_settings
 from gitmem.stale.check import stale_lines
@@ -94,7 +94,10 @@ def _check_memory(project: Project, head: str | None, base: str | None) -> list[
         p: data for p, data in (_files_at(repo, base) if base else {}).items() if p not in before
     }
     tips = project.policy.default_tips
-    return check_cards(later | files, changed, Revision(repo, tips[0]) if tips else None)
+    remarks = check_cards(later | files, changed, Revision(repo, tips[0]) if tips else None)
+    if base and tips:
+        remarks += failed_proofs(project, {path: files[path] for path in changed}, before, tips[0])
+    return remarks
 
 
 def _check_code(project: Project, base: str) -> list[Remark]:

@@ -11,6 +11,7 @@ from gitmem.cards.document import parse
 from gitmem.cards.injection import commanded
 from gitmem.cards.scope import scope_of
 from gitmem.cards.states import Verdict
+from gitmem.checks.proof import prove
 from gitmem.checks.review import Remark
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Checkout
@@ -18,6 +19,7 @@ from gitmem.git.repo import decode
 from gitmem.index.decide import examine
 from gitmem.index.entry import Entry
 from gitmem.index.pairs import contradictions, duplicates
+from gitmem.project import Project
 from gitmem.store.card_ref import CARDS_FOLDER, card_id_of
 from gitmem.store.layout import is_memory_file
 from gitmem.store.screening import secret_in
@@ -57,6 +59,29 @@ def check_cards(
                 said = f'{verb} {short_id(other.id)}: "{clip(other.card.text, 120)}"'
                 remark(rule, new, "text", said)
     return sorted(remarks, key=lambda one: (one.path, one.line))
+
+
+def failed_proofs(
+    project: Project, files: Mapping[str, bytes], before: Mapping[str, bytes], tip: str
+) -> list[Remark]:
+    """Prove the patterns that are new or changed. A person's may fail, which is only news."""
+    cards = {}
+    for path, data in sorted(files.items()):
+        card = _read(path, data, is_changed=True)[0]
+        old = _read(path, before[path], is_changed=False)[0] if path in before else None
+        if card and not card.retired and (not old or _patterns(old) != _patterns(card)):
+            cards[path] = card
+    remarks = []
+    for path, proof in zip(cards, prove(project, list(cards.values()), tip), strict=True):
+        if proof.fault:
+            line = _line_of("check" if proof.check_fault else "trigger", files[path])
+            is_problem = proof.card.origin in ("agent", "model")
+            remarks.append(Remark("proof", path, line, proof.fault, is_problem))
+    return remarks
+
+
+def _patterns(card: Card) -> tuple[object, ...]:
+    return card.check, card.trigger, card.paths
 
 
 def _read(path: str, data: bytes, is_changed: bool) -> tuple[Card | None, list[Remark]]:

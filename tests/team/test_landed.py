@@ -50,6 +50,28 @@ def test_only_what_is_on_the_remote_s_default_branch_is_offered(team):
     assert is_idle(team) and POOL not in team.join("c").texts()
 
 
+def test_a_check_is_shown_with_its_proof_and_the_cards_job_proves_it_again(team):
+    a = team.a
+    share(a, "Be kind"), land(a, "Add a pool", {"src/jobs.py": "POOL = 9\n"})
+    fix = land(a, "Fix the deadlock", FILES[POOL])
+    card = {"text": POOL, "paths": ["src/"], "commits": [fix], "check": "POOL = [4-9]"}
+    a.add_many([card | {"origin": "agent"}]), a.mem("propose", "--rolling")
+    team.b.git("fetch", "-q")
+    body, walk = a.read(".git/gitmem/PROPOSAL.md"), team.b.mem("review", stdin="q\n").stdout
+    for part in (
+        "Fix the deadlock",
+        "+POOL = 3",
+        "POOL = [4-9]",
+        "before the fix",
+        "src/jobs.py:1",
+    ):
+        assert part in body and part in walk
+    team.b.git("switch", "-q", ROLLING), team.b.mem("check", "--base", "origin/gitmem/memory")
+    team.b.replace(file_of(team, "deadlocks"), "[4-9]", "[3-9]"), team.b.commit("Widen")
+    failed = team.b.mem("check", "--base", "origin/gitmem/memory", code=1).stdout
+    assert "proof: check: it matches the fixed code" in failed
+
+
 def test_the_description_is_enough_to_decide_by(team):
     commit = land(
         team.a, f"Cap the retries\n\nGotcha: {RETRIES}", {"src/http.py": HTTP.replace("= 3", "= 2")}

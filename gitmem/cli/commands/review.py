@@ -15,7 +15,9 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
+from gitmem.cards.card import Card
 from gitmem.cards.document import dump
+from gitmem.cards.merge import base_of
 from gitmem.cards.states import Review
 from gitmem.cli.cards import INDENT, hanging, show_entry, show_evidence
 from gitmem.cli.editor import edit_card, edit_file
@@ -28,8 +30,7 @@ from gitmem.ops.accept import accept, waiting_drafts
 from gitmem.ops.edit import decline
 from gitmem.project import Project, open_project
 from gitmem.team import forge, propose
-from gitmem.team.description import change_of, warnings_for
-from gitmem.team.grounds import Grounds, grounds_for
+from gitmem.team.description import Grounds, change_of, grounds_for, pattern_changes, warnings_for
 from gitmem.team.proposals import Proposal, pushed_code
 from gitmem.text import count, one_line
 
@@ -95,7 +96,7 @@ def _decide(project: Project, proposal: Proposal, card_id: str) -> tuple[Proposa
         details["look closely"] = "; ".join(warnings_for(project, proposal).get(card_id, []))
         code = pushed_code(project) or project.checkout
         _show(entry if entry.card.retired else entry._replace(review=Review.DRAFT), details, code)
-        _show_grounds(grounds_for(project, [entry], pushed_code(project))[card_id])
+        _show_grounds(entry.card, before, grounds_for(project, [entry], pushed_code(project)))
         answer = _ask()
         revise = partial(propose.revise, project, proposal, offered)
         try:
@@ -128,7 +129,7 @@ def _review_draft(project: Project, card_id: str) -> str:
     while True:
         entry = project.index.find(card_id)
         _show(entry, {"was": entry.card.base.get("text", "")}, project.checkout)
-        _show_grounds(grounds_for(project, [entry])[card_id])
+        _show_grounds(entry.card, base_of(entry.card), grounds_for(project, [entry]))
         answer = _ask()
         try:
             if answer == "a":
@@ -161,8 +162,15 @@ def _show(entry: Entry, details: dict[str, str], code: Checkout) -> None:
     show_evidence(entry, code)
 
 
-def _show_grounds(grounds: Grounds) -> None:
-    for fix in grounds.fixes:
+def _show_grounds(card: Card, before: Card | None, grounds: dict[str, Grounds]) -> None:
+    fixes, proof = grounds[card.id]
+    for sign, line in pattern_changes(card, before):
+        hanging("", one_line(f"{sign if before else ''} {line}"))
+    for fix in fixes:
         hanging("", f"taught by {fix.commit[:10]}: {one_line(fix.subject)}")
         if fix.diff:
             hanging("", "\n".join(fix.diff).expandtabs(4), "cyan", INDENT + 2)
+    if proof:
+        hanging("", f"its proof {proof.verdict.lower()}", "red" if proof.fault else "")
+        for line in proof.lines():
+            hanging("", one_line(line), indent=INDENT + 2)
