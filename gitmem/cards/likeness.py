@@ -34,6 +34,29 @@ _RIVAL_WORDS = [
 _NEGATION = r"\b(?:never|not|no|cannot|avoid|without)\b|n['’]t\b|不|别|別|禁止|勿"
 _POLARITY = rf"{_NEGATION}|\b(?:always|must|should|do)\b"
 _CHOICE = r"(?s)(?:always |must )?(?:use|prefer) (\S+) (.+)"
+_OPERATOR = r"[<>=≤≥≠]+|![=(\w]=*|&&?|\|\|?|\+\+|(?<![\w)])[-+−]\d|(?<= )[+*/%^]+(?= )"
+_EMPHASIS = frozenset("a an the always must should please is are be 的 了".split())
+_TOKEN = rf"[{CJK}]|[^\W{CJK}]+|[.,;:](?=\S)|[^\w\s.,;:`\"'’“”，。；：、]"
+
+
+def essence(text: str) -> list[str]:
+    """Every word and symbol in order, less articles, emphasis and a sentence's punctuation.
+
+    Two texts with the same essence say the same. Case counts wherever it could in code.
+    """
+    found = []
+    for number, part in enumerate(re.sub(r"\b([Dd]o|[Dd]oes)n['’]t", r"\1 not", text).split("`")):
+        for token in re.finditer(r"\w+|\S" if number % 2 else _TOKEN, part):
+            is_prose = number % 2 == 0 and part[token.start() - 1 : token.start()] not in ("-", ".")
+            starts = is_prose and re.search(r"(?:^|[.!?:] )$", part[: token.start()][-2:])
+            word = token[0].lower() if starts and token[0].istitle() else token[0]
+            if not (is_prose and word in _EMPHASIS):
+                found.append(word)
+    return found
+
+
+def operators(text: str) -> list[str]:
+    return re.findall(_OPERATOR, text)
 
 
 def words_of(text: str) -> frozenset[str]:
@@ -60,7 +83,7 @@ def is_negated(text: str) -> bool:
 def same_lesson(one: str, other: str) -> bool:
     """The same words in the same order, but for a few that one adds.
 
-    One word put for another, as `disabled` for `enabled`, may be the whole point of a new lesson.
+    This is for a person to judge. Those few may be a condition, so merging goes by `essence`.
     """
     ours, theirs = _gist(one), _gist(other)
     return (
@@ -71,9 +94,12 @@ def same_lesson(one: str, other: str) -> bool:
 
 
 def states_otherwise(one: str, other: str) -> bool:
-    """Whether two like texts differ in a negation, a value, a name from code or who comes first."""
+    """Whether two like texts differ in a negation, operator, value, name, order or single word."""
+    ours, theirs = _gist(one), _gist(other)
     return (
-        is_negated(one) != is_negated(other)
+        (len(ours) == len(theirs) and sum(map(str.__ne__, ours, theirs)) == 1)
+        or operators(one) != operators(other)
+        or is_negated(one) != is_negated(other)
         or are_rivals(_specifics(one), _specifics(other))
         or _are_opposed(one, other)
     )

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from gitmem.cards.card import Card, birth_id
-from gitmem.cards.fields import from_fields, read_field, spelled
+from gitmem.cards.fields import from_fields, read_field, spelled, to_fields
+from gitmem.cards.likeness import essence
 from gitmem.cards.scope import default_paths
 
 _SETS = ("commits", "anchors", "names", "tags", "supersedes", "dismissed")
@@ -24,13 +26,46 @@ _SETTLED: dict[str, Callable[[Any, Any], Any]] = {
     "retired": max,
     "source": min,
 }
-_CONTESTED = ("text", "why", "when", "example", "paths", "requires", "check", "trigger")
+CONDITIONS = ("when", "requires")
+PATTERNS = ("check", "trigger")
+DETAILS = ("why", "example", *CONDITIONS, *PATTERNS)  # What a card means, besides text and paths.
+_CONTESTED = ("text", "paths", *DETAILS)
 
 
 def id_of(card: Card) -> str:
     """The id that this card would be born with."""
     return birth_id(
         "" if card.origin == "coupling" else card.text, card.paths or default_paths(card)
+    )
+
+
+def variant_id(card: Card) -> str:
+    """The id of a card whose text and paths another has, with another meaning."""
+    fields = to_fields(card)
+    meaning = json.dumps([card.text, *map(fields.get, DETAILS)])
+    return birth_id(meaning.encode().hex(), card.paths or default_paths(card))
+
+
+def is_reworded(card: Card) -> bool:
+    """Whether it has been edited since it was given its id."""
+    return card.id != id_of(card) and card.id != variant_id(card)
+
+
+def differing(card: Card, other: Card) -> set[str]:
+    """Those of `text` and the `DETAILS` in which two cards say different things."""
+
+    def meaning(card: Card, name: str) -> Any:
+        value = getattr(card, name)
+        return essence(value) if name in ("text", "why", "when") else value
+
+    return {name for name in ("text", *DETAILS) if meaning(card, name) != meaning(other, name)}
+
+
+def clashes(card: Card, other: Card) -> bool:
+    """Whether one card cannot say all that both do. A blank can be filled, unless a condition."""
+    return any(
+        name in CONDITIONS or (getattr(card, name) and getattr(other, name))
+        for name in differing(card, other)
     )
 
 

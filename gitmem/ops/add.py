@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial, reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gitmem.admit.duplicates import Known, KnownCards, with_evidence_of
+from gitmem.admit.duplicates import Known, KnownCards, plan_merge, told_apart, with_evidence_of
 from gitmem.admit.places import typed_card
 from gitmem.admit.validate import admit
 from gitmem.cards.card import MINED_ORIGINS, MODEL_ORIGINS, Card, short_id
 from gitmem.cards.fields import split_place
-from gitmem.cards.merge import id_of
+from gitmem.cards.merge import DETAILS, is_reworded
 from gitmem.cards.states import Review, Tier, Trust
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
@@ -28,7 +28,7 @@ from gitmem.text import count
 if TYPE_CHECKING:
     from gitmem.checks.proof import Proof
 
-_STATED_FIELDS = ("kind", "why", "when", "example", "requires", "importance", "check", "trigger")
+_STATED_FIELDS = ("kind", "importance", *DETAILS)
 _ABOUT_A_CARD = ("id", "tier", "review", "trust", "verdict", "reason", "live", "places")
 
 
@@ -135,6 +135,7 @@ def add_stated(
             raise CardError(unproven[error.position], error) from None
         for at, card in zip(unproven, found, strict=True):
             passed[at] = card._replace(commits=()) if tier == Tier.USER else card
+    passed = list(told_apart(passed, partial(project.store.read().versions_of, tier)))
     author, today = project.repo.config.get("user.name", ""), time.strftime("%Y-%m-%d")
     stated: dict[str, Card] = {}
     for card in passed:
@@ -155,7 +156,7 @@ def add_stated(
         if current is None:
             return card
         was = current.card
-        if was.retired or id_of(was) != was.id:
+        if was.retired or is_reworded(was):
             if not is_insisted and tier != Tier.SESSION:
                 return None
             reverted.add(card.id)
@@ -179,7 +180,7 @@ def add_derived(
 ) -> Added:
     """Store what was mined, distilled or imported.
 
-    A bad card is left out, near-duplicates merge, and nothing retired or reviewed is touched.
+    A bad card is left out, duplicates merge, and nothing retired or reviewed is touched.
     """
     passed, refused = admit(cards, project.checkout, tier)
     # A private card must not keep a lesson from the team, nor a stranger's card get into it.
@@ -194,45 +195,26 @@ def add_derived(
         known.add(Known(card, open=False))
     history = Provenance(project.repo, project.policy, "", project.index.state.commit_facts)
     elsewhere = {entry.id for entry in others if history.is_stated_elsewhere(entry)}
-    ids: list[str] = []
-    arrivals: dict[str, list[Card]] = {}  # By the id of the card that will hold them.
-    found_again: dict[str, list[str]] = {}  # The new commits of each forgotten lesson.
-    replacing: set[str] = {entry.id for entry in others if entry.is_outdated}
-    for card in passed:
-        duplicate = known.duplicate_of(card)
-        ids.append(duplicate.card.id if duplicate else card.id)
-        if duplicate is None or duplicate.open:
-            arrivals.setdefault(ids[-1], []).append(card)
-            if duplicate and duplicate.trusted:
-                card = with_evidence_of(duplicate.card, card)
-            elif duplicate:
-                replacing.add(card.id)
-            known.add(Known(card, open=True))
-        elif _is_forgotten(duplicate.card) and card.origin in MINED_ORIGINS:
-            found_again.setdefault(ids[-1], []).extend(card.commits)
-
-    def edit(card_id: str, current: Stored | None) -> Card | None:
-        first = arrivals[card_id][0]
-        if current and (current.review != Review.DRAFT or current.card.base):
-            return None
-        if current and card_id in replacing:
-            # An outdated draft, or a stranger's with the same id, keeps only its commits.
-            first = first._replace(commits=(*dict.fromkeys(current.card.commits + first.commits),))
-        elif current and card_id in elsewhere and first.origin in MESSAGE_ORIGINS:
-            # Its commit was rewritten or squashed, so the later message has the last word.
-            words = {name: getattr(first, name) for name in ("text", "miner", *_STATED_FIELDS)}
-            first = current.card._replace(**words)
-        elif current:
-            first = current.card._replace(miner=max(current.card.miner, first.miner))
-        return reduce(with_evidence_of, arrivals[card_id], first)._replace(id=card_id)
-
-    edits: dict[str, CardEdit] = {key: partial(edit, key) for key in arrivals}
-    edits |= {key: partial(_cite, commits) for key, commits in found_again.items()}
+    outdated = {entry.id for entry in others if entry.is_outdated}
+    # A message that was rewritten corrects its card, where another would only add one.
+    versions_of = partial(project.store.read().versions_of, tier)
+    corrected = outdated | {
+        card.id for card in passed if card.origin in MESSAGE_ORIGINS and card.id in elsewhere
+    }
+    plan = plan_merge(
+        told_apart(passed, lambda key: iter(()) if key in corrected else versions_of(key)), known
+    )
+    replaced = outdated | plan.strangers
+    edits: dict[str, CardEdit] = {
+        key: partial(_merged, key, arrivals, key in replaced, key in elsewhere)
+        for key, arrivals in plan.arrivals.items()
+    }
+    edits |= {key: partial(_cite, commits) for key, commits in plan.found_again.items()}
     write(project.store, tier, edits, message, record_base=False, skip_unreadable=True)
     update_rules(project)
     before = {entry.id for entry in others}
-    new = [key for key in arrivals if key not in before]
-    return Added(ids, new, [(cards[position], error) for position, error in refused.items()])
+    new = [key for key in plan.arrivals if key not in before]
+    return Added(plan.ids, new, [(cards[position], error) for position, error in refused.items()])
 
 
 def contradicted(project: Project, ids: Iterable[str]) -> list[tuple[Entry, Entry]]:
@@ -283,8 +265,23 @@ def _made_private(project: Project, tier: Tier) -> Snapshot:
     return card_ref.snapshot() if tier == Tier.PROJECT else card_ref.at(None)
 
 
-def _is_forgotten(card: Card) -> bool:
-    return bool(card.retired and card.base) and card.origin in MINED_ORIGINS
+def _merged(
+    card_id: str, arrivals: list[Card], is_replaced: bool, is_restated: bool, current: Stored | None
+) -> Card | None:
+    """What the arrivals make of a new or an open card."""
+    first = arrivals[0]
+    if current and (current.review != Review.DRAFT or current.card.base):
+        return None
+    if current and is_replaced:
+        # An outdated draft, or a stranger's with the same id, keeps only its commits.
+        first = first._replace(commits=tuple(dict.fromkeys(current.card.commits + first.commits)))
+    elif current and is_restated and first.origin in MESSAGE_ORIGINS:
+        # Its commit was rewritten or squashed, so the later message has the last word.
+        words = {name: getattr(first, name) for name in ("text", "miner", *_STATED_FIELDS)}
+        first = current.card._replace(**words)
+    elif current:
+        first = current.card._replace(miner=max(current.card.miner, first.miner))
+    return reduce(with_evidence_of, arrivals, first)._replace(id=card_id)
 
 
 def _cite(commits: Sequence[str], current: Stored | None) -> Card | None:
@@ -308,7 +305,7 @@ def _card_fields(record: Mapping[str, Any], tier: Tier) -> dict[str, Any]:
 
 def _restated(card: Card, again: Card) -> Card:
     """A stored card after its text and paths were stated anew."""
-    if id_of(card) != card.id:
+    if is_reworded(card):
         # It was edited since it was made, and this is the user going back to the first wording.
         card = card._replace(text=again.text, paths=again.paths)
     defaults = Card._field_defaults

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitmem.admit.validate import admit
 from gitmem.cards.card import MINED_ORIGINS, Card, short_id
 from gitmem.cards.fields import to_fields
-from gitmem.cards.merge import id_of
+from gitmem.cards.merge import is_reworded
 from gitmem.cards.states import Review, Tier
 from gitmem.errors import GitmemError
 from gitmem.git.history import existing
@@ -95,7 +95,7 @@ def _move(project: Project, entries: Sequence[Entry], source: Tier, tier: Tier) 
 
 def _arriving(card: Card, tier: Tier, _: Stored | None) -> Card:
     """Without a base, mining or a teammate's copy of the first wording would replace an edit."""
-    may_be_edited = card.origin in MINED_ORIGINS or id_of(card) != card.id
+    may_be_edited = card.origin in MINED_ORIGINS or is_reworded(card)
     return card._replace(base=_PRIVATE_BASE) if tier == Tier.PROJECT and may_be_edited else card
 
 

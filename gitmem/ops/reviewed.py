@@ -20,6 +20,7 @@ def drop_reviewed_copies(project: Project) -> None:
         entry.id
         for entry in drafts
         if entry.id not in offers
+        and not (entry.card.when or entry.card.requires or entry.card.has_pattern)
         if any((path, fingerprint(entry.card.text)) in seen for path in entry.paths)
     ]
     store.drafts.update(lambda now: dict.fromkeys(map(now.path, copies)), "Drop reviewed drafts")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from gitmem.admit.duplicates import with_evidence_of
 from gitmem.cards.card import Card, short_id
+from gitmem.cards.merge import clashes, differing
 from gitmem.cards.states import Review, Tier, Verdict
 from gitmem.git.checkout import Revision
 from gitmem.git.refs import unmerged_branches
@@ -35,7 +36,7 @@ def offers(project: Project) -> list[Offer]:
     for pair in duplicates(e for e in project.index.live() if not e.is_outdated):
         keep, retire = sorted(pair, key=_seniority)
         if (
-            keep.tier == retire.tier
+            _say_the_same(keep, retire)
             and not {keep.id, retire.id} & found.keys()
             and retire.id not in kept
         ):
@@ -47,14 +48,19 @@ def offers(project: Project) -> list[Offer]:
     return list(found.values())
 
 
-def _seniority(entry: Entry) -> tuple[bool, bool, bool, str]:
-    """The wording to keep: one that applies everywhere, was reviewed, was typed, or came first."""
+def _say_the_same(entry: Entry, other: Entry) -> bool:
+    """A reason or an example that only one of them has is kept by the merge."""
+    card, twin = entry.card, other.card
     return (
-        bool(entry.paths),
-        entry.review != Review.ACCEPTED,
-        entry.card.origin != "person",
-        entry.card.created,
+        (entry.tier, set(entry.scope.patterns)) == (other.tier, set(other.scope.patterns))
+        and differing(card, twin) <= {"why", "example"}
+        and not clashes(card, twin)
     )
+
+
+def _seniority(entry: Entry) -> tuple[bool, bool, str]:
+    """The wording to keep: one that was reviewed, was typed, or came first."""
+    return entry.review != Review.ACCEPTED, entry.card.origin != "person", entry.card.created
 
 
 def gone_everywhere(project: Project, *, quick: bool = False) -> list[Entry]:
@@ -83,9 +89,7 @@ def tidy(project: Project, agreed: Sequence[Offer]) -> None:
     merging: dict[str, list[Card]] = {}
     for entry in project.from_store(offer.retire for offer in agreed if offer.keep):
         if keep := retiring[entry.id].keep:
-            # Anchors would narrow a card that applies everywhere to their files.
-            card = entry.card if keep.paths else entry.card._replace(anchors=())
-            merging.setdefault(keep.id, []).append(card)
+            merging.setdefault(keep.id, []).append(entry.card)
 
     def apply(card: Card) -> Card:
         if card.id in retiring:

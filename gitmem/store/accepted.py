@@ -47,7 +47,6 @@ class Accepted:
         self._card_ref = card_ref
         self._repo = card_ref.repo
         self._kept = kept or _NotKept()
-        self._history: dict[Snapshot, dict[str, list[str]]] = {}
         self._tips = sorted({tip for tip in (local, fetched) if tip})
         base = (
             self._repo.merge_base(local, fetched)
@@ -151,23 +150,11 @@ class Accepted:
             if not (card := merge(old, mine, other)).conflicts:
                 return card
             earlier = [
-                self.versions_in(side, card_id, self.base.commit)
-                for side in (self.ours, self.theirs)
+                side.versions(card_id, self.base.commit) for side in (self.ours, self.theirs)
             ]
             return merge(old, mine, other, earlier)
         edited = mine or other
         return edited._replace(retired=DELETED) if edited else None
-
-    def versions_in(self, side: Snapshot, card_id: str, stop: str | None) -> list[Card]:
-        """Each version of a card in the history of `side` after `stop`."""
-        from gitmem.git.rewrite import blobs_of
-
-        path = side.path(card_id)
-        blobs = self._history.get(side) or self._history.setdefault(
-            side, blobs_of(self._repo, CARDS_FOLDER, side.commit or "", stop)
-        )
-        files = ({card_id: CardFile(path, blob)} for blob in blobs.get(path, ()))
-        return [c for one in files if (c := Snapshot(self._repo, None, one).readable(card_id))]
 
     def _removed(self, card_id: str) -> Card | None:
         if card_id not in self.deleted.files:

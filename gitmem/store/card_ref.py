@@ -12,6 +12,7 @@ from gitmem.cards.card import Card
 from gitmem.errors import GitmemError
 from gitmem.git.refs import swap_ref
 from gitmem.git.repo import Repo
+from gitmem.git.rewrite import blobs_of
 from gitmem.git.trees import Changes, blobs_in, commit_tree, edit_tree
 
 CARDS_FOLDER = ".claude/memory"
@@ -40,6 +41,7 @@ class Snapshot:
         self.repo = repo
         self.commit = commit
         self._data: dict[str, bytes] = {}
+        self._history: dict[str | None, dict[str, list[str]]] = {}
         if files is not None:
             self.files = files
 
@@ -87,6 +89,15 @@ class Snapshot:
             return self.card(card_id)
         except GitmemError:
             return None
+
+    def versions(self, card_id: str, stop: str | None = None) -> list[Card]:
+        """Each readable version of a card in the history after `stop`."""
+        if self.commit and stop not in self._history:
+            self._history[stop] = blobs_of(self.repo, CARDS_FOLDER, self.commit, stop)
+        path = self.path(card_id)
+        files = (CardFile(path, blob) for blob in self._history.get(stop, {}).get(path, ()))
+        cards = (Snapshot(self.repo, None, {card_id: file}).readable(card_id) for file in files)
+        return list(filter(None, cards))
 
     def change(self, card: Card, layout: bytes | None = None) -> dict[str, bytes | None]:
         """The change that stores `card` here; empty if it is stored already."""

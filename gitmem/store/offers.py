@@ -18,7 +18,7 @@ from gitmem.git.trees import blobs_in
 OFFERS_FOLDER = ".claude/memory-offers"
 DECLINED = "it was offered in a proposal, and deleted in review"
 _PLACEHOLDER = "A card that was deleted in review. Its fingerprint: "
-_PARTICULAR, _NEGATED = "=", "!"
+_PARTICULAR, _NEGATED, _OPERATORS = "=", "!", "!!"
 
 
 def offer_path(proposal: str) -> str:
@@ -35,13 +35,17 @@ def offer_file(cards: Iterable[tuple[Card, Iterable[str]]]) -> bytes:
 
 
 def fingerprint(text: str) -> frozenset[str]:
-    """A short hash of each word, a marked one of each value or name, and a mark for a negation."""
-    from gitmem.cards.likeness import is_negated, particulars, words_of
+    """A short hash of each word, and marks for each value or name, a negation and the operators."""
+    from gitmem.cards.likeness import is_negated, operators, particulars, words_of
 
     if text.startswith(_PLACEHOLDER):
         return frozenset(text.removeprefix(_PLACEHOLDER).split())
     marked = [_PARTICULAR + _hashed(word) for word in particulars(text)]
-    return frozenset([*map(_hashed, words_of(text)), *marked, *[_NEGATED] * is_negated(text)])
+    if is_negated(text):
+        marked.append(_NEGATED)
+    if signs := operators(text):
+        marked.append(_OPERATORS + _hashed(" ".join(signs)))
+    return frozenset([*map(_hashed, words_of(text)), *marked])
 
 
 def _hashed(word: str) -> str:
@@ -55,7 +59,8 @@ def restates(text: str, declined: str, least: float) -> bool:
     prints = fingerprint(text), fingerprint(declined)
     words = [frozenset(filter(str.isalnum, one)) for one in prints]
     ours, theirs = (one - plain for one, plain in zip(prints, words, strict=True))
-    corrected = _NEGATED in ours ^ theirs or are_rivals(ours, theirs)
+    is_reversed = any(mark.startswith((_NEGATED, _OPERATORS)) for mark in ours ^ theirs)
+    corrected = is_reversed or are_rivals(ours, theirs)
     return overlap(*words) >= least and not corrected
 
 

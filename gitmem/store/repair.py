@@ -50,7 +50,7 @@ def _keep_dropped_cards(store: Store, old: str, new: str, *published: str | None
 
     def base_for(key: str) -> Card:
         """For a card that began here, only its first wording: the team may get a copy of that."""
-        versions = accepted.versions_in(before, key, base.commit)
+        versions = before.versions(key, base.commit)
         first = (Card(one.text, paths=one.paths) for one in versions if id_of(one) == key)
         return base.readable(key) or next(first, Card("(an earlier wording)"))
 

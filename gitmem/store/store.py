@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -152,9 +153,9 @@ class Contents:
         found = [one for t in (Tier.PROJECT, *self.private) if (one := self.in_tier(t, card_id))]
         found = [one for one in found if one.review != Review.RETIRED] or found[:1]
         if found[1:] and found[1].card.text != found[0].card.text:
-            from gitmem.cards.merge import id_of
+            from gitmem.cards.merge import is_reworded
 
-            return found[0] if id_of(found[1].card) == card_id else found[1]
+            return found[1] if is_reworded(found[1].card) else found[0]
         return found[0] if found else None
 
     def in_tier(self, tier: Tier, card_id: str) -> Stored | None:
@@ -166,6 +167,15 @@ class Contents:
             if card
             else None
         )
+
+    def versions_of(self, tier: Tier, card_id: str) -> Iterator[Card]:
+        """A card as it stands in a tier, if it can be read, and then as it has ever been stored."""
+        with suppress(GitmemError):
+            if stored := self.in_tier(tier, card_id):
+                yield stored.card
+                project = (self.drafts, self.accepted.ours, self.accepted.theirs)
+                for snapshot in project if tier == Tier.PROJECT else [self.private[tier]]:
+                    yield from snapshot.versions(card_id)
 
     def in_project(self, card_id: str) -> Stored | None:
         accepted, draft = self.accepted.card(card_id), self.draft(card_id)
@@ -190,9 +200,14 @@ def overlay(accepted: Card | None, draft: Card) -> Card:
     if accepted is None:
         return draft
     from gitmem.cards.fields import to_fields
-    from gitmem.cards.merge import base_of, merge
+    from gitmem.cards.merge import DETAILS, base_of, differing, merge
 
     if (base := base_of(draft)) is None:
-        return accepted  # An unedited copy gives way to the reviewed one.
+        # An unedited copy gives way to the reviewed one, unless someone typed more into it.
+        is_typed = draft.origin in ("person", "agent")
+        added = differing(draft, accepted).intersection(DETAILS) if is_typed else ()
+        if not any(getattr(draft, name) for name in added):
+            return accepted
+        base = draft._replace(**{name: Card._field_defaults[name] for name in DETAILS})
     merged = merge(base, draft, accepted)
     return accepted if merged == accepted else merged._replace(base=to_fields(accepted))

@@ -188,7 +188,7 @@ def test_every_published_commit_is_signed_and_no_hook_signs(team, tmp_path):
     share(a, "Accepted after")
     a.add("Proposed"), a.mem("propose")
     commits = team.remote.git("rev-list", "--all", "--not", "main").split()
-    assert len(commits) == 2 and all("gpgsig" in a.git("cat-file", "-p", one) for one in commits)
+    assert len(commits) == 3 and all("gpgsig" in a.git("cat-file", "-p", one) for one in commits)
     assert "gpgsig" not in a.git("--git-dir=.git/gitmem-drafts.git", "cat-file", "-p", "memory")
 
 
