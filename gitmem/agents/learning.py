@@ -79,7 +79,7 @@ def on_correction(conversation: Conversation) -> str:
     requests = list(standing_requests(prompt))
     # Other clients may put a file's text, or another agent's, in what they call the prompt.
     if requests and conversation.event.agent == Agent.CLAUDE:
-        told = []
+        told: list[str] = []
         for entry in project.index.some(store_requests(project, requests)):
             words = {"id": short_id(entry.id), "text": safe(entry.card.text, 600)}
             said = _STORED.format(**words, check="" if told else _ADD_A_CHECK).strip()
