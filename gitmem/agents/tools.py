@@ -18,7 +18,7 @@ from gitmem.cards.fields import from_fields, to_fields
 from gitmem.cards.injection import commanded
 from gitmem.cards.secrets import redact
 from gitmem.cards.states import Review, Tier, Trust
-from gitmem.checks.mistakes import note
+from gitmem.checks.outcomes import note
 from gitmem.checks.scan import scan
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry

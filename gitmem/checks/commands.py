@@ -6,12 +6,11 @@ from collections.abc import Sequence
 
 from gitmem.index.entry import Entry
 from gitmem.index.index import Index
-from gitmem.index.scans import with_patterns
 
 
 def stopping_cards(index: Index, commands: Sequence[str]) -> list[Entry]:
     """`commands` are simple commands, each less its leading `NAME=value` words."""
-    entries = [entry for entry in with_patterns(index, commands=True) if entry.live]
+    entries = [entry for entry in index.with_patterns(commands=True) if entry.live]
     if not entries:
         return []
     from gitmem.code.patterns import stops

@@ -19,6 +19,7 @@ from gitmem.code import patterns
 from gitmem.code.outline import inside
 from gitmem.code.paths import generated_notice
 from gitmem.code.skipped import Skipped
+from gitmem.code.source import Source, indent_of
 from gitmem.index.entry import Entry
 from gitmem.project import Project
 from gitmem.text import clip
@@ -27,6 +28,7 @@ _HOOK_SECONDS = 1.0  # For one check on one file.
 _FILES_AT_ONCE = 60
 _MINIFIED_LINE = 250  # Characters, on average.
 _LONGEST_LINE = 1_000
+_CONTINUED_LINES = 4
 _MOST_TWINS = 50
 
 
@@ -44,7 +46,7 @@ class Match(NamedTuple):
     is_trigger: bool
     path: str
     line: int
-    code: str  # The line where it starts, as written. It may hold a secret.
+    code: str  # The line where it starts, and those that continue it. It may hold a secret.
     function: str
     words: str  # That line's words, which no formatter changes.
     nth: int  # How many matches with those words come before it in that function.
@@ -180,11 +182,23 @@ def _described(pattern: Pattern, path: str, text: str, rows: Iterable[int]) -> I
 
     for row in (row for row in rows if row < len(source.lines)):
         function, words = inside(source, row), words_at(row)
-        code = source.written[row][:_LONGEST_LINE]
+        code = _statement(source, row)
         above = "".join(map(words_at, source.above(row, 1)))
         nth = seen[function, words]
         yield Match(*pattern[:2], path, row + 1, code, function, words, nth, above)
         seen[function, words] += 1
+
+
+def _statement(source: Source, row: int) -> str:
+    """A line such as `return items` says little without the `.map(…)` below it."""
+    text, depth = source.lines[row].strip(), indent_of(source.lines[row])
+    for line in (source.lines[below] for below in source.below(row, _CONTINUED_LINES)):
+        more = line.strip()
+        goes_on = indent_of(line) > depth or more.startswith((".", "or ", "and ", "||", "&&"))
+        if text.endswith((":", "{", ";")) or not goes_on:
+            break
+        text += more if text.endswith(("(", "[", ".")) or more.startswith(".") else f" {more}"
+    return text[:_LONGEST_LINE]
 
 
 # From the surest sign that two matches are one, to the weakest: code that only moved.

@@ -11,12 +11,14 @@ from gitmem.cards.check import Check
 from gitmem.cards.scope import default_paths, scope_of
 from gitmem.cards.secrets import redact
 from gitmem.checks.matching import Match, Matcher, dismissed_among, not_among, patterns_of
+from gitmem.checks.outcomes import note
 from gitmem.code.patterns import stops
 from gitmem.git.checkout import Checkout, Revision, as_text
 from gitmem.git.history import Change, Commit, existing, read_commits
 from gitmem.history.commits import History
 from gitmem.history.kinds import is_fix
 from gitmem.index.entry import Entry
+from gitmem.index.said import Kind
 from gitmem.project import Project
 from gitmem.text import clip, count
 
@@ -119,12 +121,15 @@ def prove(project: Project, cards: Sequence[Card], tip: str = "") -> list[Proof]
         proofs[at] = Proof(
             cards[at], *((f"{cause}.", "") if name == "check" else ("", f"{cause}."))
         )
-    return [
+    results = [
         proofs[at]._replace(
             card=card, matches=[m._replace(card=card.id) for m in proofs[at].matches]
         )
         for at, card in enumerate(cards)
     ]
+    sound = (proof for proof in results if proof.card.id and not proof.fault and not tip)
+    note(project, Kind.FOUND, ((proof.card, match) for proof in sound for match in proof.matches))
+    return results
 
 
 class _Trial:

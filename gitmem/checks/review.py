@@ -22,7 +22,6 @@ from gitmem.git.staging import staged_changes
 from gitmem.guard.check import describe, undone_in_commit, undone_in_work_tree
 from gitmem.index.entry import Entry
 from gitmem.index.said import Kind, Said
-from gitmem.index.scans import with_patterns
 from gitmem.index.state import StaleLine
 from gitmem.project import Project
 from gitmem.text import clip, one_line
@@ -185,11 +184,14 @@ def _repeated_mistakes(change: Change) -> Iterator[Remark]:
     project = change.project
     if not (entries := _with_patterns(change)):
         return
-    from gitmem.checks.mistakes import note, quiet_checks, repeats_in, taught_by
+    from gitmem.checks.mistakes import repeats_in, taught_by
+    from gitmem.checks.outcomes import note, note_mended, quiet_checks
 
     is_edit = project.in_hook and change.stage == Stage.WORK_TREE
     texts = (change.text_before, change.text_after)
-    found, faults = repeats_in(project, entries, change.paths, *texts, triggers=is_edit)
+    found, faults, present, checked = repeats_in(
+        project, entries, change.paths, *texts, triggers=is_edit
+    )
     matched = [entry for entry, match in found if not match.is_trigger]
     quiet = quiet_checks(project, (entry.card for entry in matched)) if project.in_hook else {}
     fixes = taught_by(project, matched)
@@ -208,6 +210,13 @@ def _repeated_mistakes(change: Change) -> Iterator[Remark]:
             yield Remark(QUIET_CHECK, *place, said, False, entry=entry, details=(advice,))
     if change.stage != Stage.COMMITTED:
         note(project, Kind.CAUGHT, caught)
+    if is_edit:
+        note_mended(
+            project,
+            checked,
+            present,
+            lambda path: path in change.paths and bool(change.text_after(path)),
+        )
     for entry, cause in faults:
         path = next((path for path in change.paths if entry.scope.covers(path)), "")
         said = f"a pattern of {short_id(entry.id)} could not run: {cause}."
@@ -216,16 +225,20 @@ def _repeated_mistakes(change: Change) -> Iterator[Remark]:
 
 def _with_patterns(change: Change) -> list[Entry]:
     """Live cards, and those that held before: a repeat at the fix itself puts its card in doubt."""
-    entries = with_patterns(change.project.index)
+    entries = change.project.index.with_patterns()
     doubted = [
         entry
         for entry in entries
-        if entry.verdict == entry.finding.verdict and not entry.verdict.is_true
-        if entry.trust == Trust.TRUSTED and not entry.card.retired
-        if any(map(entry.scope.covers, change.paths))
+        if is_doubted_by_code(entry) and any(map(entry.scope.covers, change.paths))
     ]
     before = _examined(doubted, Revision(change.project.repo, change.base)) if change.base else []
     return [e for e in entries if e.live] + [e for e in before if e.finding.verdict.is_true]
+
+
+def is_doubted_by_code(entry: Entry) -> bool:
+    """Whether nothing but a change in the code keeps the card from being live."""
+    is_served = entry.trust == Trust.TRUSTED and not entry.card.retired
+    return is_served and entry.verdict == entry.finding.verdict and not entry.verdict.is_true
 
 
 def mistake_remark(entry: Entry, match: Match, fix: str) -> Remark:

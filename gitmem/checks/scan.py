@@ -9,11 +9,13 @@ from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from gitmem.checks.matching import Match, Matcher, Pattern, dismissed_among, patterns_of
-from gitmem.checks.mistakes import note, taught_by
+from gitmem.checks.mistakes import taught_by
+from gitmem.checks.outcomes import note, note_mended
+from gitmem.checks.review import is_doubted_by_code
 from gitmem.git.status import changes_between
 from gitmem.index.entry import Entry
 from gitmem.index.said import Kind
-from gitmem.index.scans import ScanCache, Scanned, with_patterns
+from gitmem.index.scans import ScanCache, Scanned
 from gitmem.project import Project
 
 Progress = Callable[[int, int], object]
@@ -47,15 +49,24 @@ def scan(
     deadline: float = math.inf,
     progress: Progress = lambda done, total: None,
 ) -> Scan:
-    """Run the live cards' checks, or some of them, on what has changed since they last ran."""
-    live = [entry for entry in with_patterns(project.index) if entry.live]
-    if project.on_memory_branch or not (tried := patterns_of(live)):
+    """Run the live cards' checks on what has changed since they last ran.
+
+    Given `ids`, it runs just those cards' checks, even where the code has put one in doubt.
+    """
+    served = [e for e in project.index.with_patterns() if e.live or is_doubted_by_code(e)]
+    chosen = [entry for entry in served if (entry.live if ids is None else entry.id in ids)]
+    if project.on_memory_branch or not patterns_of(chosen):
         return Scan([], {}, True)
     matcher = Matcher(project)
     matcher.deadline = min(deadline, project.deadline)
-    found = _matches(project, matcher, tried, ids, progress)
+    found = _matches(project, matcher, patterns_of(served), {e.id for e in chosen}, progress)
+    checked = {entry.id: entry.card for entry in chosen if entry.id in found}
+    present = [match for matches in found.values() for match in matches]
+    note_mended(
+        project, checked, present, lambda path: os.path.isfile(f"{project.repo.root}/{path}")
+    )
     lessons = []
-    for entry in (entry for entry in live if entry.id in found):
+    for entry in (entry for entry in chosen if entry.id in found):
         matches = sorted(found[entry.id])
         dismissed = dismissed_among(entry.card, matches)
         lessons.append(Lesson(entry, [m for m in matches if m not in dismissed], sorted(dismissed)))
@@ -82,14 +93,14 @@ def _matches(
     project: Project,
     matcher: Matcher,
     patterns: list[Pattern],
-    ids: Collection[str] | None,
+    ids: Collection[str],
     progress: Progress,
 ) -> dict[str, list[Match]]:
     """By card, for each check that ran to the end."""
     cache, status, checkout = ScanCache(project.repo), project.status, project.checkout
     stored = cache.read()
     keys = {pattern.card: _key(pattern, project.settings.ignore) for pattern in patterns}
-    tried = [pattern for pattern in patterns if ids is None or pattern.card in ids]
+    tried = [pattern for pattern in patterns if pattern.card in ids]
     groups: dict[int, list[Pattern]] = {}  # Those last run at one time share their `Status`.
     for pattern in tried:
         last = stored.get(keys[pattern.card])

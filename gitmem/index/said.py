@@ -65,6 +65,9 @@ class Kind(StrEnum):
     FOUND = "found"
     CAUGHT = "caught"
     DISMISSED = "dismissed"
+    MENDED = "mended"
+    RESTORED = "restored"  # A fix that was undone is whole again.
+    DISTILLED = "distilled"  # The user's own agent read or wrote this many tokens of distilling.
     # What a conversation notes for its later hooks. Nothing was said, and `detail` has the rest.
     NOTE = "note"
 

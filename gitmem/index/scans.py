@@ -6,28 +6,12 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gitmem.cards.card import Card
-from gitmem.cards.check import Check
 from gitmem.database import Database, unpack
 from gitmem.git.repo import Repo
 from gitmem.git.status import Status
-from gitmem.index.entry import Entry
-from gitmem.index.index import Index
 
 _WAIT_SECONDS = 5
 _SCHEMA = "CREATE TABLE scans (status TEXT, results TEXT)"
-
-
-def with_patterns(index: Index, *, commands: bool = False) -> list[Entry]:
-    """The cards, live or not, with a trigger or a check of code; or those that check commands."""
-    check, trigger = (f"$[{Card._fields.index(name)}]" for name in ("check", "trigger"))
-    parts = ("command",) if commands else ("match", "rule")
-    places = [f"{check}[{Check._fields.index(part)}]" for part in parts]
-    places += [] if commands else [trigger]
-    sql = (
-        f"SELECT id FROM cards WHERE {' OR '.join('length(json_extract(card, ?))' for _ in places)}"
-    )
-    return index.some(key for (key,) in index.database.rows(sql, *places))
 
 
 class Scanned(NamedTuple):

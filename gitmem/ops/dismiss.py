@@ -7,7 +7,7 @@ from gitmem.admit.validate import validate
 from gitmem.cards.card import Card, short_id
 from gitmem.cards.fields import split_place
 from gitmem.checks.matching import dismissing
-from gitmem.checks.mistakes import note
+from gitmem.checks.outcomes import note
 from gitmem.checks.scan import scan
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
@@ -25,8 +25,8 @@ def dismiss(project: Project, place: str, why: str, card_id: str = "", folder: s
     if not (reason := one_line(why)):
         raise GitmemError("say why the match is harmless", "The card's reviewers will read it.")
     spot = (from_root(typed, project.repo.root, folder), line)
-    ids = [project.index.find(card_id).id] if card_id else None
-    lessons = scan(project, ids).checked
+    entries = [project.index.find(card_id)] if card_id else project.index.with_patterns()
+    lessons = scan(project, [e.id for e in entries if e.scope.covers(spot[0])]).checked
     found = [(les, m) for les in lessons for m in les.matches if (m.path, m.line) == spot]
     if not found:
         is_done = any((m.path, m.line) == spot for lesson in lessons for m in lesson.dismissed)

@@ -114,3 +114,36 @@ def test_a_teammate_s_bad_pattern_is_named_and_the_others_still_run(stores):
     remarks = stores.json("check", "--uncommitted")
     assert places(remarks) == ["src/c.py:2"]
     assert {r["card"] for r in remarks if r["rule"] == "bad-pattern"} == {"behind", "vue"}
+
+
+def edit(clone, files, session="one"):
+    clone.write(files)
+    tool = {"tool_name": "Edit", "tool_input": {"file_path": str(clone.path / next(iter(files)))}}
+    return clone.hook("PostToolUse", session_id=session, **tool)
+
+
+def test_only_what_was_observed_is_counted(stores):
+    def counts():
+        seen = stores.json("status")["evidence"]
+        return seen["bugs_found"], seen["repeats_stopped"], seen["repeats_committed"]
+
+    stores.mem("scan")
+    stores.write({"src/a.py": LOAD.replace("(path).", "(str(path)).")})  # Still the mistake.
+    assert counts() == (0, 0, 0)
+    stores.commit("Lock", {"src/a.py": LOAD.replace("(path).", "(path, lock=True).")})
+    edit(stores, {"src/c.py": DROP})
+    edit(stores, {"src/c.py": DROP.replace("(name).", "(name, lock=True).")})
+    assert counts() == (1, 1, 0)
+    stores.commit("Add c")
+    stores.git("checkout", "-qb", "side")
+    edit(stores, {"src/save.py": "open_store(1, lock=True)\nopen_store(2)\n"})
+    stores.commit("Save more")
+    assert counts() == (1, 1, 1)
+    [card] = stores.json("list")
+    assert "matched 4 lines (2 mended, 1 committed anyway)" in stores.mem("show", card["id"]).stdout
+    stores.git("checkout", "-q", "main")  # The line is absent here, but nobody mended it.
+    assert counts() == (1, 1, 0)
+    shown = stores.mem("status").stdout
+    assert (
+        "1 bug found and mended, 1 repeat caught and mended" in shown and "1 line, which" in shown
+    )

@@ -13,15 +13,13 @@ Examples:
 
 from __future__ import annotations
 
-import json
 import os
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
 from gitmem.cards.card import short_id
 from gitmem.cards.states import TIER_NAMES, Tier, Verdict
 from gitmem.cli.cards import facts, show_entries, withholding
-from gitmem.cli.commands.parser import field_options, given_fields, json_option, read_input
+from gitmem.cli.commands.parser import field_options, given_fields, json_option, read_records
 from gitmem.cli.output import say, show
 from gitmem.cli.summary import say_template_fault
 from gitmem.clients import has_agent_hooks
@@ -54,7 +52,7 @@ def run(args: Namespace) -> int:
     if (args.text is None) == (args.file is None):
         raise GitmemError("give the card's text, or --from FILE", "See `git mem add -h`.")
     given = given_fields(args)
-    records = {0: given} if args.file is None else _read_records(args.file)
+    records = {0: given} if args.file is None else read_records(args.file)
     project = open_project()
     try:
         # A file's paths are from the root, wherever the command is typed.
@@ -85,38 +83,6 @@ def run(args: Namespace) -> int:
         say(f'{name} may contradict {rival}: "{clip(other.card.text, 200)}"')
         say(f"Agents are told both. To replace it: git mem edit {name} --supersedes {rival}")
     return 0
-
-
-def _read_records(name: str) -> dict[int, dict[str, Any]]:
-    """Each object of a JSON Lines file, by line number."""
-    records = {}
-    for number, line in enumerate(read_input(name).split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            records[number] = json.loads(line, object_pairs_hook=_without_repeats)
-            if not isinstance(records[number], dict):
-                raise ValueError("not an object")
-        except (ValueError, RecursionError) as error:
-            cause = (
-                f"not valid JSON ({error.msg})"
-                if isinstance(error, json.JSONDecodeError)
-                else error
-            )
-            hint = 'Give one object a line, such as {"text": "…", "paths": ["src/"]}.'
-            raise GitmemError(f"{name}:{number}: {cause}", hint) from None
-    if not records:
-        raise GitmemError(f"{name} holds no cards")
-    return records
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key {key!r} appears twice")
-        found[key] = value
-    return found
 
 
 def _describe(project: Project, entry: Entry, verb: str) -> None:

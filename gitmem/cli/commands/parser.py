@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import json
 import sys
 from functools import partial
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from gitmem.cli.commands import load
 from gitmem.cli.output import width
@@ -86,3 +87,35 @@ def read_input(name: str) -> str:
     if len(data) > MAX_INPUT_BYTES:
         raise GitmemError(f"{name} is larger than the limit of {MAX_INPUT_BYTES:,} bytes")
     return as_utf8(data, name)
+
+
+def read_records(name: str) -> dict[int, dict[str, Any]]:
+    """Each object of a JSON Lines file, by line number."""
+    records = {}
+    for number, line in enumerate(read_input(name).split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            records[number] = json.loads(line, object_pairs_hook=_without_repeats)
+            if not isinstance(records[number], dict):
+                raise ValueError("not an object")
+        except (ValueError, RecursionError) as error:
+            cause = (
+                f"not valid JSON ({error.msg})"
+                if isinstance(error, json.JSONDecodeError)
+                else error
+            )
+            hint = 'Give one object a line, such as {"text": "…", "paths": ["src/"]}.'
+            raise GitmemError(f"{name}:{number}: {cause}", hint) from None
+    if not records:
+        raise GitmemError(f"{name} holds no cards")
+    return records
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {key!r} appears twice")
+        found[key] = value
+    return found

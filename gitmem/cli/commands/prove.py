@@ -16,8 +16,7 @@ from argparse import ArgumentParser, Namespace
 from gitmem.cards.card import short_id
 from gitmem.checks.proof import prove
 from gitmem.cli.cards import hanging
-from gitmem.cli.commands.add import _read_records
-from gitmem.cli.commands.parser import json_option
+from gitmem.cli.commands.parser import json_option, read_records
 from gitmem.cli.output import say, show_json
 from gitmem.errors import GitmemError
 from gitmem.ops.add import prove_drafts
@@ -38,7 +37,7 @@ def run(args: Namespace) -> int:
         raise GitmemError("give cards' ids, or --from FILE")
     project = open_project(network=True)
     if args.file:
-        records = _read_records(args.file)
+        records = read_records(args.file)
         labels = [f"line {number}" for number in records]
         proofs = prove_drafts(project, list(records.values()))
     else:

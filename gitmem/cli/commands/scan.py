@@ -17,7 +17,7 @@ from argparse import ArgumentParser, Namespace
 
 from gitmem.cards.card import short_id
 from gitmem.cards.secrets import redact
-from gitmem.checks.mistakes import quiet_checks
+from gitmem.checks.outcomes import quiet_checks
 from gitmem.checks.review import mistake_remark
 from gitmem.checks.scan import Lesson, Scan, note_found, scan
 from gitmem.cli.cards import hanging, lesson
@@ -26,7 +26,6 @@ from gitmem.cli.formats import FORMATS
 from gitmem.cli.output import say, show, show_json
 from gitmem.cli.progress import ProgressBar
 from gitmem.errors import GitmemError
-from gitmem.index.scans import with_patterns
 from gitmem.project import Project, open_project
 from gitmem.text import clip, count, one_line
 
@@ -89,14 +88,16 @@ def _show_lesson(found: Lesson, quiet: str) -> None:
 def _say_summary(project: Project, result: Scan, ids: list[str] | None) -> None:
     for card, cause in result.faults.items():
         say(f"The check of {short_id(card)} could not run: {one_line(cause)}.")
-    checks = [e for e in with_patterns(project.index) if e.card.check and not e.card.retired]
-    if withheld := sum(not e.live for e in checks if ids is None or e.id in ids):
+    ran = {found.entry.id for found in result.checked} | result.faults.keys()
+    cards = [e.card for e in project.index.with_patterns() if ids is None or e.id in ids]
+    checks = [card for card in cards if card.check and not (card.check.command or card.retired)]
+    if withheld := sum(card.id not in ran for card in checks):
         say(f"Not run: the check of {count(withheld, 'withheld card')}. See `git mem verify`.")
     dismissed = sum(len(found.dismissed) for found in result.checked)
-    aside = f", and {dismissed:,} dismissed" if dismissed else ""
+    aside = f" ({dismissed:,} dismissed)" if dismissed else ""
     if result.total:
         lines, lessons = count(result.total, "line"), count(len(result.lessons), "lesson")
-        say(f"Open: {lines} that may repeat the mistake of {lessons}{aside}.")
+        say(f"Your history says that {lines} may be wrong, by {lessons}{aside}.")
         say('Mend each, or if it is harmless: git mem scan --dismiss PATH:LINE --why "…"')
     elif result.checked:
         say(f"Ran {count(len(result.checked), 'check')}: no open match{aside}.")

@@ -11,6 +11,7 @@ from argparse import ArgumentParser, Namespace
 
 from gitmem.cards.card import Card, short_id
 from gitmem.cards.fields import to_fields
+from gitmem.checks.evidence import card_evidence
 from gitmem.cli.cards import hanging, show_evidence, withholding
 from gitmem.cli.commands.parser import json_option
 from gitmem.cli.output import say, show_json
@@ -29,10 +30,15 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     project = open_project()
     entry = project.index.find(args.id)
+    seen = card_evidence(project, entry.id)
     if args.json:
-        show_json(to_fields(entry.card) | entry.summary())
+        show_json(to_fields(entry.card) | entry.summary() | {"observed": seen._asdict()})
         return 0
-    for label, text in _rows(project, entry):
+    for label, text in (
+        *_rows(project, entry),
+        ("observed", seen.describe()),
+        ("quiet", seen.quiet),
+    ):
         if text:
             hanging(label, text, indent=_LABEL_WIDTH)
     show_evidence(entry, project.checkout)

@@ -7,8 +7,11 @@ Examples:
 
 from __future__ import annotations
 
+import time
 from argparse import ArgumentParser, Namespace
 
+from gitmem.checks.evidence import evidence
+from gitmem.checks.scan import Scan
 from gitmem.cli.cards import hanging
 from gitmem.cli.commands.parser import json_option
 from gitmem.cli.output import say, show_json
@@ -24,6 +27,8 @@ from gitmem.render.rules import last_rendered
 from gitmem.stale.check import stale_lines
 from gitmem.text import count
 
+_SCAN_SECONDS = 2
+
 
 def configure(parser: ArgumentParser) -> None:
     json_option(parser)
@@ -36,11 +41,14 @@ def run(args: Namespace) -> int:
     ahead, behind = _distance(project)
     unreadable, guarded = say_problems(project), count_guarded(project)
     spend = read_spend(project.repo)
+    seen = evidence(project, deadline=time.monotonic() + _SCAN_SECONDS)
     if args.json:
         where = {"ref": policy.ref, "remote": policy.remote, "shared": policy.shared}
         where |= {"ahead": ahead, "behind": behind, "review_required": policy.review_required}  # type: ignore[dict-item]
         rules = rendered and rendered._asdict()
         figures = {"unreadable": unreadable, "fixes_guarded": guarded, "distill": spend._asdict()}
+        figures["open_matches"] = seen.scan.total if seen.scan.finished else None
+        figures["evidence"] = seen.summary()
         show_json(tally._asdict() | figures | {"store": where, "rules": rules})
         return 0
     place = f"{policy.ref.removeprefix('refs/heads/')}, "
@@ -51,6 +59,9 @@ def run(args: Namespace) -> int:
         project, tally, rendered, guarded, len(stale_lines(project, quick=True))
     ) | sharing_rows(project)
     rows |= {
+        "Open matches": _open_matches(seen.scan),
+        "Helped": seen.helped() and f"{seen.helped()}, in this clone since {seen.since}",
+        "Tokens": seen.cost() and f"{seen.cost()} since {seen.since}",
         "Private": listed(private),
         "Kept on": "; ".join(filter(None, (place, listed(distance)))),
         "Distilling": _spent(spend, is_automatic(project.repo)),
@@ -62,6 +73,15 @@ def run(args: Namespace) -> int:
     is_synced = bool(rendered and has_read) or project.on_memory_branch
     say(next_step(project, tally, is_synced=is_synced, asked=True))
     return 0
+
+
+def _open_matches(scanned: Scan) -> str:
+    if not scanned.finished:
+        return "not counted yet: run `git mem scan`"
+    parts = [f"{count(scanned.total, 'line')}, which `git mem scan` lists"] if scanned.total else []
+    if scanned.faults:
+        parts.append(f"{count(len(scanned.faults), 'check')} cannot run")
+    return "; ".join(parts) or ("none" if scanned.checked else "")
 
 
 def _spent(spend: Spend, automatic: bool) -> str:
