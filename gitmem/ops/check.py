@@ -26,7 +26,7 @@ from gitmem.index.answers import answers_in
 from gitmem.ops.answers import fault_in
 from gitmem.ops.check_cards import check_cards, failed_proofs
 from gitmem.project import Project
-from gitmem.settings import MAX_SETTINGS_BYTES, SETTINGS_FILE, Settings, parse_settings
+from gitmem.settings import Settings, settings_at
 from gitmem.stale.check import stale_lines
 from gitmem.store.card_ref import CARDS_FOLDER
 from gitmem.text import clip
@@ -36,7 +36,7 @@ def check(repo: Repo, head: str | None, base: str | None) -> list[Remark]:
     """Check the memory that is named or checked out, or else the code's change since `base`."""
     project, tip, base = Project(repo), head and repo.commit(head), base and repo.commit(base)
     # A pull request does not get to choose the settings that it is checked under.
-    project.settings = _settings_at(repo, base) if base else Settings()
+    project.settings = settings_at(repo, base) if base else Settings()
     project.update_index()
     if tip and not _is_memory(project, tip):
         raise GitmemError(f"{head} holds code, not cards", "Check it out, and give --base.")
@@ -68,11 +68,6 @@ def check_uncommitted(project: Project) -> list[Remark]:
         if remark.rule not in (COUPLING, STALE_LINE)
         if (remark.rule, remark.card, remark.commit, remark.mark) not in named
     ]
-
-
-def _settings_at(repo: Repo, commit: str) -> Settings:
-    data = repo.objects.read(f"{commit}:{SETTINGS_FILE}", MAX_SETTINGS_BYTES)
-    return parse_settings(data, f"{commit[:10]}:{SETTINGS_FILE}")
 
 
 def _is_memory(project: Project, commit: str) -> bool:

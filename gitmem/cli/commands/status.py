@@ -24,6 +24,7 @@ from gitmem.git.log import ahead_and_behind
 from gitmem.guard.fixes import count_guarded
 from gitmem.project import Project, open_project
 from gitmem.render.rules import last_rendered
+from gitmem.setup.doctor import lost_set_up
 from gitmem.stale.check import stale_lines
 from gitmem.text import count
 
@@ -42,6 +43,7 @@ def run(args: Namespace) -> int:
     unreadable, guarded = say_problems(project), count_guarded(project)
     spend = read_spend(project.repo)
     seen = evidence(project, deadline=time.monotonic() + _SCAN_SECONDS)
+    broken = lost_set_up(project)
     if args.json:
         where = {"ref": policy.ref, "remote": policy.remote, "shared": policy.shared}
         where |= {"ahead": ahead, "behind": behind, "review_required": policy.review_required}  # type: ignore[dict-item]
@@ -49,7 +51,11 @@ def run(args: Namespace) -> int:
         figures = {"unreadable": unreadable, "fixes_guarded": guarded, "distill": spend._asdict()}
         figures["open_matches"] = seen.scan.total if seen.scan.finished else None
         figures["evidence"] = seen.summary()
-        show_json(tally._asdict() | figures | {"store": where, "rules": rules})
+        show_json(
+            tally._asdict()
+            | figures
+            | {"store": where, "rules": rules, "broken": [f.what for f in broken]}
+        )
         return 0
     place = f"{policy.ref.removeprefix('refs/heads/')}, "
     place += f"shared on {policy.remote}" if policy.shared else "not shared"
@@ -69,6 +75,8 @@ def run(args: Namespace) -> int:
     for label, text in rows.items():
         if text:
             hanging(label, text, indent=LABEL_WIDTH)
+    for fault in broken:
+        hanging("Broken", f"{fault.what}. `git mem doctor` gives the fix.", indent=LABEL_WIDTH)
     has_read = project.index.state.mined or not project.status.head
     is_synced = bool(rendered and has_read) or project.on_memory_branch
     say(next_step(project, tally, is_synced=is_synced, asked=True))
