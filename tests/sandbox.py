@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 from gitmem.git.repo import Repo
@@ -40,6 +41,14 @@ def checked(done, code):
     assert code in (None, done.returncode), f"{done.args}: {done.stdout}{done.stderr}"
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+def wait_for(condition):
+    """Wait for something that a process in the background does."""
+    deadline = time.monotonic() + TIMEOUT / 3
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 class Clone:

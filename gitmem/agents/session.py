@@ -23,6 +23,7 @@ from gitmem.index.said import Kind, Said
 from gitmem.programs import start_detached
 from gitmem.project import Project
 from gitmem.store.session import has_expired, session_path, sweep_sessions
+from gitmem.team.automatic import SHARE_SETTING, keep_in_step, question_for_agent
 from gitmem.text import clip, count
 
 _BRIEF_TOKENS = 800
@@ -55,7 +56,9 @@ def on_start(conversation: Conversation) -> Reply:
     sync(project)
     if project.on_memory_branch:
         return Reply()
-    return Reply(joined(_brief(conversation, len(waiting)), _for_every_file(conversation)))
+    reply = Reply(joined(_brief(conversation, len(waiting)), _for_every_file(conversation)))
+    keep_in_step(project)
+    return reply
 
 
 def on_subagent_start(conversation: Conversation) -> Reply:
@@ -111,7 +114,9 @@ def _housekeeping(project: Project, conversations: int) -> list[str]:
     index, lines = project.index, _open_matches(project)
     pending = index.select(pending=True, live=True)
     drafts = [entry for entry in pending if entry.is_renderable or entry.waits_for_pattern]
-    if drafts:
+    if question := question_for_agent(project):
+        lines.append(f"- {question}")
+    elif drafts and not project.repo.flag(SHARE_SETTING):
         lines.append(f"- Waiting for the user's `git mem review`: {count(len(drafts), 'draft')}.")
     withheld = (Verdict.DOUBTFUL, Verdict.CONFLICT)
     # Much that is mined from old commits was never true here, and is no news. No text is quoted.
@@ -163,6 +168,7 @@ def on_end(conversation: Conversation) -> Reply:
         )
     if conversation.project.index.state.indexed:
         conversation.refreshed()  # Some rules may have been hidden for a nested worktree.
+        keep_in_step(conversation.project, ending=True)
     return Reply()
 
 
