@@ -141,11 +141,18 @@ def generated_notice(text: str) -> int | None:
 
 
 def _is_under(path: str, anywhere: Set[str], at_top: Set[str] = frozenset()) -> bool:
+    folders, tops = _folders(path[: path.rfind("/") + 1])
+    return not anywhere.isdisjoint(folders) or not at_top.isdisjoint(tops)
+
+
+@cache
+def _folders(parent: str) -> tuple[list[str], list[str]]:
+    """The names in a folder's path, and those of them that are at the top of a package."""
     # What lies below `src/main/java/` is a package's name, whatever it says.
-    folders = re.sub(_PACKAGES, "src/", path.lower()).split("/")[:-1]
+    folders = re.sub(_PACKAGES, "src/", parent.lower()).split("/")[:-1]
     tops = folders[:1]
     if tops and tops[0] in _WORKSPACES:
         tops += folders[2:3]
     elif tops and tops[0] in ("doc", "docs"):
         tops = folders
-    return not anywhere.isdisjoint(folders) or not at_top.isdisjoint(tops)
+    return folders, tops

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import IO, NamedTuple, cast
@@ -12,6 +13,7 @@ from gitmem.git.checkout import as_text
 from gitmem.git.repo import Repo, complaint, decode
 
 MAX_MESSAGE = 64_000  # Characters. Paragraphs past this are not read.
+_MARGIN = 1000  # Characters of context that a diff is given, to choose among equal hunks.
 _AS_STORED = {"GIT_NO_REPLACE_OBJECTS": "1"}  # Replacements are local, and would split clones.
 # Each option that git config could otherwise change is spelled out.
 _LOG = (
@@ -212,13 +214,22 @@ def diff_of_texts(change: Change, text_of: Callable[[str], str | None]) -> FileD
 def diff_lines(old: str, new: str) -> tuple[Hunk, ...]:
     import pygit2
 
+    # Most of a file is the same on both sides, and need not be split into lines.
+    sizes = range(1, min(len(old), len(new)) + 1)
+    same = bisect(sizes, False, key=lambda size: not new.startswith(old[:size]))
+    start = old.rfind("\n", 0, max(same - _MARGIN, 0)) + 1
+    skipped, old, new = old.count("\n", 0, start), old[start:], new[start:]
+    sizes = range(1, min(len(old), len(new)) + 1)
+    same = bisect(sizes, False, key=lambda size: not new.endswith(old[-size:]))
+    if end := old.find("\n", len(old) - same + _MARGIN) + 1:
+        old, new = old[:end], new[: len(new) - (len(old) - end)]
     old_lines, new_lines = old.split("\n"), new.split("\n")
     patch = pygit2.Patch.create_from(old.encode(), new.encode(), context_lines=0)
     return tuple(
         Hunk(
-            hunk.old_start,
+            skipped + hunk.old_start,
             tuple(old_lines[hunk.old_start - 1 : hunk.old_start - 1 + hunk.old_lines]),
-            hunk.new_start,
+            skipped + hunk.new_start,
             tuple(new_lines[hunk.new_start - 1 : hunk.new_start - 1 + hunk.new_lines]),
         )
         for hunk in patch.hunks

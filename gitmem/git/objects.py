@@ -21,16 +21,24 @@ class Objects:
 
     def read(self, name: str, limit: int = MAX_BLOB_BYTES) -> bytes | None:
         """The blob named by an id or `REV:PATH`; None if absent or larger than `limit`."""
-        found = self.describe(name)
-        if found is None or found[1] != "blob" or found[2] > limit:
+        found = self._look_up("contents", name)
+        if found is None or self._process is None:
             return None
-        return self.read_many([found[0]])[found[0]]
+        if found[2] > limit:
+            self._process.kill()  # Quicker than reading what git has begun to send.
+            self._process = None
+            return None
+        data = cast("IO[bytes]", self._process.stdout).read(found[2] + 1)[:-1]
+        return data if found[1] == "blob" else None
 
     def describe(self, name: str) -> tuple[str, str, int] | None:
         """An object's id, type and size; None if absent."""
-        if "\n" in name:
+        return self._look_up("info", name)
+
+    def _look_up(self, command: str, name: str) -> tuple[str, str, int] | None:
+        if not name or "\n" in name:
             return None
-        header = self._ask([f"info {name}"]).readline()
+        header = self._ask([f"{command} {name}"]).readline()
         if not header:
             # Older git dies on a partial clone's missing blob when it may not fetch.
             self._process = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ class FixHunk(NamedTuple):
     below: Sequence[str]
 
 
+@lru_cache(maxsize=50_000)
 def key_of(line: str) -> bytes:
     """A line without layout or comment: `if (a == 'b') { // why` gives `ifa==b`."""
     has_mark = "/" in line or "*" in line or "#" in line or "<!" in line

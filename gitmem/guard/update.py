@@ -30,7 +30,8 @@ _BATCH = 200
 _MAX_FILES = 12  # A commit that edits more source files is a sweep.
 _MAX_LINES = 120  # A file with more changed lines of code was rewritten.
 _MAX_CHARACTERS = 20_000
-_CONTEXT = 3
+_CONTEXT = 3  # Lines of code on each side of a hunk,
+_CONTEXT_REACH = 30  # looked for among this many lines.
 _IMPORT = (
     r"\s*(?:import\b(?![.(])|from \S+ import |\} from |#\s*include\b|(?:pub )?use [\w:]+(?:::|;))"
     r'|\t(?:\w+ )?"[\w./-]+"$'
@@ -156,24 +157,24 @@ def file_hunks(diff: FileDiff) -> list[FixHunk]:
     size = sum(len(hunk.removed) + len(hunk.added) for hunk in diff.hunks)
     if size > 3 * _MAX_LINES or generated_notice(diff.new_text) is not None:
         return []
-    old, new = diff.old_text.split("\n"), diff.new_text.split("\n")
-    spans: list[list[int]] = []
+    new = diff.new_text.split("\n")
+    spans: list[tuple[int, int, list[str]]] = []  # Rows of the new text, and what stood there.
     for hunk in diff.hunks:
         # A side with no lines is numbered by the line before it.
-        was, now = hunk.old_start - bool(hunk.removed), hunk.new_start - bool(hunk.added)
-        ends = [was + len(hunk.removed), now + len(hunk.added)]
-        if spans and now - spans[-1][3] <= _CONTEXT:
-            spans[-1][2:] = ends
-        else:
-            spans.append([was, now, *ends])
+        start = hunk.new_start - 1 if hunk.added else hunk.new_start
+        end, removed = start + len(hunk.added), list(hunk.removed)
+        if spans and start - spans[-1][1] <= _CONTEXT:
+            first, last, earlier = spans.pop()
+            start, removed = first, earlier + new[last:start] + removed
+        spans.append((start, end, removed))
     hunks = [
         FixHunk(
-            _context(reversed(new[max(now - 30, 0) : now]))[::-1],
-            old[was:was_end],
-            new[now:now_end],
-            _context(new[now_end : now_end + 30]),
+            _context(reversed(new[max(start - _CONTEXT_REACH, 0) : start]))[::-1],
+            removed,
+            new[start:end],
+            _context(new[end : end + _CONTEXT_REACH]),
         )
-        for was, now, was_end, now_end in spans
+        for start, end, removed in spans
     ]
     hunks = [hunk for hunk in hunks if _code(hunk.removed) != _code(hunk.added)]
     lines = [line for hunk in hunks for line in _code((*hunk.removed, *hunk.added))]

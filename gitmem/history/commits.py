@@ -37,8 +37,8 @@ _VERDICT_WORDS = ("confirms:", "retires:", "revert", "backs out", "amend! ")
 _VERDICT_DEPTH = 5000  # First parents that are searched for them.
 _BATCH = 250
 _WAIT_SECONDS = 10  # No transaction here reads a diff, so none is long.
-# A place has no `position` if it is older than the window. `is_fix` is null until the commit's
-# changes have been listed.
+# The first window's positions run down from 0, later commits' up, and older ones have none.
+# `is_fix` is null until the commit's changes have been listed.
 _SCHEMA = """
 CREATE TABLE cursor (only INTEGER PRIMARY KEY, value TEXT);
 CREATE TABLE places (id TEXT PRIMARY KEY, under_head INT, position INT);
@@ -160,9 +160,9 @@ class History:
 
         They are looked for at some depth, and back to the day `since` if that is further.
         """
-        if unread := self._ids("position NOT NULL AND has_verdict IS NULL"):
-            self._store(read_commits(self.repo, unread, changes=False))
         self._at_head(lambda: self._search(since))
+        if unread := self._ids("position > 0 AND has_verdict IS NULL"):
+            self._store(read_commits(self.repo, unread, changes=False))
         ids = self._ids(f"has_verdict {_NEWEST_FIRST}")
         found = self._load(ids)
         return [found[key] for key in ids if key in found]
@@ -269,7 +269,7 @@ class History:
         if moved is None or len(moved.gained) > WINDOW:
             self._database.run("DELETE FROM places")
             self._database.run("DELETE FROM commits")
-            self._place(self._window())
+            self._place(self._window(), top=0)
             self._save(_Cursor(self.head, sorted(self._boundary)))
             return
         self._database.rows_in("UPDATE places SET under_head = 0 WHERE id IN (?)", moved.lost)
@@ -284,14 +284,15 @@ class History:
         plain = [row for row, parents in enumerate(walked.values()) if len(parents) < 2]
         return list(walked)[: plain[WINDOW - 1] + 1 if len(plain) >= WINDOW else None]
 
-    def _place(self, ids: Sequence[str]) -> None:
-        """Put these commits, given newest first, above all others."""
-        top = (self._database.value("SELECT max(position) FROM places") or 0) + len(ids)
+    def _place(self, ids: Sequence[str], top: int | None = None) -> None:
+        """Put these commits, given newest first, at `top` and below, or else above all others."""
+        if top is None:
+            top = (self._database.value("SELECT max(position) FROM places") or 0) + len(ids)
         rows = ((key, top - row) for row, key in enumerate(ids))
         self._database.run_each("REPLACE INTO places VALUES (?, 1, ?)", rows)
 
     def _search(self, since: str) -> None:
-        """Find the verdicts that are older than the window, unless that has been done."""
+        """Have git find the verdicts in the first window and below it, unless it has."""
         cursor, found = self._cursor(), []
         searched = cursor.searched_since
         if searched and not "" < since < searched:

@@ -28,8 +28,8 @@ _CLOSES_BUG = (
     r"|^bug: |^(?:reported|spotted|found|pointed out)[- ]by\b"
 )
 _HOUSEKEEPING = (
-    r"(?ai)\b(?:typos?|spelling|lint(?:er|ing)?|clippy|\w*fmt|unused imports?)\b"
-    r"|\bfix(?:e[sd])?:? (?:\w+ )?(?:comments?|docs?|warnings?|formatting|tests?)$"
+    r"(?ai)\b(?:typos?|spelling|lint(?:er|ing)?|clippy)\b"
+    r"|\bfix(?:e[sd])?:? (?:\w+ )?(?:comments?|docs?|warnings?|tests?)$"
     r"|^(?:docs?|tests?|ci)\b[^ ]*:|^\w+\((?:deps[\w-]*|ci|docs?|tests?|e2e)\)|错别字|拼写"
 )
 _PREFIX = r"(?:\[[^\]]*\] ?|[^\s:：]+(?:, ?[^\s:：]+)*[:：] ?)??"  # As in `http: ` or `[core] `.
@@ -39,7 +39,7 @@ _OTHER_WORK = (
     r"|renam|remov|delet|deprecat|mov|migrat|split|extract|simplif|clean|tidy|optimi[sz]|speed"
     r"|bump|updat|upgrad|document|release)"
 )
-_SMALL_FIX = 3  # Files of code. With more, a changed test is as likely to cover a feature.
+_SMALL_FIX = 5  # Files of code. With more, a changed test is as likely to cover a feature.
 _ASKS_FOR_FIX = (
     r"(?ai)\b(?:(?:does|do|is|are|did)(?:n'?t| not) work\w*|not working|stopped working"
     r"|fail(?:s|ing|ure)|throws|traceback|stack ?trace|debug)\b|\w(?:Error|Exception)\b|报错|出错"
@@ -110,7 +110,7 @@ def is_fix(commit: Commit, *, asked: bool = False) -> bool:
     if re.match(_OTHER_WORK, subject) or any(change.status != "M" for change in code):
         return False
     has_test = any(map(is_test, commit.paths))
-    return bool(re.search(_SYMPTOM, body)) or (has_test and len(code) <= _SMALL_FIX)
+    return bool(re.search(_SYMPTOM, f"{subject}\n{body}")) or (has_test and len(code) <= _SMALL_FIX)
 
 
 def asks_for_fix(request: str) -> bool:
