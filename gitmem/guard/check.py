@@ -116,8 +116,9 @@ class _Change:
             if time.monotonic() < deadline and (touched := edits.touching(fix)):
                 from gitmem.guard.detect import undoing
 
-                if one := undoing(touched, fix, edits):
-                    found[commit] = one
+                is_inferred = any(known.is_inferred for known, _ in index.still_present([commit]))
+                if undone := undoing(touched, fix, edits, only_exact=is_inferred):
+                    found[commit] = undone
         return found
 
     def _committed(self, path: str) -> str:

@@ -12,15 +12,10 @@ from gitmem.guard.edited import Edits, Touched
 from gitmem.guard.hunks import FixHunk
 from gitmem.guard.tokens import Difference, code_of, combined, is_name, pairs, share, tokens
 
-_NEARLY_ALL = 0.9
-_MOST = 0.7
+_MOST = 0.6
 _SOME = 0.35
-_MOST_NAMES = 0.6
-_MINOR = 0.15  # Less of a fix than this counts only if it is undone line for line.
-_NEARBY_TOKENS = 12  # What a rewording may add or drop around a fix.
-_OTHER_TOKENS = 20  # What else a change may hold, before it is a rework...
-_OTHER_TOKENS_IF_WHOLE = 50  # ...and how much more, if it undoes all of the fix.
-_REWRITE_TOKENS = 300  # With more other code deleted, even an exact removal is part of a rewrite.
+_NEARBY_TOKENS = 12  # What else a change may add or drop, before it is a rework...
+_REWORDING_TOKENS = 50  # ...and how much more, if it undoes all of the fix.
 
 
 class Undoing(NamedTuple):
@@ -30,21 +25,27 @@ class Undoing(NamedTuple):
 
 
 def undoing(
-    touched: Sequence[Touched], fix: Sequence[tuple[str, FixHunk]], edits: Edits
+    touched: Sequence[Touched],
+    fix: Sequence[tuple[str, FixHunk]],
+    edits: Edits,
+    *,
+    only_exact: bool = False,
 ) -> Undoing | None:
-    """How the change undoes a fix, given all its hunks and those that the change touched."""
+    """How the change undoes a fix, given all its hunks and those that the change touched.
+
+    With `only_exact`, it counts only if all of the fix is undone, line for line.
+    """
     parts = [_difference(path, hunk) for path, hunk in fix]
     whole = combined(parts)
-    places = sorted((_Place(one, whole) for one in touched), key=lambda place: -place.fix.size)
+    places = sorted((_Place(at, whole) for at in touched), key=lambda place: -place.fix.size)
     restored = [place for place in places if place.is_reversed()]
     dropped = [place for place in places if place not in restored and place.is_dropped(edits)]
     undone = restored + ([] if any(place.is_deleted_whole() for place in places) else dropped)
     size = sum(part.size for part in parts)
     part = sum(place.fix.size for place in undone) / size
     exact = sum(place.fix.size for place in undone if place.is_exact()) / size
-    if exact < _NEARLY_ALL and ((not exact and part < _MINOR) or _is_rework(edits, whole, part)):
-        return None
-    if not restored and _others(edits, whole)[0] > _REWRITE_TOKENS:
+    is_enough = exact > 0 or part >= _SOME
+    if exact < 1 and (only_exact or not is_enough or _is_rework(edits, whole, part)):
         return None
     at = undone[0].at
     line = min(at.after.start + at.rows.start - at.before.start, at.after.stop - 1) + 1
@@ -58,16 +59,10 @@ def _difference(path: str, hunk: FixHunk) -> Difference:
 
 def _is_rework(edits: Edits, fix: Difference, undone: float) -> bool:
     """Whether so much else changed that the fix's job is probably done another way now."""
-    gone, came = _others(edits, fix)
-    return gone + came / 2 > _OTHER_TOKENS + _OTHER_TOKENS_IF_WHOLE * undone
-
-
-def _others(edits: Edits, fix: Difference) -> tuple[float, float]:
-    """How many tokens that are not the fix's stand in the change's old lines, and in its new."""
     if (change := edits.difference) is None:
-        return float("inf"), float("inf")
+        return True
     gone, came = Counter(change.old) - Counter(fix.new), Counter(change.new) - Counter(fix.old)
-    return gone.total(), came.total()
+    return gone.total() + came.total() / 2 > _NEARBY_TOKENS + _REWORDING_TOKENS * undone
 
 
 class _Place:
@@ -136,7 +131,7 @@ class _Place:
         renamed = self.edit.renamed(known=self._whole.old)
         missing = self._names.difference(self.edit.new, renamed)
         lost = Counter({token: n for token, n in self.edit.lost.items() if token not in renamed})
-        lacks_names = bool(missing) and len(missing) >= _MOST_NAMES * len(self._names)
+        lacks_names = bool(missing) and len(missing) >= _MOST * len(self._names)
         part = share(lost, self._own)
         return lacks_names or part >= _MOST or (part >= _SOME and self._lost_its_comment())
 
@@ -148,13 +143,12 @@ class _Place:
         (old, new), hunk = self.at.file.written, self.at.hunk
         said = {word for word in tokens(hunk.added) if len(word) > 3}
         said &= set(tokens(old[self.at.before])).difference(self.fix.new, tokens(hunk.removed))
-        return len(said) > 2 and len(said.difference(tokens(new[self.at.after]))) >= _MOST * len(
-            said
-        )
+        gone = said.difference(tokens(new[self.at.after]))
+        return len(said) > 2 and len(gone) >= _MOST * len(said)
 
     def _is_moved(self, edits: Edits) -> bool:
         if (change := edits.difference) is None or not self._own & self.at.file.difference.lost:
             return True
         names = share(Counter(change.new) - Counter(self.edit.new), Counter(self._names))
         own = pairs(self.fix.new) - pairs(self.fix.old) or self._new
-        return names >= _MOST_NAMES or share(pairs(change.new) - pairs(self.edit.new), own) >= 0.5
+        return names >= _MOST or share(pairs(change.new) - pairs(self.edit.new), own) >= 0.5

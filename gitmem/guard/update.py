@@ -20,7 +20,7 @@ from gitmem.git.repo import Repo
 from gitmem.git.trees import blobs_in
 from gitmem.guard.hunks import FixHunk, Searchable, key_of
 from gitmem.history.commits import History, IdList
-from gitmem.history.kinds import is_fix, is_revert, reason_in, reverted_by, tests_of
+from gitmem.history.kinds import is_fix, is_revert, reason_in, reverted_by, says_it_fixes, tests_of
 from gitmem.index.fixes import Fix, FixIndex, Progress, StoredHunk, take_earlier_fixes
 from gitmem.project import Project
 from gitmem.text import clip
@@ -141,7 +141,8 @@ def _only_drops_a_fix(history: History, revert: Commit) -> bool:
 def _fix_of(commit: Commit) -> Fix:
     message = redact(commit.message[:4000])
     subject, reason = clip(message.partition("\n")[0], 120), clip(reason_in(message), 240)
-    return Fix(commit.id, is_revert(message), subject, reason, tests_of(commit)[:3], commit.time)
+    fix = Fix(commit.id, is_revert(message), subject, reason, tests_of(commit)[:3], commit.time)
+    return fix._replace(is_inferred=not says_it_fixes(commit.message))
 
 
 def _hunks_of(diffs: Iterable[FileDiff]) -> list[tuple[str, FixHunk]]:

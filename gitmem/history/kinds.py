@@ -113,6 +113,12 @@ def is_fix(commit: Commit, *, asked: bool = False) -> bool:
     return bool(re.search(_SYMPTOM, f"{subject}\n{body}")) or (has_test and len(code) <= _SMALL_FIX)
 
 
+def says_it_fixes(message: str) -> bool:
+    """Whether a fix calls itself one. Any other was only inferred, and may be no fix at all."""
+    subject, body = _parts(message)
+    return is_revert(message) or bool(re.search(_FIX_WORD, subject) or re.search(_CLOSES_BUG, body))
+
+
 def asks_for_fix(request: str) -> bool:
     """Whether a person's request to an agent reports a fault or asks for one to be mended."""
     opening = request[:_LONGEST_BODY]

@@ -41,6 +41,7 @@ class Fix(NamedTuple):
     reason: str = ""
     tests: Sequence[str] = ()  # The test files that it changed.
     time: int = 0
+    is_inferred: bool = False  # Its message does not say that it is a fix.
 
 
 class Progress(NamedTuple):

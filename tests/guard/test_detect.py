@@ -95,10 +95,10 @@ def test_a_guard_moves_to_another_file():
     assert verdict("shop.py", UNFIXED, FIXED, UNFIXED, others=others) is None
 
 
-def test_a_guard_goes_in_a_rewrite_of_much_else():
+def test_an_exact_removal_is_named_in_a_change_of_any_size():
     rest = "".join(f"\n\ndef step{n}(x):\n    return x.scale({n}) + 1\n" for n in range(50))
     assert verdict("shop.py", UNFIXED, FIXED, UNFIXED + rest, FIXED + rest) == "removes"
-    assert verdict("shop.py", UNFIXED, FIXED, UNFIXED, FIXED + rest) is None
+    assert verdict("shop.py", UNFIXED, FIXED, UNFIXED, FIXED + rest) == "removes"
 
 
 def test_a_tiny_function_is_deleted_with_its_guard():

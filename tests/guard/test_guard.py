@@ -237,6 +237,14 @@ def test_what_an_agent_was_asked_to_fix_is_guarded(project):
     assert guarded(project) == 1
 
 
+def test_an_inferred_fix_is_named_only_when_it_is_undone_line_for_line(project):
+    fix = commit_fix(project, "Reject empty replies")
+    project.replace("src/http.py", 'raise EmptyReply("no body")', "pass")
+    assert named(project) == []
+    project.write({"src/http.py": HTTP})
+    assert named(project) == [fix]
+
+
 def test_a_file_marked_as_generated_is_not_guarded(project):
     commit_fix(project)
     assert guarded(project) == 1
