@@ -77,11 +77,24 @@ def _laid_out(fix: Fix, study: Study) -> str:
     for other in study.related(fix):
         subject = clip(as_data(other.commit.subject), 90)
         lines.append(f"Related fix: {other.commit.id[:8]} {other.commit.date[:7]} {subject}")
-    uses = siblings(study.today, fix.diffs).uses if fix.size <= 2 * SMALL else []
-    if safe := [use for use in uses if study.today.excerpt(use.path, use.line, use.line)]:
-        lines += ["Today's lines like those that it replaced:", *map(str, safe[:_USES_SHOWN])]
+    if uses := _remaining_uses(fix, study.today):
+        lines += ["Today's lines like those that it replaced:", *uses[:_USES_SHOWN]]
     body = as_data("\n".join(filter(None, lines)))
     return f'<commit source="{commit.id[:8]}">{body}\n</commit>'
+
+
+def _remaining_uses(fix: Fix, today: Today) -> list[str]:
+    if fix.size > 2 * SMALL:
+        return []
+    # A hunk that only adds a guard is about the line below it.
+    guarded = (
+        "".join(diff.old_text.split("\n")[hunk.old_start : hunk.old_start + 1])
+        for diff in fix.diffs
+        for hunk in diff.hunks
+        if not hunk.removed
+    )
+    uses = siblings(today.sharing_a_name(" ".join([*fix.removed, *guarded])), fix.diffs).uses
+    return [str(use) for use in uses if today.excerpt(use.path, use.line, use.line)]
 
 
 def _diff(fix: Fix, today: Today) -> Iterator[str]:

@@ -9,17 +9,17 @@ from typing import Any
 from gitmem.distill import queue
 from gitmem.distill.fixes import aim_at
 from gitmem.distill.job import TASKS, ModelReply, instructions, with_known
-from gitmem.distill.lookups import findings
 from gitmem.distill.plan import Request, plan
-from gitmem.distill.proposals import records, try_drafts
+from gitmem.distill.proposals import findings, records, try_drafts
 from gitmem.distill.spend import log_sent
 from gitmem.distill.storing import Outcome, receive, store_answered
 from gitmem.distill.today import Today
 from gitmem.distill.waiting import progress
 from gitmem.errors import GitmemError
 from gitmem.index.job_log import Job, open_job_log
+from gitmem.index.said import Kind, Said, SaidRecord
 from gitmem.project import Project
-from gitmem.text import clip
+from gitmem.text import clip, tokens
 
 _AGENT = "your own agent"
 _WAIT_SECONDS = 300  # Agents that split the work take turns at the job log.
@@ -54,10 +54,10 @@ def emit(project: Project, request: Request, *, inputs: bool = True) -> dict[str
         log_sent(project.repo, jobs if inputs else [], _AGENT)
         state: dict[str, Any] = {"queued_conversations": len(queue.waiting(project.repo))}
         if request.source == "commits":
-            state["progress"] = str(progress(project, log, everything=request.aim.everything))
+            state["progress"] = str(progress(project, log))
     if not jobs:
         return {"jobs": [], "more": capped, **state}
-    return {
+    packet = {
         "how": _HOW,
         "instructions": instructions(jobs[0].task),
         "schema": TASKS[jobs[0].task].schema,
@@ -65,6 +65,8 @@ def emit(project: Project, request: Request, *, inputs: bool = True) -> dict[str
         "more": capped or jobs[0].task in ("transcript", "lookups"),
         **state,
     }
+    _count(project, json.dumps(packet, ensure_ascii=False))
+    return packet
 
 
 def job_input(project: Project, job_id: str) -> str:
@@ -74,6 +76,7 @@ def job_input(project: Project, job_id: str) -> str:
         if job.keys[0] not in log.done_or_in_flight():
             log.hold([job])
         log_sent(project.repo, [job], _AGENT)
+    _count(project, job.prompt)
     # `--start` gave the instructions for a first round only.
     return f"{instructions(job.task)}\n\n{job.prompt}" if job.task == "lookups" else job.prompt
 
@@ -88,7 +91,7 @@ def try_answers(project: Project, answers: Any) -> Iterator[str]:
             raise GitmemError("--try is only for cards from fixes")
         for draft in try_drafts(project, job, records(answer.get("cards"))):
             yield f'"{clip(str(draft.proposal.get("text")), 70)}"'
-            yield findings(draft, today, _TRIAL_TOKENS) + "\n"
+            yield _count(project, findings(draft, today, _TRIAL_TOKENS)) + "\n"
 
 
 def apply(project: Project, answers: Any) -> Outcome:
@@ -106,6 +109,7 @@ def apply(project: Project, answers: Any) -> Outcome:
                 lack = f'The answer to job {job.id} has no list of "{task.answers_in}".'
                 outcome.dropped.append(lack)
                 continue
+            _count(project, json.dumps(answer, ensure_ascii=False))
             receive(log, job, ModelReply(answer))
             store_answered(project, log, outcome, can_resend=True)
             if task.takes_corrections and outcome.dropped[dropped:]:
@@ -116,6 +120,12 @@ def apply(project: Project, answers: Any) -> Outcome:
             f"The cards with `look_up` are not stored yet. Answer the next packet, or {shown}."
         )
     return outcome
+
+
+def _count(project: Project, text: str) -> str:
+    """Note what the agent is given or has written, for `status` to estimate the cost."""
+    SaidRecord(project.repo).add([Said(Kind.DISTILLED, tokens=tokens(text))])
+    return text
 
 
 def _listed(answers: Any) -> list[dict[str, Any]]:

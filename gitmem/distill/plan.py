@@ -20,7 +20,7 @@ from gitmem.distill.job import (
     with_known,
     without_known,
 )
-from gitmem.distill.lookups import LOOKUP_SHARE, allowance
+from gitmem.distill.proposals import LOOKUP_SHARE, allowance
 from gitmem.distill.recheck import doubted, recheck_job
 from gitmem.distill.today import Withheld
 from gitmem.distill.transcript import Turn, read_turns
@@ -46,6 +46,9 @@ class Request(NamedTuple):
     topic: str = ""
     fix_tokens: int = ROUND_TOKENS  # A lower limit on the input, since later fixes teach less.
     has_tools: bool = False  # Whether the model searches for itself, and so needs no look-ups.
+    is_retry: bool = (
+        False  # Then jobs are smaller, since a large one's answer may have been cut off.
+    )
 
 
 class Plan(NamedTuple):
@@ -82,7 +85,7 @@ def _plan_fixes(project: Project, log: JobLog, request: Request, reserve: int) -
     room = int(inputs / (1 + (_OWN_SEARCHES if request.has_tools else LOOKUP_SHARE)))
     study, size = (
         Study(project, request.aim, log),
-        _REQUEST_TOKENS if reserve else _AGENT_JOB_TOKENS,
+        _REQUEST_TOKENS if reserve and not request.is_retry else _AGENT_JOB_TOKENS,
     )
     jobs = fix_jobs(project, study, size, room, with_prs=request.with_prs)
     return _within(jobs, request, reserve, inputs)._replace(set_aside=study.set_aside)

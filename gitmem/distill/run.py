@@ -25,8 +25,8 @@ from gitmem.distill.job import (
     read_reply,
     with_known,
 )
-from gitmem.distill.lookups import allowance
 from gitmem.distill.plan import Plan, Request, plan
+from gitmem.distill.proposals import allowance
 from gitmem.distill.spend import add_spend, log_sent
 from gitmem.distill.storing import Outcome, receive, store_answered
 from gitmem.distill.waiting import SKILL
@@ -68,7 +68,7 @@ def estimate(planned: Plan, cap: int) -> str:
     said = f"Estimate: {count(len(planned.jobs), 'request')}, about {inputs:,} input tokens"
     if more:
         commits = count(sum(len(job.keys) for job in planned.jobs), "commit")
-        said += f" for {commits}, and up to {more:,} for a round of look-ups"
+        said += f" for {commits}, and about {more:,} for a round of look-ups"
     said += f"; capped at {cap:,} with the replies."
     if planned.set_aside:
         said += f" Set aside, with nothing to teach: {len(planned.set_aside):,}."

@@ -14,8 +14,7 @@ from gitmem.cards.secrets import redact
 from gitmem.cards.states import Review, Trust
 from gitmem.distill import proposals, queue
 from gitmem.distill.job import TASKS, ModelReply
-from gitmem.distill.lookups import lookup_job
-from gitmem.distill.proposals import Draft, Proposal, try_drafts
+from gitmem.distill.proposals import Draft, Proposal, lookup_job, try_drafts
 from gitmem.distill.transcript import read_turns
 from gitmem.distill.waiting import Progress, progress
 from gitmem.errors import GitmemError
@@ -102,6 +101,8 @@ def store_answered(
         summary = "" if failure else str(data.get("summary", ""))[:_SUMMARY_CHARACTERS]
         log.finish(job, failure, summary)
         outcome.answers += 1
+        if job.task in ("commits", "lookups"):
+            outcome.progress = progress(project, log)
         if job.cursor:
             _leave_the_queue(project, *job.cursor[1:])
 
@@ -138,7 +139,6 @@ def _store_from_fixes(
             outcome.changed.append(f"{name}: {draft.remark}")
         outcome.bugs += (f"  {match.path}:{match.line}  {name}" for match in draft.open_matches)
     log.add_fixes(job.keys)
-    outcome.progress = progress(project, log)
 
 
 def _store_from_conversation(

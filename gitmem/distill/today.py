@@ -13,11 +13,13 @@ from gitmem.cards.secrets import find_secret
 from gitmem.code.paths import generated_notice, is_code, is_fixture
 from gitmem.code.skipped import Skipped
 from gitmem.git.checkout import Checkout, Revision
+from gitmem.git.repo import Repo
 from gitmem.git.staging import ignored
 from gitmem.project import Project
 from gitmem.stale.rule_files import form_of
 
 WIDEST = 160  # Characters of a line that are shown.
+FEW_FILES = 40  # A name that more files have is just a common one.
 _CREDENTIAL_FILES = (
     r"(?i)(?:^|/)(?:\.env(?:\.[\w.-]+)?|\.(?:npmrc|pypirc|netrc|pgpass|htpasswd)|id_(?:rsa|ed25519|ecdsa)"
     r"|(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|ini|txt))?)$"
@@ -65,11 +67,24 @@ class Note(NamedTuple):
         return f"{self.path}:{self.line}"
 
 
-class Today(Checkout):
+class _Texts(Checkout):
+    """Some files that have been read already."""
+
+    def __init__(self, repo: Repo, texts: dict[str, str]) -> None:
+        super().__init__(repo)
+        self._texts = texts
+
+    def read(self, path: str) -> str | None:
+        return self._texts.get(path)
+
+    def _list(self, paths: Sequence[str]) -> list[tuple[str, str]]:
+        return [(path, "") for path in self._texts]
+
+
+class Today:
     """The project as HEAD has it, so that nothing uncommitted or withheld is ever sent."""
 
     def __init__(self, project: Project) -> None:
-        super().__init__(project.repo)
         self._texts: dict[str, str] = {}
         self.withheld = Withheld(project)
         self._project = project
@@ -84,8 +99,11 @@ class Today(Checkout):
             )
         return self._texts[path]
 
-    def _list(self, paths: Sequence[str]) -> list[tuple[str, str]]:
-        return [(path, "") for path in self.texts]
+    def sharing_a_name(self, code: str) -> Checkout:
+        """The files with one of the rarer words in some code, which are quick to search."""
+        holders = map(self.files_with, set(re.findall(r"\w+", code, re.ASCII)))
+        paths = {path for some in holders if len(some) <= FEW_FILES for path in some}
+        return _Texts(self._project.repo, {path: self.texts[path] for path in sorted(paths)})
 
     def private_files(self) -> list[str]:
         """The files of credentials, and the ignored ones, that HEAD or a recent commit has."""

@@ -32,7 +32,7 @@ def studied_keys(project: Project, log: JobLog) -> set[str]:
     """What this clone or a teammate has sent to a model."""
     from gitmem.ops.studied import studied_by_team
 
-    return log.done_or_in_flight() | log.fixes() | studied_by_team(project)
+    return log.done_or_in_flight() | studied_by_team(project)
 
 
 def taught_commits(project: Project) -> set[str]:
@@ -48,15 +48,17 @@ def after_last_study(commits: list[Commit], studied: Collection[str]) -> list[Co
     return commits[: next((at for at, c in enumerate(commits) if key_of(c) in studied), None)]
 
 
-def progress(project: Project, log: JobLog, *, everything: bool = False) -> Progress:
-    """No diff is read, so this is quick."""
-    from gitmem.ops.studied import key_of
+def progress(project: Project, log: JobLog, *, deep: bool = True) -> Progress:
+    """No diff is read. With `deep`, older fixes count too once a study has reached them."""
+    from gitmem.ops.studied import key_of, studied_by_team
 
     if not project.status.head or project.on_memory_branch:
         return Progress()
-    fixes, taught = project.history.fixes(everything=everything), taught_commits(project)
-    studied = studied_keys(project, log)
-    over = studied | log.fixes(set_aside=True)
+    fixes, taught = project.history.fixes(), taught_commits(project)
+    set_aside, studied = log.fixes(set_aside=True), log.done() | studied_by_team(project)
+    if deep and (set_aside | log.fixes()).difference(map(key_of, fixes)):
+        fixes = project.history.fixes(everything=True)
+    over = studied | set_aside
     left = {fix.id for fix in fixes if fix.id not in taught and key_of(fix) not in over}
     new = sum(fix.id in left for fix in after_last_study(fixes, studied))
     return Progress(len(fixes) - len(left), len(fixes), new)
@@ -70,7 +72,7 @@ def new_fixes(project: Project) -> int:
         return 0
     try:
         with open_job_log(project.repo, wait=0, create=False) as log:
-            return progress(project, log).new
+            return progress(project, log, deep=False).new
     except GitmemError:
         return 0
 

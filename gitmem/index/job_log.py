@@ -95,6 +95,10 @@ class JobLog:
         busy = self._jobs("answer IS NOT NULL OR batch IS NOT NULL")
         return keys.union(*(job.keys for job, _ in busy))
 
+    def done(self) -> set[str]:
+        """The keys that got a usable answer."""
+        return {key for (key,) in self._db.execute("SELECT key FROM done WHERE failure = ''")}
+
     def fixes(self, *, set_aside: bool = False) -> set[str]:
         """The keys of the fixes that a model has studied, or that the first pass set aside."""
         rows = self._db.execute("SELECT key FROM fixes WHERE set_aside = ?", (set_aside,))
@@ -165,6 +169,6 @@ class JobLog:
         rows = self._db.execute(f"SELECT job, answer FROM jobs WHERE {condition}", values)
         jobs = ((Job(*json.loads(text)), answer) for text, answer in rows.fetchall())
         return [
-            (job._replace(sources=[JobInput(*one) for one in job.sources]), answer)
+            (job._replace(sources=[JobInput(*source) for source in job.sources]), answer)
             for job, answer in jobs
         ]

@@ -110,6 +110,7 @@ def run(args: Namespace) -> int:
     if args.retry_failed:
         with open_job_log(project.repo) as log:
             log.forget_failures()
+        request = request._replace(is_retry=True)
     if args.emit:
         print(json.dumps(own_agent.emit(project, request), ensure_ascii=False, indent=1))
     elif args.start:
