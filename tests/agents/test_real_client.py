@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from gitmem.clients import Agent
+from gitmem.index.said import SaidRecord
 from gitmem.setup.layouts import hook_entries
 from tests.mock_api import call, message, text
 from tests.sandbox import HTTP, RETRIES
@@ -33,10 +34,10 @@ def claude(project, api):
             "--allowedTools",
             "Read,Write,Edit,Bash,mcp__gitmem",
         )
-        project.run(
+        done = project.run(
             CLAUDE, "-p", *options, *allowed, stdin=prompt, cwd=cwd, env=api.env | QUIET_CLIENT
         )
-        assert script == []
+        assert script == [] and done.stdout.strip() == "Done."
         return api.sent()
 
     return run
@@ -128,6 +129,56 @@ def test_the_guard_and_the_question_arrive_and_an_ordinary_edit_is_left_alone(pr
     project.commit("Raise", {"src/http.py": fixed.replace("= 3", "= 5")})
     sent = claude(read(project, "src/http.py"))
     assert "still true?" in sent and "MAX_RETRIES = 3" in sent
+
+
+@needs_claude
+def test_a_repeated_mistake_is_named_and_a_wrong_command_is_stopped_once(project, claude, api):
+    fix = project.commit("Fix lost rows", {"src/a.py": "open_store(path, lock=True)\n"})
+    project.mem("init")
+    check = {"match": r"open_store\(", "unless": "lock=True"}
+    project.add_many(
+        [
+            {"text": "Writers lose rows.", "paths": ["src/"], "check": check, "commits": [fix]},
+            {"text": "Logs are never appended to.", "check": {"command": "^echo .*log"}},
+        ]
+    )
+    write = call("Write", file_path=str(project.path / "src/b.py"), content="\nopen_store(p)\n")
+    claude(write, *(call("Bash", command="echo ran >>log") for _ in range(2)))
+    after_write, after_refusal = map(json.dumps, api.requests[-3:-1])
+    for words in ("src/b.py:2", "open_store(p)", "Writers lose rows", "Fix lost rows"):
+        assert words in after_write
+    assert "never appended" in after_refusal and "never appended" not in after_write
+    assert project.read("log") == "ran\n"
+
+
+@needs_claude
+def test_a_fix_is_asked_about_in_no_extra_turn_and_its_card_is_proven(project, claude, api):
+    project.commit("Add", dict.fromkeys(("src/a.py", "src/b.py"), "open_store(path).read()\n"))
+    project.mem("init")
+    path, check = str(project.path / "src/a.py"), {"match": r"open_store\(", "unless": "lock"}
+    calls = (
+        read(project, "src/a.py"),
+        call("Edit", file_path=path, old_string="(path)", new_string="(path, lock=True)"),
+        call("ToolSearch", query="select:mcp__gitmem__memory_update"),
+        call("mcp__gitmem__memory_update", text="Lock stores.", paths=["src/"], check=check),
+    )
+    claude(*calls, prompt="Rows are lost when two workers load. Fix it.")
+    turns = [json.dumps(request) for request in api.requests if request.get("tools")]
+    assert len(turns) == len(calls) + 1 and turns[-1].count("same mistake elsewhere") == 1
+    assert "src/b.py:1: open_store(path)" in turns[2]
+    assert [match["path"] for match in project.json("scan")] == ["src/b.py"]
+
+
+@needs_claude
+def test_private_cards_reach_a_subagent_and_loaded_rules_are_recorded(project, claude, api):
+    project.mem("init"), project.add("I prefer early returns", "--tier", "personal")
+    card = project.add_retries()
+    task = call("Agent", description="Look", prompt="SUBTASK", run_in_background=False)
+    claude(read(project, "src/http.py"), task)
+    own = next(r for r in api.requests if "SUBTASK" in json.dumps(r["messages"][0]))
+    assert "early returns" in json.dumps(own) and "early returns" in json.dumps(api.requests[0])
+    loaded = [row for row in SaidRecord(project.repo).select() if row.channel == "rules"]
+    assert [row.card for row in loaded] == [card]
 
 
 @needs_claude

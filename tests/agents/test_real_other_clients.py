@@ -57,6 +57,9 @@ def test_cards_arrive_once_at_their_files_and_the_guard_warns(project, home, age
     for text, options in CARDS.items():
         project.add(text, *options)
     project.add('"no such shard here" means the map is stale.', "--path", "*.sql")
+    stop = {"text": "Logs are never appended to.", "check": {"command": "^echo ran"}}
+    repeat = {"text": "Stores need a lock.", "paths": ["src/"], "check": {"match": "open_store"}}
+    project.add_many([stop, repeat])
     forgotten, later = (project.add(text, "--path", "src/") for text in ("Use tabs", "Avoid gzip"))
     project.add_retries()
     project.commit("Raise", {"src/http.py": FIXED.replace("= 3", "= 5")})
@@ -75,6 +78,8 @@ def test_cards_arrive_once_at_their_files_and_the_guard_warns(project, home, age
         *reads(*AT_CARDS, *AT_CARDS[:2], "src/http.py"),
         unfix(str(project.path / "src/http.py")),
         run("echo no such shard here; exit 1"),
+        *2 * [run(f"echo ran >>{home}/log")],
+        run("echo open_store >>src/http.py"),
     )
     elsewhere, sent = requests[len(ELSEWHERE)], requests[-1]
     assert tuple(text for text in CARDS if text in elsewhere) == EVERYWHERE
@@ -84,6 +89,8 @@ def test_cards_arrive_once_at_their_files_and_the_guard_warns(project, home, age
     assert ("Avoid gzip" in sent) == (f"their ids: {later[:7]}." in sent) == (agent == "copilot")
     assert sent.count("gitmem, on branch main") == sent.count("still true?") == 1
     assert sent.count(f"removes the fix {fix[:10]}") == 1
+    assert stop["text"] in sent and (home / "log").read_text() == "ran\n"
+    assert sent.count(repeat["text"]) == 1
     assert ("the map is stale" in sent) == (agent != "codex")
     assert "gitmem-distill" in sent and "memory_search" in sent
     assert project.git("status", "--porcelain") == "M src/http.py"
