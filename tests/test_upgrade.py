@@ -1,4 +1,4 @@
-"""What users stored with 0.1.0 opens whole, and what it installed keeps working."""
+"""What users stored with each release opens whole, and what it installed keeps working."""
 
 import json
 import subprocess
@@ -12,7 +12,10 @@ import pytest
 from tests.sandbox import HTTP, RETRIES, Clone, Team
 
 ROOT = Path(__file__).parents[1]
-RELEASE = "c4ea2bf88eae9f2c25e8878a06adcd02cd3e5352"
+RELEASES = {
+    "0.1.0": "c4ea2bf88eae9f2c25e8878a06adcd02cd3e5352",
+    "0.2.0": "07466f52f6a311f4c6a4a4b631377105d7da2896",
+}
 LABELLED = "The driver deadlocks when `POOL` is above three."
 # The `git-mem` that pip writes, with the place of the package filled in.
 SCRIPT = """\
@@ -24,9 +27,10 @@ sys.exit(main())
 """
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    done = subprocess.run(["git", "-C", ROOT, "archive", RELEASE], capture_output=True)
+@pytest.fixture(scope="module", params=RELEASES)
+def release(tmp_path_factory, request):
+    commit = RELEASES[request.param]
+    done = subprocess.run(["git", "-C", ROOT, "archive", commit], capture_output=True)
     if done.returncode:
         pytest.skip("this copy of gitmem lacks its history")
     folder = tmp_path_factory.mktemp("release")
@@ -94,23 +98,31 @@ def test_every_kind_of_card_survives_an_upgrade(project, tmp_path, release, inst
         mem(clone, "pull")
     mem(clone, "accept", add("Accepted, and not pushed", "--path", "src/db.py"))
     mem(clone, "edit", edited, "--why", "Servers are in three zones")
+    masked = add("The header is spelled so", "--anchor", "src/http.py:15-16", "--path", "src/")
+    mem(clone, "promote", add("Made private", "--path", "src/"), "--to", "personal")
     mem(clone, "forget", add("Forgotten", "--path", "src/"))
     for tier in ("project", "personal", "user", "session"):
         add(f"A {tier} card, 含中文", "--tier", tier)
     clone.commit(f"Shrink the pool\n\nGotcha: {LABELLED}", {"src/db.py": "POOL = 3\n"})
+    if store == "branch":
+        mem(clone, "propose", add("Waiting for review", "--path", "README.md"), "--name", "open")
     cards, states = stored(clone), standing(clone)
     (tmp_path / "old.json").write_text(mem(clone, "export"), "utf-8")
-    assert len(cards) == 9 + (store == "branch") and LABELLED in clone.rules()
+    assert len(cards) == 11 + (2 if store == "branch" else 0) and LABELLED in clone.rules()
 
     install(ROOT)
     assert stored(clone) == cards and standing(clone) == states
     mem(clone, "sync")
     assert essence(stored(clone).values()) == essence(cards.values())
     assert standing(clone) == states
-    for text in (RETRIES, LABELLED, "three zones", "not pushed", "A personal card"):
+    for text in (RETRIES, LABELLED, "three zones", "not pushed"):
         assert text in clone.rules()
+    assert "Forgotten" in mem(clone, "log") and "Forgotten" not in clone.git("log", "-p", "--all")
 
-    clone.write({"src/http.py": HTTP.replace("= 3", "= 5")})
+    clone.write(
+        {"src/http.py": HTTP.replace("= 3", "= 5").replace('["Location"]', "[ 'Location' ]")}
+    )
+    assert standing(clone)[masked] == states[masked]
     said = clone.run("git", "commit", "-am", "Retry more\n\nGotcha: `MAX_RETRIES` is 5 for tests.")
     assert (
         shared[:7] in said.stderr
@@ -119,14 +131,15 @@ def test_every_kind_of_card_survives_an_upgrade(project, tmp_path, release, inst
     )
     hooks = json.loads(clone.read(".claude/settings.local.json"))["hooks"]
     command = hooks["SessionStart"][0]["hooks"][0]["command"]
-    assert "A session card" in clone.run("sh", "-c", command, stdin="{}").stdout
+    brief = clone.run("sh", "-c", command, stdin="{}").stdout
+    assert "A session card" in brief and "A personal card" in brief
     mem(clone, "push"), mem(team.b, "init", "--no-claude")
     assert "not pushed" in team.b.rules()
 
     other = project.clone(tmp_path / "other")
     other.mem("import", str(tmp_path / "old.json"))
-    exported = (card for card in cards.values() if card["tier"] == "project")
-    assert essence(json.loads(other.mem("export").stdout)) == essence(exported)
+    imported = (card for card in stored(other).values() if card["tier"] == "project")
+    assert essence(imported) == essence(json.loads((tmp_path / "old.json").read_text("utf-8")))
     assert other.card(shared)["verdict"] == "holds"
     # This clone lacks the lesson's commit, so cannot mine it again, but it is the author's word.
     other.write({"src/db.py": "POOL = 3\n"}), other.git("remote", "remove", "origin")
