@@ -24,6 +24,9 @@ from gitmem.store.journal import operation_message
 from gitmem.text import clip, count
 
 _CARD_FENCE = r"(?ms)^(`{3,})yaml gitmem-card\n(.*?)^\1$"
+_CARD_BLOCK = (
+    rf"(?ms)^`[^\n]*\n\n<details>[^\n]*\n\n{_CARD_FENCE.removeprefix('(?ms)')}\n\n</details>"
+)
 _MARKDOWN_MARKS = r"[\\\[\]<>*_#|]"
 
 
@@ -42,7 +45,7 @@ def as_markdown(entries: Sequence[Entry]) -> str:
         scopes.setdefault(heading, []).append(
             {
                 "id": code_span(short_id(entry.id)),
-                "text": _plain(clip(said, 1000) + f" Why: {card.why}" * bool(card.why)),
+                "text": _plain(clip(said, 1000) + (f" Why: {card.why}" if card.why else "")),
                 "standing": _plain(entry.reason or entry.review),
                 "fence": fence_for(file),
                 "file": file,
@@ -56,6 +59,22 @@ def is_archive(name: str, text: str) -> bool:
         name.lower().endswith((".json", ".jsonl"))
         or text.lstrip().startswith(("[{", "[\n"))
         or "yaml gitmem-card\n" in text
+    )
+
+
+def is_only_an_export(text: str) -> bool:
+    """Whether nothing but what `export` writes is in a file, so that it may be replaced."""
+    if text.startswith("# Project memory\n"):
+        rest = re.sub(_CARD_BLOCK, "", text).splitlines()[1:]
+        has_cards = "yaml gitmem-card\n" in text
+        return all(not line or (has_cards and line.startswith("## ")) for line in rest)
+    try:
+        records = json.loads(text)
+    except (ValueError, RecursionError):
+        return not text.strip()
+    return isinstance(records, list) and all(
+        isinstance(record, dict) and {"id", "tier", "format", "text"} <= record.keys()
+        for record in records
     )
 
 

@@ -1,21 +1,21 @@
-"""Write the live project cards into files that a team may commit, for agents without gitmem.
+"""Write the live accepted cards into files that a team may commit, for agents without gitmem.
 
 Where a function takes an agent, None stands for the block in AGENTS.md.
 """
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from gitmem.cards.card import loaded_tag, short_id
 from gitmem.cards.states import Review, Tier
 from gitmem.clients import AGENTS_FILE, PATH_RULES, Agent
 from gitmem.errors import GitmemError
-from gitmem.files import as_utf8, follow_links, inside, read_inside, write_atomically
+from gitmem.files import as_utf8, follow_links, inside, read_inside, remove_file, write_atomically
 from gitmem.git import staging
+from gitmem.index.decide import examine
 from gitmem.index.entry import Entry, Line
 from gitmem.project import Project
 from gitmem.render.exported import (
@@ -36,16 +36,38 @@ _AGENTS_BYTES = 32 * 1024  # Codex reads no more than this.
 _BLOCK_BYTES = 8_000  # All of it is loaded in every conversation.
 
 
-def export_rules(project: Project, agent: Agent | None) -> tuple[int, str]:
-    """How many cards were written, and where. Only earlier output is replaced."""
+def without_drafts(project: Project, entries: Iterable[Entry]) -> list[Entry]:
+    """The cards as they were last accepted. A draft's retirement or doubt still withholds one."""
+    entries = list(entries)
+    drafts = [entry for entry in entries if entry.pending]
+    accepted = project.store.read().accepted if drafts else None
+    reviewed = [
+        entry._replace(
+            card=card, pending=False, review=Review.RETIRED if card.retired else Review.ACCEPTED
+        )
+        for entry in drafts
+        if accepted and (card := accepted.card(entry.id))
+    ]
+    return [entry for entry in entries if not entry.pending] + [
+        entry._replace(
+            live=entry.live and entry.finding.verdict.is_true and not entry.card.retired, reason=""
+        )
+        for entry in examine(reviewed, project.checkout)
+    ]
+
+
+def export_rules(
+    project: Project, agent: Agent | None, drafts: Collection[str] = ()
+) -> tuple[int, str]:
+    """How many cards were written, and where. Only earlier output is replaced.
+
+    `drafts` has the ids of the drafts that were asked for.
+    """
     root, templates = project.repo.root, project.templates
-    entries = project.from_store(project.index.select(tier=Tier.PROJECT, live=True))
-    # A card that was imported from this agent's own files would be said twice.
-    entries = [e for e in entries if loaded_tag(agent or Agent.CODEX) not in e.card.tags]
-    lines = [line for entry in entries if (line := line_for(entry, templates))]
+    lines = _lines(project, project.from_store(_live(project, agent)), drafts)
     files = _files(project, agent, lines, templates)
     for name in set(exported_files(root, agent)) - files.keys() if agent else ():
-        os.unlink(inside(root, name, linked_folder=True))
+        remove_file(inside(root, name, linked_folder=True))
     for name, text in files.items():
         # AGENTS.md is often a link to CLAUDE.md.
         real = name if agent else follow_links(root, name)
@@ -67,21 +89,25 @@ def refresh_exports(project: Project) -> list[str]:
             except GitmemError as error:
                 why = f"cannot be refreshed: {error.cause}"
             command = f"git mem export --format {agent or 'agents'}"
-            stale += [f"the export in {_place(agent)} {why}. Run `{command}`."] * bool(why)
+            if why:
+                stale.append(f"the export in {_place(agent)} {why}. Run `{command}`.")
     return stale
 
 
 def _refresh(project: Project, agent: Agent | None, told: str) -> str:
     root, index = project.repo.root, project.index
-    templates = project.templates
-    entries = {entry.id: entry for entry in index.select(tier=Tier.PROJECT, live=True)}
+    templates, entries = project.templates, {entry.id: entry for entry in _live(project, agent)}
     lines = [line for line in index.lines() if line.id in entries]
+    # A draft that was asked for stays, for as long as it reads the same.
+    drafts = {line.id for line in lines if entries[line.id].pending and _is_current(line, told)}
+    others = {key: e for key, e in entries.items() if e.pending and key not in drafts}
+    lines = [line for line in lines if line.id not in others] + _lines(project, others.values(), ())
     wanted = _files(project, agent, lines, templates)
     real = {name: follow_links(root, name) for name in exported_files(root, agent)}
     if wanted == {name: _read(root, real[name]) for name in real}:
         return ""
     if not staging.tracked(project.repo, *real.values()):
-        export_rules(project, agent)
+        export_rules(project, agent, drafts)
         return ""
     marks = set(re.findall(r"\[([^\s\[\],]+)[\],]", told))
     current = {line.id for line in lines if _is_current(line, told)}
@@ -89,17 +115,26 @@ def _refresh(project: Project, agent: Agent | None, told: str) -> str:
         return (
             f"is stale: it has cards that were retired, changed or doubted ({', '.join(wrong[:3])})"
         )
-    return "is stale: it lacks accepted cards" * _lacks(entries.values(), marks, wanted)
+    # A draft does not count, as each clone has its own.
+    missing = {short_id(line.id) for line in lines if line.id not in drafts} - marks
+    lacks = any(f"[{mark}]" in text for mark in missing for text in wanted.values())
+    return "is stale: it lacks accepted cards" if lacks else ""
+
+
+def _live(project: Project, agent: Agent | None) -> list[Entry]:
+    """Less those that were imported from this agent's own files, and would be said twice."""
+    entries = project.index.select(tier=Tier.PROJECT, live=True)
+    return [entry for entry in entries if loaded_tag(agent or Agent.CODEX) not in entry.card.tags]
+
+
+def _lines(project: Project, entries: Collection[Entry], drafts: Collection[str]) -> list[Line]:
+    told = [entry for entry in entries if entry.id in drafts]
+    told += without_drafts(project, (entry for entry in entries if entry.id not in drafts))
+    return [line for entry in told if entry.live and (line := line_for(entry, project.templates))]
 
 
 def _is_current(line: Line, told: str) -> bool:
     return is_told_in(line.text, told) and label_of(line.paths) in told
-
-
-def _lacks(entries: Iterable[Entry], marks: set[str], wanted: dict[str, str]) -> bool:
-    """A draft does not count, as each clone has its own."""
-    accepted = {short_id(entry.id) for entry in entries if entry.review == Review.ACCEPTED}
-    return any(f"[{mark}]" in text for mark in accepted - marks for text in wanted.values())
 
 
 def _place(agent: Agent | None) -> str:
@@ -128,12 +163,13 @@ def _files(
     before, _, rest = text.partition(BLOCK_START)
     after = rest.partition(BLOCK_END)[2] if markers else newline
     if before and not markers:
-        before += newline * (2 - before.endswith("\n"))
+        before += newline if before.endswith("\n") else newline + newline
     room, chosen = min(_BLOCK_BYTES, _AGENTS_BYTES - len((before + after).encode())) - 300, []
     for line in map(with_exclusions_in_words, sorted(lines)):
         said = f"{label_of(line.paths)}: {line.text}" if line.paths else line.text
         if (size := len(said.encode()) + 4) <= room:
             room -= size
             chosen.append(said)
-    block = f"{BLOCK_START}\n{templates.body('', sorted(chosen)) * bool(chosen)}{BLOCK_END}"
+    body = templates.body("", sorted(chosen)) if chosen else ""
+    block = f"{BLOCK_START}\n{body}{BLOCK_END}"
     return {AGENTS_FILE: before + block.replace("\n", newline) + after} if chosen or markers else {}

@@ -51,10 +51,7 @@ class PushedCode:
             return quoted[0] if is_known else mask_of(code)
 
         reason = re.sub(r"(?<!\S)`(.+?)`(?![^\s,.])", shown, entry.reason)
-        shared = self.card(card)
-        if entry.tier != Tier.PROJECT:  # Whoever asks for private cards asks for their words.
-            shared = shared._replace(quote=card.quote)
-        return entry._replace(card=shared, reason=reason)
+        return entry._replace(card=self.card(card), reason=reason)
 
     def lines(self, path: str, lines: Iterable[str], commits: Sequence[str] = ()) -> list[str]:
         """These lines of a file, with a mask for each that the remote lacks."""

@@ -140,7 +140,7 @@ def test_a_patch_for_a_new_file_can_be_stopped_until_its_cards_are_read(project)
 def test_a_card_that_an_export_tells_is_not_told_again(project):
     project.mem("init", "--agent", "codex", "--agent", "cursor")
     project.add("Dates are in UTC"), project.add("Mine", "--tier", "personal")
-    project.mem("export", "--format", "agents")
+    project.mem("export", "--drafts", "--format", "agents")
     said = hook(project, "codex", "SessionStart") + rules(project, CURSOR)
     assert said.count("Mine") == 2 and "UTC" not in said
     assert "UTC" in hook(project, "gemini", "SessionStart")  # It does not read AGENTS.md.

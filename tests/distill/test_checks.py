@@ -159,7 +159,7 @@ def test_a_conversation_gives_personal_cards_and_no_tool_noise_is_sent(project, 
         ("Use the fake clock.", "personal")
     ]
     project.mem("promote", project.json("list", "src/db.py")[0]["id"])
-    assert "never mock" not in project.mem("export").stdout
+    assert "never mock" not in project.mem("export", "--drafts").stdout
 
 
 def test_a_long_conversation_goes_in_windows_and_only_what_is_new_goes_again(

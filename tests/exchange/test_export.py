@@ -27,3 +27,20 @@ def test_an_id_cannot_lead_anywhere(project, card_id):
     project.write({"cards.json": json.dumps([{"text": "Fine"}, {"id": card_id, "text": "x"}])})
     assert "cards.json: card 2: id" in project.mem("import", "cards.json", code=2).stderr
     assert project.texts("--all") == []
+
+
+@pytest.mark.parametrize("name", ["cards.json", "cards.md"])
+def test_it_holds_no_draft_or_unpushed_code_and_replaces_only_an_export(team, name):
+    a = team.a
+    a.mem("accept", card := a.add_retries()), a.mem("edit", card, "--why", "Unreviewed")
+    a.commit("Hush", {"src/db.py": "POOL = hush\n"}), a.add("A draft", "--anchor", "src/db.py:1")
+    a.replace("src/http.py", "= 3", "= hush")
+    assert "Left out 2 drafts" in a.mem("export", "-o", name).stderr
+    assert "MAX_RETRIES = 3" in a.read(name)
+    assert "Unreviewed" not in a.read(name) and "A draft" not in a.read(name)
+    a.mem("export", "--drafts", "-o", name)
+    assert "Unreviewed" in a.read(name) and "A draft" in a.read(name) and "hush" not in a.read(name)
+    for text in (a.read(name) + "My notes\n", "# Project memory\n\n## Mine\n", '[{"id": 1}]'):
+        a.write({name: text})
+        assert "not an export" in a.mem("export", "-o", name, code=2).stderr
+        assert a.read(name) == text

@@ -25,7 +25,7 @@ def tamper(clone, sql):
     "command",
     [
         "propose",
-        "export",
+        "export --drafts",
         "promote ID --to personal",
         "edit ID --why Because",
         "confirm ID --anchor src/db.py:1",

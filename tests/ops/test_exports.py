@@ -12,7 +12,7 @@ def test_cursor_and_copilot_get_plain_globs_and_only_live_project_cards(project)
     project.write({".cursor/rules/own.mdc": "Own\n"})
 
     def written(agent, folder):
-        project.mem("export", "--format", agent)
+        project.mem("export", "--drafts", "--format", agent)
         return "".join(path.read_text() for path in project.path.glob(f"{folder}/*"))
 
     assert "globs: src/**,**/*.md,**/*.txt\nalwaysApply: false" in written(
@@ -29,7 +29,7 @@ def test_cursor_and_copilot_get_plain_globs_and_only_live_project_cards(project)
 def test_only_a_marked_block_of_agents_md_is_written(project):
     project.write({"AGENTS.md": "Before\r\n"})
     card = project.add_retries()
-    project.mem("export", "--format", "agents")
+    project.mem("export", "--drafts", "--format", "agents")
     assert f"`src/http.py`: {RETRIES}" in project.read("AGENTS.md")
     project.write({"AGENTS.md": project.files()["AGENTS.md"] + b"After\r\n"})
     project.mem("forget", card), project.mem("export", "--format", "agents")
@@ -47,10 +47,12 @@ def exported(clone):
 @pytest.mark.parametrize("form", ["copilot", "cursor", "agents"])
 def test_an_export_is_kept_current_until_it_is_tracked_and_then_reported(project, form):
     first = project.add("Prices are integer cents", "--path", "src/", "--path", "!src/db.py")
-    project.mem("export", "--format", form)
-    assert "Except in `src/db.py`: Prices" in exported(project)
+    project.mem("export", "--drafts", "--format", form)
     second = project.add_retries()
+    assert "Except in `src/db.py`: Prices" in exported(project) and RETRIES not in exported(project)
+    project.mem("accept", second), project.mem("edit", second, "--why", "Unreviewed")
     project.mem("forget", first)
+    assert "Unreviewed" not in exported(project)
     assert "Prices" not in exported(project)
     project.add("Mine", "--tier", "personal")
     assert RETRIES in exported(project) and "Mine" not in exported(project)
@@ -69,7 +71,7 @@ def test_an_export_is_kept_current_until_it_is_tracked_and_then_reported(project
 def test_agents_md_may_be_a_link_within_the_work_tree_only(project):
     project.write({"CLAUDE.md": "Before\n"}), project.add_retries()
     (link := project.path / "AGENTS.md").symlink_to("CLAUDE.md")
-    project.mem("export", "--format", "agents")
+    project.mem("export", "--drafts", "--format", "agents")
     assert link.is_symlink() and RETRIES in project.read("CLAUDE.md")
     link.unlink(), link.symlink_to(".git/description")
     assert "symbolic link" in project.mem("export", "--format", "agents", code=2).stderr
@@ -83,3 +85,11 @@ def test_an_export_of_no_cards_leaves_nothing_now_or_later(project, files):
         project.mem("export", "--format", form)
     project.add_retries()
     assert project.git("status", "--porcelain") == ""
+
+
+def test_an_imported_card_does_not_keep_its_own_agent_s_export_stale(project):
+    project.write({".cursor/rules/own.mdc": "---\nglobs: src/**\n---\nPrices are integer cents.\n"})
+    project.mem("import"), project.add_retries(), project.mem("accept", "--all")
+    project.mem("export", "--format", "cursor"), project.commit("Export")
+    project.add("Mine", "--tier", "personal")
+    assert "stale" not in project.mem("sync").stderr
