@@ -80,3 +80,13 @@ def test_an_unstaged_edit_of_a_rule_costs_no_other_edit(managed):
     said = managed.run("git", "commit", "-m", "Retry more")
     assert managed.read("README.md") == "An hour of work\n"
     assert RETRIES not in committed(managed) or "sync --stage" in said.stdout + said.stderr
+
+
+@pytest.mark.parametrize("managed", ["lint-staged"], indirect=True)
+def test_the_patch_of_a_failed_commit_hides_no_later_edit(managed):
+    managed.script(".git/hooks/pre-commit", "#!/bin/sh\nlint-staged; false\n")
+    managed.write({"src/http.py": HTTP + "# Staged\n"}), managed.git("add", "-u")
+    managed.write({"src/http.py": HTTP + "# Staged\n# Not staged\n"})
+    managed.git("commit", "-m", "Comment", code=1)
+    managed.replace("src/http.py", "= 3", "= 5")
+    assert managed.texts() == [POOL]
