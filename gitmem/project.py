@@ -55,6 +55,7 @@ class Project:
         self.repo = repo
         self.network = network
         self.in_hook = in_hook
+        self.catches_up = network  # Whether to do the slow work that hooks have put off.
         self.deadline = float("inf")
         self.defers_rules = False  # See `rendering_once`.
         self._has_updated = False

@@ -27,7 +27,8 @@ def test_settings_may_end_in_yml_but_not_be_in_both_files(project):
     project.commit("Settings", {".claude/gitmem.yml": "ignore: [src/]\n"})
     project.commit("Pool\n\nGotcha: `POOL` must stay at 5 here.", {"src/db.py": "POOL = 5\n"})
     assert "gitmem.yml" in project.mem("init", "--commit-rules", "--no-claude").stderr
-    assert "commit_rules" in project.read(".claude/gitmem.yml") and "src/db.py" not in project.rules()
+    assert "commit_rules" in project.read(".claude/gitmem.yml")
+    assert "src/db.py" not in project.rules()
     project.write({".claude/gitmem.yaml": "rule_files: 9\n"})
     assert "gitmem.yml" in project.mem("sync", code=2).stderr
 
