@@ -12,10 +12,9 @@ from gitmem.cards.states import Review, Tier
 from gitmem.errors import GitmemError
 from gitmem.git.refs import read_refs
 from gitmem.git.repo import Repo
-from gitmem.store.accepted import Accepted, Removals
+from gitmem.store.accepted import Accepted, MemoryRef, Removals
 from gitmem.store.card_ref import CardRef, Snapshot
 from gitmem.store.location import OFFERED, Location
-from gitmem.store.memory_ref import MemoryRef
 from gitmem.store.offers import DECLINED, is_placeholder, offer_blobs, offer_path, read_offers
 from gitmem.store.private import PrivateRef, UserRef, drafts_ref, personal_ref, session_ref
 
