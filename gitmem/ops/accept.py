@@ -9,7 +9,7 @@ from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
 from gitmem.index.provenance import rests_on_commits
-from gitmem.ops.retirements import forgotten_lessons
+from gitmem.ops.edit import forgotten_lessons
 from gitmem.ops.rules import update_rules
 from gitmem.ops.shareable import mask_drafts
 from gitmem.project import Project

@@ -1,4 +1,4 @@
-"""Revise and retire cards."""
+"""Revise and retire cards, and take back the last operation."""
 
 from __future__ import annotations
 
@@ -8,14 +8,16 @@ from typing import Any
 
 from gitmem.admit.validate import admit, validate
 from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import MINER, Card, short_id
+from gitmem.cards.card import MINED_ORIGINS, MINER, Card, short_id
 from gitmem.cards.fields import from_fields, to_fields
 from gitmem.cards.states import Review, Tier
 from gitmem.errors import GitmemError
+from gitmem.git.log import reachable
+from gitmem.git.refs import read_refs
 from gitmem.index.entry import Entry
-from gitmem.ops.retirements import mined_from_pushed
 from gitmem.ops.rules import update_rules
 from gitmem.project import Project
+from gitmem.store import journal
 from gitmem.store.changes import write
 from gitmem.store.erase import kept_on, published_ids, withdraw
 from gitmem.store.journal import operation_message
@@ -170,3 +172,33 @@ def retire_drafts(project: Project, reasons: Mapping[str, str], message: str) ->
     edits = {card_id: partial(retire, card_id) for card_id in reasons}
     write(project.store, Tier.PROJECT, edits, message, record_base=False)
     update_rules(project)
+
+
+def forgotten_lessons(project: Project) -> list[Entry]:
+    """The mined drafts that a person retired, which any other clone would mine again.
+
+    One whose commit is not pushed yet waits, so that its words are not the first to leave.
+    """
+    retired = [
+        entry
+        for entry in project.index.select(tier=Tier.PROJECT, pending=True, retired=True)
+        if entry.card.base and entry.card.importance > 1
+        if not entry.card.retired.startswith(("moved to the ", "mined by an earlier "))
+    ]
+    accepted = project.store.read().accepted.versions if retired else {}
+    return mined_from_pushed(project, [entry for entry in retired if entry.id not in accepted])
+
+
+def mined_from_pushed(project: Project, entries: Sequence[Entry]) -> list[Entry]:
+    if not (mined := [entry for entry in entries if entry.card.origin in MINED_ORIGINS]):
+        return []
+    repo, remote = project.repo, project.policy.remote
+    tips = read_refs(repo, [f"refs/remotes/{remote}" if remote else "refs/heads"]).values()
+    pushed = reachable(repo, [commit for entry in mined for commit in entry.card.commits], [*tips])
+    return [entry for entry in mined if pushed.intersection(entry.card.commits)]
+
+
+def undo(project: Project) -> journal.Event:
+    undone = journal.undo(project.store)
+    update_rules(project)
+    return undone

@@ -6,7 +6,7 @@ from gitmem.cards.card import MINED_ORIGINS, Card
 from gitmem.cards.states import Trust
 from gitmem.git.log import reachable
 from gitmem.index.entry import Entry
-from gitmem.ops.retirements import forgotten_lessons
+from gitmem.ops.edit import forgotten_lessons
 from gitmem.project import Project
 from gitmem.store.intake import tips_of
 from gitmem.store.location import OFFERED

@@ -10,7 +10,7 @@ from argparse import ArgumentParser, Namespace
 
 from gitmem.cli.output import say
 from gitmem.cli.summary import say_template_fault
-from gitmem.ops.undo import undo
+from gitmem.ops.edit import undo
 from gitmem.project import open_project
 
 
