@@ -23,8 +23,7 @@ from gitmem.setup.layouts import LAYOUTS, hook_entries
 from gitmem.setup.managers import lines_to_add, run_by_a_manager
 from gitmem.store.card_ref import CARDS_FOLDER
 from gitmem.store.intake import is_rewritten, tips_of
-from gitmem.team.share import AFTER_A_REWRITE, REWRITTEN
-from gitmem.team.stores import missing_refspecs
+from gitmem.team.share import AFTER_A_REWRITE, REWRITTEN, missing_refspecs
 
 _OLDEST_GIT = (2, 39)
 _INIT = "Run `git mem init`."

@@ -18,7 +18,7 @@ from gitmem.programs import own_path
 from gitmem.project import Project
 from gitmem.render.rules import USER_FOLDER, user_rules_root
 from gitmem.setup import agents, edits, git_hooks, managers
-from gitmem.team import stores
+from gitmem.team import share
 from gitmem.team.automatic import SHARE_SETTING
 from gitmem.team.remote import remove_refspecs
 from gitmem.team.share import fetch_memory
@@ -53,8 +53,8 @@ def init(
     # What can be refused comes first, so that a refusal leaves nothing half installed.
     inside(repo.root, RULES_PREFIX, linked_folder=not commit_rules)
     unreachable = _fetch(project)
-    if store and store != stores.store_of(project):
-        stores.migrate(project, store)
+    if store and store != share.store_of(project):
+        share.migrate(project, store)
     if ci:
         from gitmem.setup.workflows import write_workflows
 
@@ -64,7 +64,7 @@ def init(
 
         file = turn_on(repo.root, "commit_rules")
         notes.append(f"Turned on commit_rules in {file}: commit it.")
-    stores.add_refspecs(project)
+    share.add_refspecs(project)
 
     # `doctor` must not call missing what was declined, and new worktrees get what was not.
     for key, wanted in (("gitmem.hooks", hooks), ("gitmem.claude", claude)):

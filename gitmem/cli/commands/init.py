@@ -22,14 +22,14 @@ from gitmem.ops.committed_rules import begin_rules
 from gitmem.project import Project, open_project
 from gitmem.setup.install import init
 from gitmem.setup.layouts import LAYOUTS
-from gitmem.team import automatic, stores
+from gitmem.team import automatic, share
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     names = [agent.value for agent in Agent]
     add("--agent", action="append", choices=names, help="connect this agent too; repeatable")
-    add("--store", choices=stores.STORES, help="keep accepted cards on a branch, or in notes")
+    add("--store", choices=share.STORES, help="keep accepted cards on a branch, or in notes")
     add("--commit-rules", action="store_true", help="put accepted cards' rules in tracked files")
     add("--no-hooks", action="store_true", help="install no git hooks")
     add("--no-claude", action="store_true", help="leave Claude Code's settings alone")

@@ -15,7 +15,7 @@ from argparse import ArgumentParser, Namespace
 from gitmem.cli.output import say
 from gitmem.cli.summary import say_template_fault
 from gitmem.project import open_project
-from gitmem.team.stores import STORES, migrate, store_of
+from gitmem.team.share import STORES, migrate, store_of
 
 
 def configure(parser: ArgumentParser) -> None:
