@@ -62,7 +62,9 @@ def catch_up(project: Project, chosen_remote: str | None) -> str:
     config = project.repo.config
     if chosen_remote and f"remote.{chosen_remote}.url" not in config:
         raise GitmemError(f"there is no remote named {chosen_remote!r}", "See `git remote`.")
-    names = (chosen_remote, *map(config.get, ("gitmem.pushremote", "remote.pushdefault")), "origin")
+    # A proposal carries the whole memory, so `origin` is not assumed to be any other remote's fork.
+    fork = "origin" if project.policy.remote == "upstream" else None
+    names = (chosen_remote, *map(config.get, ("gitmem.pushremote", "remote.pushdefault")), fork)
     remote = next((n for n in names if n and f"remote.{n}.url" in config), team_remote_of(project))
     # Before the branches, or an offer that is pushed between the two fetches would seem closed.
     fetch_refs(project.repo, remote, [f"+{OFFERS_REF}*:{FETCHED_OFFERS}*"])

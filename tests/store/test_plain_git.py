@@ -120,3 +120,11 @@ def test_a_new_upstream_gets_no_memory(team, tmp_path, stage):
     said = team.b.mem("push", code=None).stderr
     assert ("to origin" if stage in ("taken", "fetched") else "gitmem.remote") in said
     assert not public.git("for-each-ref", "refs/heads/gitmem")
+
+
+def test_a_proposal_goes_where_the_memory_is_and_not_to_any_origin(team, tmp_path):
+    public = team.remote.clone(tmp_path / "public.git", "--bare")
+    share(team.a, "Private"), team.a.git("remote", "rename", "origin", "work")
+    team.a.git("remote", "add", "-f", "origin", str(public.path))
+    team.a.add("Mine"), team.a.mem("propose")
+    assert team.proposals() and not public.git("for-each-ref", "refs/heads/gitmem", "refs/gitmem")
