@@ -16,7 +16,8 @@ from gitmem.cards.card import short_id
 from gitmem.checks.review import Change
 from gitmem.clients import Agent
 from gitmem.code.paths import is_code
-from gitmem.git.history import FileDiff, diff_lines, read_commits
+from gitmem.git.diffs import FileDiff, diff_lines
+from gitmem.git.log import read_commits
 from gitmem.history.kinds import asks_for_fix, is_fix
 from gitmem.index.said import Kind, Said
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from gitmem.checks.matching import Match
 from gitmem.checks.outcomes import SHOWN, match_key, present_match, quiet_checks
 from gitmem.checks.scan import Lesson, Scan, scan
-from gitmem.git.history import read_commits
+from gitmem.git.log import read_commits
 from gitmem.git.refs import unmerged_branches
 from gitmem.guard.check import undone_in_work_tree
 from gitmem.guard.fixes import guarded_fixes

@@ -20,7 +20,7 @@ from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of
 from gitmem.code.tokens import KEYWORDS
 from gitmem.git.checkout import Checkout
-from gitmem.git.history import FileDiff
+from gitmem.git.diffs import FileDiff
 from gitmem.text import clip
 
 _MOST_USES, _MOST_CALLERS, _MOST_SIMILAR = 8, 4, 4

@@ -99,12 +99,27 @@ def sync_after_git(event: str, arguments: list[str]) -> None:
         is_new = event == "post-checkout" and bool(arguments) and not arguments[0].strip("0")
         _heal(project, is_new_worktree=is_new)
         project.update_index()
+        if event == "post-commit":
+            _review_revert(project)
         say_new_cards(project, sync(project))
         if event == "post-commit" and (known := project.index.state.answers) and known.trusted:
             from gitmem.ops.answers import outcomes_at_head
 
             for line in outcomes_at_head(project):
                 say(f"gitmem: {line}")
+
+
+def _review_revert(project: Project) -> None:
+    """`git revert` runs no pre-commit hook, so its commit is reviewed once it is made."""
+    from gitmem.git.log import made_by_revert
+
+    if project.on_memory_branch or not (parent := made_by_revert(project.repo)):
+        return
+    from gitmem.checks.review import Change, review_change
+    from gitmem.cli.remarks import at_commit
+
+    for line in at_commit(review_change(Change.committed(project, parent, [project.status.head]))):
+        say(line)
 
 
 def finish_sync() -> None:

@@ -7,8 +7,7 @@ from functools import cached_property
 
 from gitmem.cards.scope import Scope, scope_of
 from gitmem.code.paths import is_doc, is_fixture, is_generated, is_lock, is_test, is_vendored
-from gitmem.git.checkout import RULES_PREFIX, Checkout
-from gitmem.git.inspect import attribute_flags
+from gitmem.git.checkout import RULES_PREFIX, Checkout, attribute_flags
 
 _GENERATED, _VENDORED = "linguist-generated", "linguist-vendored"
 

@@ -18,7 +18,8 @@ from gitmem.distill.fixes import SMALL, Fix, Study, pull_request_of
 from gitmem.distill.job import KNOWN_TOKENS, as_data, input_tokens, with_known
 from gitmem.distill.today import WIDEST, Note, Today, Withheld
 from gitmem.errors import GitmemError
-from gitmem.git.history import Commit, FileDiff, Hunk, walk
+from gitmem.git.diffs import FileDiff, Hunk
+from gitmem.git.log import Commit, walk
 from gitmem.git.repo import Repo
 from gitmem.history.kinds import reason_in
 from gitmem.index.job_log import Job, JobInput

@@ -15,8 +15,8 @@ from gitmem.code.syntax import syntax_of
 from gitmem.distill.today import FEW_FILES, Today, may_show
 from gitmem.distill.waiting import after_last_study, studied_keys, taught_commits
 from gitmem.errors import GitmemError
-from gitmem.git.history import Commit, FileDiff, walk
-from gitmem.git.log import commits_changing
+from gitmem.git.diffs import FileDiff
+from gitmem.git.log import Commit, commits_changing, walk
 from gitmem.history.commits import WINDOW
 from gitmem.history.kinds import is_bot, is_fix, is_routine, reason_in
 from gitmem.index.job_log import JobLog

@@ -25,8 +25,7 @@ from gitmem.distill.job import as_data, input_tokens
 from gitmem.distill.today import Today
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Checkout
-from gitmem.git.history import Commit
-from gitmem.git.log import reachable
+from gitmem.git.log import Commit, reachable
 from gitmem.index.job_log import Job, JobInput
 from gitmem.project import Project
 from gitmem.requires.condition import parse

@@ -11,7 +11,7 @@ from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
 
 if TYPE_CHECKING:
-    from gitmem.git.history import Commit
+    from gitmem.git.log import Commit
     from gitmem.index.job_log import JobLog
     from gitmem.project import Project
 

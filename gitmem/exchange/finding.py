@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from gitmem.clients import READ_AGENTS_FILE, Agent
 from gitmem.code.paths import is_fixture
+from gitmem.code.skipped import Skipped
 from gitmem.errors import GitmemError
 from gitmem.files import as_utf8
 from gitmem.git.repo import Repo
 from gitmem.git.staging import tracked
-from gitmem.mine.skip import Skipped
 from gitmem.project import Project
 from gitmem.render.rules import claude_folder
 from gitmem.stale.rule_files import MAX_BYTES, form_of, is_ours, usual_files

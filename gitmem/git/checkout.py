@@ -7,19 +7,22 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from gitmem.files import is_linked
-from gitmem.git.objects import MAX_BLOB_BYTES
-from gitmem.git.repo import Repo, decode
+from gitmem.git.partial import promisor
+from gitmem.git.repo import MAX_BLOB_BYTES, Repo, decode
 
 RULES_PREFIX = ".claude/rules/gitmem"
 # git matches each path or word in turn, so past these counts one full pass is quicker.
 _FEW_PATHS = 100
 _FEW_WORDS = 24
+_LONGEST_COMMAND = 8000  # Characters of paths that every system takes on a command line.
 _WORD_BYTES = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else 32 for b in range(256))
 
 
 def as_text(data: bytes | None) -> str | None:
     """A source file's text with LF line ends; None for a binary file."""
-    return None if data is None or b"\0" in data else decode(data).replace("\r\n", "\n")
+    if data is None or b"\0" in data:
+        return None
+    return decode(data).replace("\r\n", "\n") if b"\r" in data else decode(data)
 
 
 class Checkout:
@@ -204,3 +207,33 @@ class WorkTree(Checkout):
         except OSError:
             return None
         return as_text(data) if len(data) <= MAX_BLOB_BYTES else None
+
+
+def files_containing(
+    repo: Repo, commit: str, strings: Collection[str], within: Collection[str] = ()
+) -> list[str]:
+    """A commit's text files that hold any of the strings, in any case.
+
+    `within` is a hint that may make the search quicker, so other files can be among the results.
+    """
+    # In a partial clone grep would die at the first missing blob, so it reads the files on disk.
+    tree = [] if promisor(repo) else [commit]
+    paths = within if sum(map(len, within)) < _LONGEST_COMMAND else ()
+    patterns = "".join(f"{string}\n" for string in strings).encode(errors="surrogateescape")
+    done = repo.attempt("grep", "-FIilz", "-f-", *tree, "--", *paths, stdin=patterns)
+    prefix = f"{commit}:" if tree else ""
+    return [row.removeprefix(prefix) for row in os.fsdecode(done.stdout).split("\0")[:-1]]
+
+
+def attribute_flags(
+    repo: Repo, paths: Collection[str], names: Sequence[str]
+) -> dict[str, dict[str, bool]]:
+    """For each path, those of these git attributes that are set or unset for it."""
+    found: dict[str, dict[str, bool]] = {path: {} for path in paths}
+    asked = os.fsencode("".join(f"{path}\0" for path in paths))
+    answer = repo.attempt("check-attr", "--stdin", "-z", *names, stdin=asked)
+    fields = os.fsdecode(answer.stdout).split("\0")
+    for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=False):
+        if value != "unspecified":
+            found[path][name] = value not in ("unset", "false")
+    return found

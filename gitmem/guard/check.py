@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gitmem.errors import GitmemError
 from gitmem.files import read_inside
 from gitmem.git.checkout import Checkout, Revision, Staged, as_text
-from gitmem.git.objects import MAX_BLOB_BYTES
+from gitmem.git.repo import MAX_BLOB_BYTES
 from gitmem.guard.fixes import deadline_for, fix_index, hide_untrusted_text
 from gitmem.index.fixes import Fix, FixIndex
 from gitmem.project import Project
@@ -53,7 +53,7 @@ def undone_in_commit(
     project: Project, base: str, head: str | None = None, *, asked: bool = False
 ) -> list[UndoneFix]:
     """What the commit `head` undoes of the commit `base`; without one, what is staged does."""
-    from gitmem.git.changes import changed_files
+    from gitmem.git.diffs import changed_files
 
     repo = project.repo
     index = fix_index(project, base)

@@ -12,9 +12,9 @@ from gitmem.cards.secrets import redact
 from gitmem.code.paths import generated_notice, is_code
 from gitmem.code.skipped import Skipped
 from gitmem.code.syntax import PROSE, syntax_of
-from gitmem.git.changes import changed_files
 from gitmem.git.checkout import Revision, as_text
-from gitmem.git.history import Commit, FileDiff, existing
+from gitmem.git.diffs import FileDiff, changed_files
+from gitmem.git.log import Commit, existing
 from gitmem.git.partial import obtain
 from gitmem.git.repo import Repo
 from gitmem.git.trees import blobs_in

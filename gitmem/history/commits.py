@@ -15,19 +15,18 @@ from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from gitmem.database import Database, unpack, worktree_copy
-from gitmem.git.history import (
+from gitmem.git.diffs import FileDiff, read_diff
+from gitmem.git.log import (
     Change,
     Commit,
-    FileDiff,
     compared_trees,
     difference,
+    reachable,
     read_commits,
-    read_diff,
     search_log,
     shallow_boundary,
     walk,
 )
-from gitmem.git.log import reachable
 from gitmem.git.partial import lacks_trees, obtain
 from gitmem.git.repo import Repo
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gitmem.code.paths import is_code, is_test, is_test_code
-from gitmem.git.history import Commit
+from gitmem.git.log import Commit
 
 _FIX_WORD = (
     r"(?ai)\b(?:(?:bug|hot)?fix(?:e[sd]|ing)?|bugs?|work ?arounds?|regression|crash(?:es|ing)?"

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import SHORT_ID_LENGTH, Card, short_id
 from gitmem.git.checkout import Checkout, Revision
-from gitmem.git.history import Commit
+from gitmem.git.log import Commit
 from gitmem.git.repo import Repo
 from gitmem.history.commits import History
 from gitmem.history.kinds import reverted_by

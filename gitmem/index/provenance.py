@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from gitmem.cards.card import MINED_ORIGINS, Card
 from gitmem.cards.states import Tier, Trust
-from gitmem.git.history import Commit, search_log
-from gitmem.git.log import reachable
+from gitmem.git.log import Commit, reachable, search_log
 from gitmem.git.repo import Repo, decode
 from gitmem.history.commits import History
 from gitmem.history.kinds import reverted_by

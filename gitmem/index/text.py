@@ -101,7 +101,7 @@ def commit_relevance(
     index: Index, repo: Repo, head: str, terms: Collection[str]
 ) -> dict[str, float]:
     """By the start of its id, how well each commit under `head` answers the terms."""
-    from gitmem.git.history import read_commits
+    from gitmem.git.log import read_commits
     from gitmem.history.commits import History
 
     texts = TextIndex(index.database, "commit_terms")

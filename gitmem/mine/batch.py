@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gitmem.cards.card import Card
 from gitmem.code.skipped import Skipped
 from gitmem.git.checkout import Checkout, Revision, as_text
-from gitmem.git.history import Change, Commit
+from gitmem.git.log import Change, Commit
 
 CommitChange = tuple[Commit, Change]
 _REMEMBERED_BLOBS = 32  # One change's old text is usually the next one's new text.

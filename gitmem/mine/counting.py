@@ -20,7 +20,7 @@ from gitmem.cards.card import Card, birth_id
 from gitmem.cards.scope import common_folder
 from gitmem.code.paths import generated_notice, is_changelog, is_doc, is_fixture, is_source, is_test
 from gitmem.code.syntax import HASHED, KEYED, PROSE, syntax_of
-from gitmem.git.history import Commit
+from gitmem.git.log import Commit
 from gitmem.history.kinds import is_routine
 from gitmem.mine.batch import Tree, credited, listed
 from gitmem.mine.coupling import COMES_WITH, ONE_WAY, Coupling

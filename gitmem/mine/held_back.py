@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 
 from gitmem.cards.card import Card
 from gitmem.code.paths import is_fixture, is_lock, is_test
-from gitmem.git.history import Change, Commit
+from gitmem.git.log import Change, Commit
 from gitmem.mine.batch import Batch, Candidate, CommitChange, Tree, credited
 from gitmem.requires.manifests import dependencies, is_manifest
 from gitmem.requires.versions import intervals

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from gitmem.cards.card import Card
 from gitmem.code.paths import is_doc
-from gitmem.git.history import Commit, FileDiff
-from gitmem.git.inspect import subjects_before
+from gitmem.git.diffs import FileDiff
+from gitmem.git.log import Commit, read_commits, walk
 from gitmem.history.commits import WINDOW
 from gitmem.history.kinds import reverted_by
 from gitmem.mine.batch import Batch, Candidate, credited
@@ -150,8 +150,9 @@ def _was_tried(commit: Commit, placer: Placer) -> bool:
     """`revert: remove X` may undo the removal of X, or be that removal. Only history can tell."""
     if re.search('["“「]', commit.subject):
         return True
-    earlier = subjects_before(placer.tree.repo, commit.id, WINDOW)
-    return _title(commit.subject) in map(_title, earlier)
+    repo = placer.tree.repo
+    earlier = read_commits(repo, list(walk(repo, commit.id, limit=WINDOW))[1:], changes=False)
+    return _title(commit.subject) in {_title(other.subject) for other in earlier}
 
 
 def _until_relanded(card: Card, placer: Placer) -> Card | None:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from gitmem.cards.card import MINER, Card
 from gitmem.files import write_atomically
 from gitmem.git.checkout import Checkout
-from gitmem.git.history import Change, Commit, existing, walk
+from gitmem.git.log import Change, Commit, existing, walk
 from gitmem.git.repo import Repo
 from gitmem.history.commits import WINDOW, History, IdList
 from gitmem.history.kinds import is_bot

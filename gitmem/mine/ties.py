@@ -18,8 +18,8 @@ from gitmem.code.comments import Comment, comments_in
 from gitmem.code.paths import generated_notice, is_doc, is_fixture, is_test
 from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of
-from gitmem.git.history import Commit
-from gitmem.git.inspect import files_containing
+from gitmem.git.checkout import files_containing
+from gitmem.git.log import Commit
 from gitmem.mine.batch import Batch, Candidate, Tree, credited, listed
 from gitmem.verify.capture import capture
 

@@ -19,7 +19,7 @@ from gitmem.checks.review import (
 from gitmem.errors import GitmemError
 from gitmem.files import read_inside
 from gitmem.git.checkout import Revision, WorkTree
-from gitmem.git.history import read_commits, walk
+from gitmem.git.log import read_commits, walk
 from gitmem.git.repo import Repo
 from gitmem.git.trees import blobs_in
 from gitmem.index.answers import answers_in

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from gitmem.admit.places import anchor_at
 from gitmem.cards.fields import split_place
 from gitmem.cards.states import Review
-from gitmem.git.history import Commit, existing, read_commits
-from gitmem.git.log import blame, commits_changing
+from gitmem.git.log import Commit, blame, commits_changing, existing, read_commits
 from gitmem.index.entry import Entry
 from gitmem.project import Project
 

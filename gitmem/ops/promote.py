@@ -12,8 +12,8 @@ from gitmem.cards.fields import to_fields
 from gitmem.cards.merge import is_reworded
 from gitmem.cards.states import Review, Tier
 from gitmem.errors import GitmemError
-from gitmem.git.history import existing
-from gitmem.git.inspect import files_containing
+from gitmem.git.checkout import files_containing
+from gitmem.git.log import existing
 from gitmem.index.entry import Entry
 from gitmem.ops.rules import update_rules
 from gitmem.project import Project

@@ -11,7 +11,7 @@ import re
 from contextlib import suppress
 
 from gitmem.errors import GitmemError
-from gitmem.git.history import Commit
+from gitmem.git.log import Commit
 from gitmem.git.refs import read_refs
 from gitmem.git.trees import Changes
 from gitmem.index.job_log import digest, open_job_log

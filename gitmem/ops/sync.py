@@ -82,7 +82,7 @@ def _history(project: Project) -> str:
 
 def _keep_unreadable(project: Project, labelled: list[Entry]) -> None:
     """A labelled lesson whose commit is gone cannot be mined again, but is its author's word."""
-    from gitmem.git.history import existing
+    from gitmem.git.log import existing
     from gitmem.ops.edit import mark_mined
 
     present = set(existing(project.repo, [one for e in labelled for one in e.card.commits]))

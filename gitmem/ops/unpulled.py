@@ -8,7 +8,7 @@ from gitmem.cards.anchor import Anchor
 from gitmem.cards.states import Review, Tier
 from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.git.checkout import Revision
-from gitmem.git.history import read_commits, shallow_boundary
+from gitmem.git.log import read_commits, shallow_boundary
 from gitmem.git.renames import PathHistory
 from gitmem.index.decide import examine
 from gitmem.index.entry import Entry

@@ -9,8 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from gitmem.cards.card import Card
-from gitmem.git.history import search_log
-from gitmem.git.log import file_changes, reachable, reflog
+from gitmem.git.log import file_changes, reachable, reflog, search_log
 from gitmem.git.refs import read_refs
 from gitmem.git.rewrite import dropped_commits
 from gitmem.history.commits import WINDOW

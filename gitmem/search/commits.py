@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from gitmem.cards.secrets import redact
-from gitmem.git.history import read_commits
-from gitmem.git.log import commits_changing
+from gitmem.git.log import commits_changing, read_commits
 from gitmem.index.terms import query_terms
 from gitmem.index.text import commit_relevance
 from gitmem.project import Project

@@ -15,7 +15,7 @@ from gitmem.project import Project
 from gitmem.stale.rule_files import read_rule_files, usual_files
 
 if TYPE_CHECKING:
-    from gitmem.git.patches import Patch
+    from gitmem.git.diffs import Patch
     from gitmem.stale.references import Reference
     from gitmem.stale.removals import Removal
 
@@ -43,7 +43,7 @@ def stale_lines(project: Project, *, quick: bool = False) -> list[StaleLine]:
 
 def broken_since_head(project: Project, checkout: Checkout) -> list[StaleLine]:
     """The lines that hold at HEAD, and not in the work tree or in what is staged."""
-    from gitmem.git.patches import uncommitted_patches
+    from gitmem.git.diffs import uncommitted_patches
 
     status = project.status
     if not status.head or time.monotonic() > project.deadline:
@@ -93,7 +93,8 @@ def _check(project: Project, seconds: float) -> tuple[bool, list[StaleLine]]:
     repo, status, checkout = project.repo, project.status, project.checkout
     if not (texts := read_rule_files(checkout, status.dirty)):
         return True, []
-    from gitmem.git.patches import committed_patches, latest_commits, uncommitted_patches
+    from gitmem.git.diffs import committed_patches, uncommitted_patches
+    from gitmem.git.log import latest_commits
     from gitmem.stale.references import Reference, references, words_in
     from gitmem.stale.removals import RemovalFinder
 

@@ -18,8 +18,9 @@ from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of
 from gitmem.errors import GitError
 from gitmem.git.checkout import Checkout, Revision
+from gitmem.git.diffs import Patch, committed_patches, last_change
+from gitmem.git.log import latest_commits
 from gitmem.git.partial import promisor
-from gitmem.git.patches import Patch, committed_patches, last_change, latest_commits
 from gitmem.git.renames import PathHistory
 from gitmem.git.staging import ignored
 from gitmem.git.trees import changed_paths

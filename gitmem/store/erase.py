@@ -88,7 +88,7 @@ def _erase_from(card_ref: CardRef, stops: Sequence[str], cards: Collection[Card]
 def _without(card_ref: CardRef, tip: str, stops: Sequence[str], cards: Collection[Card]) -> str:
     repo, ids = card_ref.repo, {card.id for card in cards}
     quoted = {one_line(card.text)[:_QUOTED] for card in cards}
-    changed = {change.commit: change.paths for change in file_changes(repo, tip, (), -1)}
+    changed = {commit.id: commit.paths for commit in file_changes(repo, tip, (), -1)}
     paths: dict[str, None] = {}  # The cards' files, from the first commit that has one.
 
     def edit(commit: str, message: str) -> tuple[Changes, str]:

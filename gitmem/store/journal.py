@@ -65,16 +65,16 @@ def _history(name: str, card_ref: CardRef, limit: int, card_id: str | None) -> l
         return []
     only = [f"{CARDS_FOLDER}/{card_id}.{suffix}" for suffix in ("yaml", "yml") if card_id]
     found, moment, changes = [], 0, file_changes(card_ref.repo, tip, only, limit)
-    for commit, parent, when, author, message, paths in reversed(changes):
-        ids = tuple(filter(None, map(card_id_of, paths)))
-        marks = dict(re.findall(r"^(Gitmem-[\w-]+): (\d{1,30})$", message, re.MULTILINE))
+    for commit in reversed(changes):
+        ids = tuple(filter(None, map(card_id_of, commit.paths)))
+        marks = dict(re.findall(r"^(Gitmem-[\w-]+): (\d{1,30})$", commit.message, re.MULTILINE))
         operation, undoes, clone, undone_at = (
             int(marks.get(key, 0)) for key in (_OPERATION, _UNDOES, CLONE, _UNDONE_AT)
         )
         moment = max(moment, operation, undone_at)
         numbers = (operation, undoes, clone, moment)
-        subject = message.partition("\n")[0]
-        found.append(Event(name, commit, parent, when, author, subject, ids, *numbers))
+        made = (next(iter(commit.parents), None), commit.time, commit.author, commit.subject)
+        found.append(Event(name, commit.id, *made, ids, *numbers))
     return found[::-1]
 
 

@@ -12,9 +12,8 @@ from gitmem.cards.secrets import redact
 from gitmem.cards.states import Review
 from gitmem.checks.proof import Proof, prove
 from gitmem.git.checkout import Revision
-from gitmem.git.history import existing
-from gitmem.git.log import reachable, read_messages
-from gitmem.git.patches import Patch, committed_patches
+from gitmem.git.diffs import Patch, committed_patches
+from gitmem.git.log import existing, reachable, read_commits
 from gitmem.index.entry import Entry
 from gitmem.ops.check_cards import check_cards
 from gitmem.project import Project
@@ -97,7 +96,7 @@ def grounds_for(
     repo, standing = project.repo, [entry for entry in entries if not entry.card.retired]
     cited = sorted({commit for entry in standing for commit in entry.card.commits})
     cited = sorted(reachable(repo, cited, [code.commit]) if code else existing(repo, cited))
-    subjects = {m.commit: m.text.partition("\n")[0] for m in read_messages(repo, cited)}
+    subjects = {commit.id: commit.subject for commit in read_commits(repo, cited, changes=False)}
     patches = committed_patches(repo, cited)
     cards = [
         entry.card._replace(commits=tuple(c for c in entry.card.commits if c in subjects))

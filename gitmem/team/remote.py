@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gitmem.errors import GitError, GitmemError, HookError
 from gitmem.git import config
-from gitmem.git.history import shallow_boundary, walk
+from gitmem.git.log import shallow_boundary, walk
 from gitmem.git.refs import read_refs, remotes, swap_ref
 from gitmem.git.repo import Repo
 from gitmem.git.transfer import fetch_refs, push_commit

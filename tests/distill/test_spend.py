@@ -11,7 +11,7 @@ from anthropic.types.message_create_params import MessageCreateParamsNonStreamin
 from pydantic import TypeAdapter
 
 from gitmem.distill.consent import DEFAULT_MODEL
-from gitmem.git.history import read_commits
+from gitmem.git.log import read_commits
 from gitmem.index.job_log import Job
 from gitmem.ops.studied import key_of
 from tests.distill.answers import (

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitmem.git.history import FileDiff, diff_lines
+from gitmem.git.diffs import FileDiff, diff_lines
 from gitmem.guard.detect import undoing
 from gitmem.guard.edited import Edits
 from gitmem.guard.update import file_hunks

@@ -252,9 +252,12 @@ def test_a_file_marked_as_generated_is_not_guarded(project):
     assert guarded(project) == 0
 
 
-def test_restoring_a_reverted_fix_is_not_warned_against(project):
+@pytest.mark.parametrize("edit", ["--no-edit", "--edit"])
+def test_reverting_a_fix_is_named_and_restoring_it_is_not(project, edit):
     fix = commit_fix(project)
-    project.git("revert", "--no-edit", "HEAD")
+    project.mem("init", "--no-claude")
+    said = project.run("git", "-c", "core.editor=true", "revert", edit, "HEAD").stderr
+    assert said.count(f"This removes the fix {fix[:10]}") == 1
     project.write({"src/http.py": FIXED})
     assert named(project) == []
     project.commit("Put it back", {})

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitmem.git.history import Change, Commit
+from gitmem.git.log import Change, Commit
 from gitmem.history.kinds import asks_for_fix, is_fix, reason_in, reverted_by
 from gitmem.history.kinds import tests_of as its_tests
 

@@ -1,6 +1,6 @@
 import pytest
 
-from gitmem.git.history import Commit
+from gitmem.git.log import Commit
 from gitmem.index.answers import answers_in
 from tests.sandbox import HTTP, RETRIES, share
 

@@ -15,7 +15,7 @@ from gitmem.checks.evidence import card_evidence
 from gitmem.cli.cards import hanging, show_evidence, withholding
 from gitmem.cli.commands.parser import json_option
 from gitmem.cli.output import say, show_json
-from gitmem.git.history import existing, read_commits
+from gitmem.git.log import existing, read_commits
 from gitmem.index.entry import Entry
 from gitmem.project import Project, open_project
 

@@ -14,7 +14,7 @@ from gitmem.cli.cards import hanging, show_entry
 from gitmem.cli.commands.parser import json_option
 from gitmem.cli.output import say, show, show_json
 from gitmem.errors import GitmemError
-from gitmem.git.history import Commit
+from gitmem.git.log import Commit
 from gitmem.ops.lookup import why
 from gitmem.project import open_project
 from gitmem.text import clip
