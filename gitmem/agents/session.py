@@ -13,10 +13,15 @@ from gitmem.cards.card import short_id
 from gitmem.cards.secrets import redact
 from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.clients import Agent
-from gitmem.distill import queue
 from gitmem.distill.consent import is_automatic
 from gitmem.distill.remember import remember
-from gitmem.distill.transcript import Turn, belongs_elsewhere, read_turns
+from gitmem.distill.transcript import (
+    Turn,
+    belongs_elsewhere,
+    enqueue,
+    queued_conversations,
+    read_turns,
+)
 from gitmem.files import write_atomically
 from gitmem.git.repo import Repo
 from gitmem.index.said import Kind, Said
@@ -48,7 +53,7 @@ def on_start(conversation: Conversation) -> Reply:
     sweep_sessions(project.repo)
     conversation.record.prune()
     project.update_index()
-    waiting = queue.waiting(project.repo)
+    waiting = queued_conversations(project.repo)
     for queued in waiting:
         # The client may have ended the last conversation's hook before it was done.
         if not queued.remembered:
@@ -180,7 +185,7 @@ def _keep(conversation: Conversation) -> bool:
     start = max(os.path.getsize(path) - _TAIL_BYTES, 0)
     if not (turns := list(read_turns(path, start))) and not start:
         return False
-    queue.add(repo, path)
+    enqueue(repo, path)
     _save_handover(conversation, turns)
     _store_remembered(conversation.refreshed(), path)
     return True
@@ -188,7 +193,7 @@ def _keep(conversation: Conversation) -> bool:
 
 def _store_remembered(project: Project, path: str) -> None:
     remember(project, path)
-    queue.add(project.repo, path, remembered=True)
+    enqueue(project.repo, path, remembered=True)
 
 
 def _save_handover(conversation: Conversation, turns: list[Turn]) -> None:

@@ -6,14 +6,14 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from gitmem.distill import queue
+from gitmem.distill.consent import log_sent
 from gitmem.distill.fixes import aim_at
 from gitmem.distill.job import TASKS, ModelReply, instructions, with_known
 from gitmem.distill.plan import Request, plan
 from gitmem.distill.proposals import findings, records, try_drafts
-from gitmem.distill.spend import log_sent
 from gitmem.distill.storing import Outcome, receive, store_answered
 from gitmem.distill.today import Today
+from gitmem.distill.transcript import queued_conversations
 from gitmem.distill.waiting import progress
 from gitmem.errors import GitmemError
 from gitmem.index.job_log import Job, open_job_log
@@ -38,7 +38,7 @@ def exchange(project: Project, source: str, answers: Any, aim: Sequence[str]) ->
     if answers is not None:
         return "\n".join(apply(project, answers).lines())
     if source == "conversations":
-        paths = [conversation.path for conversation in queue.waiting(project.repo)]
+        paths = [conversation.path for conversation in queued_conversations(project.repo)]
         request = Request("transcript", _PACKET_TOKENS, transcripts=paths)
     else:
         request = Request(source, _PACKET_TOKENS, aim_at(project, aim))
@@ -52,7 +52,7 @@ def emit(project: Project, request: Request, *, inputs: bool = True) -> dict[str
         log.hold(jobs)
         log.add_fixes(set_aside, set_aside=True)
         log_sent(project.repo, jobs if inputs else [], _AGENT)
-        state: dict[str, Any] = {"queued_conversations": len(queue.waiting(project.repo))}
+        state: dict[str, Any] = {"queued_conversations": len(queued_conversations(project.repo))}
         if request.source == "commits":
             state["progress"] = str(progress(project, log))
     if not jobs:

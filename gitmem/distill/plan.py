@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.cards.card import short_id
-from gitmem.distill import queue
 from gitmem.distill.consent import DEFAULT_CAP, ROUND_TOKENS
 from gitmem.distill.fix_jobs import fix_jobs
 from gitmem.distill.fixes import Aim, Study
@@ -23,7 +22,7 @@ from gitmem.distill.job import (
 from gitmem.distill.proposals import LOOKUP_SHARE, allowance
 from gitmem.distill.recheck import doubted, recheck_job
 from gitmem.distill.today import Withheld
-from gitmem.distill.transcript import Turn, read_turns
+from gitmem.distill.transcript import Turn, dequeue, read_turns
 from gitmem.index.job_log import Job, JobInput, JobLog, digest
 from gitmem.project import Project
 
@@ -111,7 +110,7 @@ def _windows(project: Project, log: JobLog, request: Request, *, ahead: bool) ->
         start, summary = log.cursor(_cursor_name(path, request.topic))
         job = _window(project, path, request.topic, start, summary)
         if job is None:
-            queue.remove(project.repo, path)
+            dequeue(project.repo, path)
         while job and job.keys[0] not in sent:
             yield job
             job = _window(project, path, request.topic, job.cursor[1], "") if ahead else None

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gitmem.cards.secrets import redact
-from gitmem.distill.consent import DEFAULT_MODEL, DISTILLING, backend_of
+from gitmem.distill.consent import DEFAULT_MODEL, DISTILLING, add_spend, backend_of, log_sent
 from gitmem.distill.job import (
     KNOWN_TOKENS,
     MAX_ANSWER_TOKENS,
@@ -27,7 +27,6 @@ from gitmem.distill.job import (
 )
 from gitmem.distill.plan import Plan, Request, plan
 from gitmem.distill.proposals import allowance
-from gitmem.distill.spend import add_spend, log_sent
 from gitmem.distill.storing import Outcome, receive, store_answered
 from gitmem.distill.waiting import SKILL
 from gitmem.errors import GitmemError

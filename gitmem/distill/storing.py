@@ -12,10 +12,10 @@ from gitmem.cards.likeness import same_lesson
 from gitmem.cards.merge import id_of
 from gitmem.cards.secrets import redact
 from gitmem.cards.states import Review, Trust
-from gitmem.distill import proposals, queue
+from gitmem.distill import proposals
 from gitmem.distill.job import TASKS, ModelReply
 from gitmem.distill.proposals import Draft, Proposal, lookup_job, try_drafts
-from gitmem.distill.transcript import read_turns
+from gitmem.distill.transcript import dequeue, read_turns
 from gitmem.distill.waiting import Progress, progress
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
@@ -134,7 +134,8 @@ def _store_from_fixes(
         log.hold([following := lookup_job(project, job, again)])
         outcome.following.append(following.id)
     new = _store(project, job, [card for card, _ in cards], outcome)
-    for name, draft in ((short_id(id_of(c)), draft) for c, draft in cards if id_of(c) in new):
+    for card, draft in (pair for pair in cards if pair[0].text in new):
+        name = short_id(new[card.text])
         if draft.remark:
             outcome.changed.append(f"{name}: {draft.remark}")
         outcome.bugs += (f"  {match.path}:{match.line}  {name}" for match in draft.open_matches)
@@ -161,12 +162,13 @@ def _store_from_conversation(
     _store(project, job, cards, outcome)
 
 
-def _store(project: Project, job: Job, cards: Sequence[Card], outcome: Outcome) -> list[str]:
-    """Returns the ids of the new cards."""
+def _store(project: Project, job: Job, cards: Sequence[Card], outcome: Outcome) -> dict[str, str]:
+    """Returns the ids of the new cards, by their texts."""
     if not cards:
-        return []
+        return {}
     added = add_derived(project, cards, f"Distil {count(len(cards), 'card')}", TASKS[job.task].tier)
-    for entry in project.index.some(added.new):
+    entries = project.index.some(added.new)
+    for entry in entries:
         outcome.new.append((entry, sum(map(entry.scope.covers, project.checkout.files))))
     for card, error in added.refused:
         outcome.drop(card.text, error.cause)
@@ -177,7 +179,7 @@ def _store(project: Project, job: Job, cards: Sequence[Card], outcome: Outcome) 
         if _is_quoted_from(older, new.card)
     }
     retire_drafts(project, replaced, "Retire quoted drafts that were distilled")
-    return added.new
+    return {entry.card.text: entry.id for entry in entries}
 
 
 def _target(project: Project, job: Job, proposal: Proposal) -> Entry | None:
@@ -258,7 +260,7 @@ def _anchor_anew(project: Project, entry: Entry, job: Job, proposal: Proposal) -
 
 def _leave_the_queue(project: Project, end: int, path: str) -> None:
     if not os.path.isfile(path) or next(read_turns(path, end), None) is None:
-        queue.remove(project.repo, path)
+        dequeue(project.repo, path)
 
 
 def _without_secrets(data: Any, depth: int = 0) -> Any:

@@ -1,14 +1,17 @@
-"""Read a Claude Code transcript: what was said, edited and failed, and none of the tool noise."""
+"""Claude Code's transcripts: what was said, edited and failed, and which wait to be distilled."""
 
 from __future__ import annotations
 
 import json
 import os
 import re
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
+from gitmem.files import remove_file, write_atomically
 from gitmem.git.refs import worktrees
 from gitmem.git.repo import Repo
 from gitmem.render.rules import claude_folder
@@ -90,7 +93,7 @@ def _reason_for_refusing(record: dict[str, Any], result: dict[str, Any]) -> str:
 
 
 def _output(result: dict[str, Any]) -> str:
-    text = "\n".join(str(one.get("text", "")) for one in _blocks(result.get("content")))
+    text = "\n".join(str(block.get("text", "")) for block in _blocks(result.get("content")))
     return re.sub(_INJECTED, "", text).strip()
 
 
@@ -145,3 +148,46 @@ def _blocks(content: Any) -> list[dict[str, Any]]:
     if isinstance(content, list):
         return [block for block in content if isinstance(block, dict)]
     return [{"type": "text", "text": content}] if isinstance(content, str) else []
+
+
+class Queued(NamedTuple):
+    """A conversation that has ended and is not yet distilled. Only its path is kept."""
+
+    path: str
+    remembered: bool  # Whether what the user asked to have remembered is stored.
+
+
+def enqueue(repo: Repo, path: str, *, remembered: bool = False) -> None:
+    os.makedirs(_queue_folder(repo), exist_ok=True)
+    write_atomically(
+        _queue_file(repo, path), json.dumps([os.path.abspath(path), remembered]).encode()
+    )
+
+
+def dequeue(repo: Repo, path: str) -> None:
+    with suppress(FileNotFoundError):
+        remove_file(_queue_file(repo, path))
+
+
+def queued_conversations(repo: Repo) -> list[Queued]:
+    """Claude Code deletes old transcripts, which then leave the queue."""
+    folder, found = _queue_folder(repo), []
+    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+        with (
+            suppress(OSError, ValueError, TypeError),
+            open(os.path.join(folder, name), "rb") as file,
+        ):
+            found += [Queued(*json.load(file))] if name.endswith(".json") else []
+    for gone in (queued for queued in found if not os.path.isfile(queued.path)):
+        dequeue(repo, gone.path)
+    return [queued for queued in found if os.path.isfile(queued.path)]
+
+
+def _queue_folder(repo: Repo) -> str:
+    return repo.state_path("queue", shared=True)
+
+
+def _queue_file(repo: Repo, path: str) -> str:
+    return os.path.join(
+        _queue_folder(repo), f"{zlib.crc32(os.fsencode(os.path.abspath(path))):08x}.json"
+    )

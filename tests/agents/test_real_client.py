@@ -250,18 +250,8 @@ def test_distilling_through_the_client_sends_only_the_job_and_runs_no_hook(proje
     project.git("add", ".gitignore", "CLAUDE.md"), project.git("commit", "-qm", "Notes")
     project.commit(message_, {"src/db.py": "POOL = 3\n"})
     project.mem("init"), project.mem("distill", "--enable", "claude", "--auto")
-    card = {
-        "source": "",
-        "action": "add",
-        "target": "",
-        "kind": "gotcha",
-        "why": "",
-        "when": "",
-        "requires": [],
-        "paths": [],
-    }
-    card |= {"text": "Keep `POOL` at 3.", "quote": "the driver stalls for ever", "importance": 4}
-    card |= {"file": "src/db.py", "first_line": 1, "last_line": 1}
+    evidence = [{"claim": "it is 3", "file": "src/db.py", "code": "POOL = 3"}]
+    card = {"text": "Keep `POOL` at 3.", "paths": ["src/db.py"], "evidence": evidence}
     script = [call("StructuredOutput", cards=[card])]
     api.answer = lambda _: message(script.pop() if script else text("Done."))
     env = (

@@ -208,7 +208,7 @@ def test_auto_memory_is_read_where_the_user_but_not_a_clone_has_moved_it(project
     assert "Found nothing" in project.mem("import").stderr
     project.write({f"{home}/.claude/settings.json": setting})
     project.mem("import")
-    assert "My port is 8100." in project.rules()
+    assert project.texts() == ["My port is 8100."]
 
 
 def test_claude_mem_gives_this_project_s_lasting_notes_as_personal_cards(project, home):

@@ -28,14 +28,19 @@ from argparse import ArgumentParser, Namespace
 from gitmem.cli.commands.parser import positive, read_input
 from gitmem.cli.output import say, show
 from gitmem.cli.summary import say_template_fault
-from gitmem.distill import consent, own_agent, queue
+from gitmem.distill import consent, own_agent
 from gitmem.distill import run as sending
 from gitmem.distill.fixes import aim_at
 from gitmem.distill.job import instructions, unfenced
 from gitmem.distill.plan import Request
 from gitmem.distill.remember import remember
 from gitmem.distill.storing import Outcome, store_answered
-from gitmem.distill.transcript import belongs_elsewhere, read_turns, transcripts_of
+from gitmem.distill.transcript import (
+    belongs_elsewhere,
+    queued_conversations,
+    read_turns,
+    transcripts_of,
+)
 from gitmem.errors import GitmemError
 from gitmem.index.job_log import open_job_log
 from gitmem.ops.sync import sync
@@ -150,7 +155,7 @@ def _request(project: Project, args: Namespace) -> Request:
             raise GitmemError(f"{path} holds no Claude Code conversation")
         if belongs_elsewhere(repo, path):
             raise GitmemError(f"{path} is a conversation in another project", "Distil it there.")
-    queued = [conversation.path for conversation in queue.waiting(repo)]
+    queued = [conversation.path for conversation in queued_conversations(repo)]
     paths = args.transcript or [*queued, *(transcripts_of(repo) if args.sessions else ())]
     return Request("transcript", cap, transcripts=list(dict.fromkeys(paths)), topic=args.topic)
 

@@ -18,8 +18,7 @@ from gitmem.cli.output import say, show_json
 from gitmem.cli.overview import LABEL_WIDTH, listed, next_step, overview
 from gitmem.cli.sharing import sharing_rows
 from gitmem.cli.summary import say_problems
-from gitmem.distill.consent import is_automatic
-from gitmem.distill.spend import Spend, read_spend
+from gitmem.distill.consent import Spend, is_automatic, read_spend
 from gitmem.git.log import ahead_and_behind
 from gitmem.guard.fixes import count_guarded
 from gitmem.project import Project, open_project
