@@ -25,10 +25,11 @@ from gitmem.index.entry import Entry
 from gitmem.index.said import Kind as SaidKind
 from gitmem.index.trust import trusted_commits
 from gitmem.ops import lookup
-from gitmem.ops.add import add, contradicted, prove_drafts, proven
+from gitmem.ops.add import add, contradicted, proven
 from gitmem.ops.confirm import confirm
-from gitmem.ops.dismiss import dismiss as dismiss_match
 from gitmem.ops.edit import edit_fields, forget
+from gitmem.ops.patterns import dismiss as dismiss_match
+from gitmem.ops.patterns import prove_drafts
 from gitmem.project import Project
 from gitmem.search.cards import Filters, search
 from gitmem.search.commits import search_commits
@@ -192,7 +193,7 @@ def memory_scan(project: Project, id: str = "", dismiss: str = "", why: str = ""
     for lesson in result.lessons:
         if shown := lesson.matches[: room if id else min(room, _MATCHES_OF_A_LESSON)]:
             lines.append(f"{card_line(lesson.entry)} {safe(lesson.fix)}".strip())
-            lines += [f"  {safe(f'{m.place}: {redact(m.code)}', 300)}" for m in shown]
+            lines += [f"  {safe(f'{m.place}: {m.code}', 300)}" for m in shown]
             note(project, SaidKind.FOUND, ((lesson.entry.card, match) for match in shown))
             room -= len(shown)
     if more := result.total - (_MOST_MATCHES - room):
@@ -266,7 +267,8 @@ def _revise(project: Project, entry: Entry, fields: dict[str, Any], anchors: lis
     if len(edited.text + edited.why) > len(entry.card.text + entry.card.why):
         check_room(project, edited, (entry.id,))
     if edited.has_pattern and fields.keys() & {"check", "trigger", "paths"}:
-        [edited] = proven(project, [edited._replace(paths=edited.paths or entry.paths)])
+        reworked = edited._replace(paths=edited.paths or entry.paths, origin="agent")
+        [edited] = proven(project, [reworked], entry.tier)
         fields |= {"commits": list(edited.commits)}
     places = [anchor_at(place, project.checkout) for place in anchors]
     edit_fields(project, entry.id, fields, anchors=places)

@@ -145,12 +145,11 @@ def _counted(project: Project, scanned: Scan, card_id: str = "") -> Evidence:
 def never_mattered(project: Project) -> dict[str, CardEvidence]:
     """The cards that have cost many tokens over a month or more, with no sign of any use."""
     month_ago = _day(time.time() - _FAIR_TRIAL_SECONDS)
-    used = {row.card for row in SaidRecord(project.repo).select(Kind.WORKED_ON)}
     return {
         card: seen
-        for card, seen in evidence(project).cards.items()
+        for card, seen in _counted(project, Scan([], {}, True)).cards.items()
         if seen.tokens >= _COSTLY_TOKENS and seen.since <= month_ago
-        if not seen.last_mattered and card not in used
+        if not seen.last_mattered
     }
 
 

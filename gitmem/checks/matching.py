@@ -9,7 +9,8 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from functools import lru_cache
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from gitmem.cards.card import Card
@@ -20,12 +21,15 @@ from gitmem.code.outline import inside
 from gitmem.code.paths import generated_notice
 from gitmem.code.skipped import Skipped
 from gitmem.code.source import Source, indent_of
+from gitmem.git.checkout import WorkTree
 from gitmem.index.entry import Entry
 from gitmem.project import Project
 from gitmem.text import clip
 
-_HOOK_SECONDS = 1.0  # For one check on one file.
-_FILES_AT_ONCE = 60
+_HOOK_SECONDS = 2.0  # For one check on one file,
+_HOOK_SECONDS_IN_ALL = 6.0  # and for all of them.
+_FILES_AT_ONCE = 120
+_LINES_AROUND = 5
 _MINIFIED_LINE = 250  # Characters, on average.
 _LONGEST_LINE = 1_000
 _CONTINUED_LINES = 4
@@ -46,7 +50,7 @@ class Match(NamedTuple):
     is_trigger: bool
     path: str
     line: int
-    code: str  # The line where it starts, and those that continue it. It may hold a secret.
+    code: str  # The line where it starts, and those that continue it. See `shown`.
     function: str
     words: str  # That line's words, which no formatter changes.
     nth: int  # How many matches with those words come before it in that function.
@@ -67,15 +71,24 @@ class Match(NamedTuple):
         return f"{self.path}:{self.line}" + (f" in {self.function}" if self.function else "")
 
     def summary(self) -> dict[str, str | int]:
-        from gitmem.cards.secrets import redact
-
         place: dict[str, str | int] = {"path": self.path, "line": self.line}
-        return place | {"function": self.function, "code": clip(redact(self.code), 200)}
+        return place | {"function": self.function, "code": self.code}
 
 
 File = tuple[str, str, Sequence[Pattern]]  # A path, its text, and the patterns to try.
 
 
+def shown(matches: list[Match]) -> list[Match]:
+    """The matches with their code made fit to show: short, on one line, and with no secret."""
+    if not matches:
+        return []
+    from gitmem.cards.secrets import find_secret, redact
+
+    hide = redact if find_secret([match.code for match in matches]) else str
+    return [match._replace(code=clip(hide(match.code), 160)) for match in matches]
+
+
+@lru_cache(maxsize=4096)
 def digest(text: str) -> str:
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
@@ -91,15 +104,34 @@ def patterns_of(entries: Iterable[Entry], *, triggers: bool = False) -> list[Pat
     return found
 
 
+def near_edits(tried: Sequence[Pattern], versions: Iterable[tuple[str, str]]) -> list[Pattern]:
+    """The patterns with a part in or near the lines that differ between two versions of a file."""
+    region = []
+    for texts in versions:
+        sides = [text.split("\n") for text in texts]
+        # Pairs of neighbours, so that a line which only moved counts too.
+        old, new = (Counter(pairwise(["", *lines])) for lines in sides)
+        for lines in sides:
+            edited = (
+                row for row, pair in enumerate(pairwise(["", *lines])) if old[pair] != new[pair]
+            )
+            near = {r for row in edited for r in range(row - _LINES_AROUND, row + _LINES_AROUND)}
+            region += [line for row, line in enumerate(lines) if row in near]
+    concerned = patterns.Sieve({pattern.check for pattern in tried}).concerned("\n".join(region))
+    return [pattern for pattern in tried if pattern.check in concerned]
+
+
 class Matcher:
     """Runs patterns on files. One that fails is noted in `faults` and is not tried again."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, deadline: float = math.inf) -> None:
         self.faults: dict[Pattern, str] = {}
         self.finished = True  # Until the deadline cuts a search short.
-        self.deadline = math.inf
-        self._seconds = _HOOK_SECONDS if project.in_hook else patterns.SECONDS
-        self._skipped = Skipped(project.checkout, project.settings.ignore)
+        self._deadline, self._seconds = min(deadline, project.deadline), patterns.SECONDS
+        if project.in_hook:
+            self._deadline = min(self._deadline, time.monotonic() + _HOOK_SECONDS_IN_ALL)
+            self._seconds = _HOOK_SECONDS
+        self._skipped = Skipped(WorkTree(project.repo), project.settings.ignore)
 
     def applying(self, tried: Sequence[Pattern], paths: Iterable[str]) -> dict[str, list[Pattern]]:
         """For each file that people here write, the patterns whose scope it is in."""
@@ -118,15 +150,16 @@ class Matcher:
         sieve = patterns.Sieve({pattern.check for pattern in tried})
         files = iter(files)
         while batch := list(islice(files, _FILES_AT_ONCE * (os.cpu_count() or 1))):
-            if time.monotonic() > self.deadline:
-                self.finished = False
-                return
             broken = {pattern.check for pattern in self.faults}
             jobs = []
             for path, text, some in batch:
                 checks = dict.fromkeys(p.check for p in some if p.check not in broken)
                 jobs.append((path, text, sieve.likely(checks, text) if _is_written(text) else []))
-            results = patterns.run(jobs, self._seconds)
+            try:
+                results = list(patterns.run(jobs, self._seconds, self._deadline))
+            except TimeoutError:
+                self.finished = False
+                return
             for (path, text, some), (_, _, likely), rows in zip(batch, jobs, results, strict=True):
                 yield self._matches(path, text, some, dict(zip(likely, rows, strict=True)))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from gitmem.cards.card import Card
@@ -11,6 +12,7 @@ from gitmem.checks.matching import (
     Matcher,
     digest,
     dismissed_among,
+    near_edits,
     not_among,
     patterns_of,
 )
@@ -34,15 +36,23 @@ def repeats_in(
     before: Callable[[str], str],
     after: Callable[[str], str],
     *,
-    triggers: bool,
+    is_edit: bool,
 ) -> Repeats:
-    """The matches that a change to these files adds, less those that were dismissed."""
+    """The matches that a change to these files adds, less those that were dismissed.
+
+    An agent's edit is also told of triggers, and runs only the patterns that its lines concern.
+    """
     entries = {entry.id: entry for entry in cards}
-    tried = patterns_of(entries.values(), triggers=triggers)
+    tried = patterns_of(entries.values(), triggers=is_edit)
+    before, after = lru_cache(maxsize=16)(before), lru_cache(maxsize=16)(after)
+    if is_edit:
+        scopes = {scope for scope in {p.scope for p in tried} if any(map(scope.covers, paths))}
+        tried = [pattern for pattern in tried if pattern.scope in scopes]
+        tried = tried and near_edits(tried, ((before(path), after(path)) for path in paths))
     if not tried:
         return Repeats([], [], [], {})
     matcher = Matcher(project)
-    matcher.deadline = project.deadline
+    checked = {pattern.card for pattern in tried if not pattern.is_trigger}
     new, present = matcher.added(matcher.applying(tried, paths), before, after)
     matched = {match[:2] for match in new}
     tried = [pattern for pattern in tried if pattern[:2] in matched]
@@ -62,12 +72,12 @@ def repeats_in(
     named = {match.card for match in new if not match.is_trigger and match not in dismissed}
     kept = [m for m in new if m not in dismissed and not (m.is_trigger and m.card in named)]
     kept.sort(key=lambda m: (m.is_trigger, -entries[m.card].card.importance, m.path, m.line))
-    broken = {pattern.card for pattern in matcher.faults}
+    checked -= {pattern.card for pattern in matcher.faults}
     return Repeats(
         [(entries[match.card], match) for match in kept],
         [(entries[pattern.card], cause) for pattern, cause in matcher.faults.items()],
         present,
-        {key: e.card for key, e in entries.items() if matcher.finished and key not in broken},
+        {key: entries[key].card for key in checked if matcher.finished},
     )
 
 

@@ -5,8 +5,9 @@ A row's `detail` is the check's version and the match's mark, and its `session` 
 
 from __future__ import annotations
 
+import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 
 from gitmem.cards.card import Card
@@ -27,7 +28,8 @@ def note(project: Project, kind: Kind, matches: Iterable[tuple[Card, Match]]) ->
     if not rows:
         return
     record = SaidRecord(project.repo)
-    known = set(map(match_key, record.select(*(SHOWN if kind in SHOWN else (kind,)))))
+    kinds, paths = SHOWN if kind in SHOWN else (kind,), {row.path for row in rows}
+    known = set(map(match_key, record.select(*kinds, paths=paths)))
     new = (row for row in rows if match_key(row) not in known)
     record.add(row._replace(session=project.status.branch) for row in new)
 
@@ -59,11 +61,11 @@ def note_mended(
     project: Project,
     cards: Mapping[str, Card],
     present: Sequence[Match],
-    was_read: Callable[[str], bool],
+    files: Collection[str],
 ) -> None:
-    """Record which shown matches are gone from files on which these cards' checks have just run."""
+    """Record which shown matches are gone from `files`, where these checks have just run."""
     record = SaidRecord(project.repo)
-    rows = record.select(*SHOWN, Kind.MENDED)
+    rows = record.select(*SHOWN, Kind.MENDED, paths=files) if cards and files else []
     done = {match_key(row) for row in rows if row.kind == Kind.MENDED}
     by_place: dict[tuple[str, str, str], list[Said]] = {}
     for row in rows:
@@ -88,9 +90,10 @@ def note_mended(
         # A line that was edited and still matches is not mended: it shows as a newer match.
         if any(digest(m.function) == function and m not in found.values() for m in in_file):
             continue
+        is_kept = os.path.isfile(os.path.join(project.repo.root, path))
         for row in (row for row in shown if not found[row] and match_key(row) not in done):
             is_current = row.detail.startswith(_version(cards[card])) and row.time == shown[-1].time
-            if is_current and was_read(path) and is_seen_from_here(row.session):
+            if is_current and is_kept and is_seen_from_here(row.session):
                 mended.append(row._replace(kind=Kind.MENDED, time=0))
     record.add(mended)
 

@@ -9,12 +9,12 @@ from gitmem.admit.validate import pattern_faults
 from gitmem.cards.card import Card
 from gitmem.cards.check import Check
 from gitmem.cards.scope import default_paths, scope_of
-from gitmem.cards.secrets import redact
-from gitmem.checks.matching import Match, Matcher, dismissed_among, not_among, patterns_of
+from gitmem.checks.matching import Match, Matcher, dismissed_among, not_among, patterns_of, shown
 from gitmem.checks.outcomes import note
 from gitmem.code.patterns import stops
 from gitmem.git.checkout import Checkout, Revision, as_text
 from gitmem.git.history import Change, Commit, existing, read_commits
+from gitmem.git.repo import Repo
 from gitmem.history.commits import History
 from gitmem.history.kinds import is_fix
 from gitmem.index.entry import Entry
@@ -65,7 +65,7 @@ class Proof(NamedTuple):
         elif has_check and self.proved:
             lines.append("Today it matches nothing that is open.")
         for match in self.matches[:_MATCHES_SHOWN]:
-            lines.append(f"{match.place}: {clip(redact(match.code), 160)}")
+            lines.append(f"{match.place}: {match.code}")
         if more := len(self.matches[_MATCHES_SHOWN:]):
             lines.append(f"and {more:,} more.")
         return [line for line in lines if line]
@@ -100,8 +100,13 @@ _Effects = dict[tuple[str, bool], _Effect]  # By a pattern's card, and whether i
 _NO_EFFECT = _Effect([], [])
 
 
-def prove(project: Project, cards: Sequence[Card], tip: str = "") -> list[Proof]:
-    """A proof for each card, stored or not. `tip` is a commit to take for today's code."""
+def prove(
+    project: Project, cards: Sequence[Card], tip: str = "", *, needs_fix: bool = True
+) -> list[Proof]:
+    """A proof for each card, stored or not. `tip` is a commit to take for today's code.
+
+    Without `needs_fix`, a check whose card cites no commit need only be rare.
+    """
     if not any(card.has_pattern for card in cards):
         return [Proof(card) for card in cards]
     code = Revision(project.repo, tip) if tip else project.checkout
@@ -115,7 +120,7 @@ def prove(project: Project, cards: Sequence[Card], tip: str = "") -> list[Proof]
         if at not in broken
     ]
     trial = _Trial(project, code, entries)
-    proofs = {int(entry.id): trial.proof_of(entry) for entry in entries}
+    proofs = {int(entry.id): trial.proof_of(entry, needs_fix) for entry in entries}
     for at, fault in broken.items():
         name, _, cause = fault.partition(": ")
         proofs[at] = Proof(
@@ -130,6 +135,20 @@ def prove(project: Project, cards: Sequence[Card], tip: str = "") -> list[Proof]
     sound = (proof for proof in results if proof.card.id and not proof.fault and not tip)
     note(project, Kind.FOUND, ((proof.card, match) for proof in sound for match in proof.matches))
     return results
+
+
+def mended_by_head(project: Project, entries: Sequence[Entry]) -> set[str]:
+    """The ids of the cards whose check matches before the latest commit, and not after it."""
+    repo, matcher = project.repo, Matcher(project)
+    [commit] = read_commits(repo, [project.status.head])
+    applying = matcher.applying(patterns_of(entries), commit.paths if commit.parents else ())
+
+    def matches_at(revision: str) -> list[Match]:
+        return matcher.matches(applying, lambda path: _text(repo, f"{revision}:{path}"))
+
+    effects = _effects(matches_at(f"{commit.id}^"), matches_at(commit.id))
+    mended = {card for (card, _), effect in effects.items() if effect.removed and not effect.added}
+    return mended if matcher.finished and not matcher.faults else set()
 
 
 class _Trial:
@@ -156,11 +175,13 @@ class _Trial:
         cited = existing(repo, [commit for entry in entries for commit in entry.card.commits])
         self._cited = self._of_commits(list(read_commits(repo, cited, merges=True)))
 
-    def proof_of(self, entry: Entry) -> Proof:
+    def proof_of(self, entry: Entry, needs_fix: bool) -> Proof:
         card = entry.card
         today = [match for match in self._today if match.card == card.id]
         dismissed = dismissed_among(card, today)
         proved, commit, fault = self._against_fix(card) if card.check else ("", "", "")
+        if not (needs_fix or card.commits or card.check.command):
+            fault = ""
         # A cited commit is no false alarm.
         recent = [effects for c, effects in self._recent if not c.id.startswith(card.commits)]
         fired, faults = [], []
@@ -170,7 +191,7 @@ class _Trial:
             failed = (f"{cause}." for p, cause in self._matcher.faults.items() if p[:2] == key)
             fired.append(len(hits))
             faults.append(next(failed, "") or _too_often(hits, len(recent), is_trigger))
-        open_matches = sorted(match for match in today if match not in dismissed)
+        open_matches = shown(sorted(match for match in today if match not in dismissed))
         check_fault = " ".join(filter(None, (faults[0], fault)))
         return Proof(
             card,
@@ -236,7 +257,7 @@ class _Trial:
     def _of_work_tree(self, head: str) -> _Effects:
         project = self._project
         applying = self._matcher.applying(self._checks, project.status.dirty if head else ())
-        before = self._matcher.matches(applying, lambda path: self._text(f"{head}:{path}"))
+        before = self._matcher.matches(applying, lambda path: _text(project.repo, f"{head}:{path}"))
         return _effects(before, (match for match in self._today if match.path in applying))
 
     def _of_commits(self, commits: Sequence[Commit]) -> list[tuple[Commit, _Effects]]:
@@ -258,7 +279,7 @@ class _Trial:
             if blob
         }
         unread = sorted(versions - self._blobs.keys())
-        files = ((path, self._text(blob), applying[path]) for path, blob in unread)
+        files = ((path, _text(self._project.repo, blob), applying[path]) for path, blob in unread)
         self._blobs |= zip(unread, self._matcher.find(self._patterns, files), strict=True)
         return [
             (commit, self._of_changes(edits[commit.id])) for commit in commits if commit.id in ready
@@ -269,8 +290,9 @@ class _Trial:
         after = (m for c in changes for m in self._blobs.get((c.path, c.new_blob), ()))
         return _effects(before, after)
 
-    def _text(self, name: str) -> str:
-        return as_text(self._project.repo.objects.read(name)) or ""
+
+def _text(repo: Repo, name: str) -> str:
+    return as_text(repo.objects.read(name)) or ""
 
 
 def _effects(before: Iterable[Match], after: Iterable[Match]) -> _Effects:
@@ -284,7 +306,7 @@ def _effects(before: Iterable[Match], after: Iterable[Match]) -> _Effects:
 def _too_often(hits: Sequence[Sequence[Match]], tried: int, is_trigger: bool) -> str:
     if len(hits) <= max(_FEW_COMMITS, _MOST_SHARE * tried):
         return ""
-    examples = "; ".join(f"`{clip(redact(added[0].code), 80)}`" for added in hits[:3])
+    examples = "; ".join(f"`{clip(m.code, 80)}`" for m in shown([added[0] for added in hits[:3]]))
     advice = "Match the one call that needs the lesson" if is_trigger else "Match only the mistake"
     return (
         f"it would have fired on {len(hits)} of the last {tried} commits, and the limit is about "

@@ -190,7 +190,7 @@ def _repeated_mistakes(change: Change) -> Iterator[Remark]:
     is_edit = project.in_hook and change.stage == Stage.WORK_TREE
     texts = (change.text_before, change.text_after)
     found, faults, present, checked = repeats_in(
-        project, entries, change.paths, *texts, triggers=is_edit
+        project, entries, change.paths, *texts, is_edit=is_edit
     )
     matched = [entry for entry, match in found if not match.is_trigger]
     quiet = quiet_checks(project, (entry.card for entry in matched)) if project.in_hook else {}
@@ -211,12 +211,7 @@ def _repeated_mistakes(change: Change) -> Iterator[Remark]:
     if change.stage != Stage.COMMITTED:
         note(project, Kind.CAUGHT, caught)
     if is_edit:
-        note_mended(
-            project,
-            checked,
-            present,
-            lambda path: path in change.paths and bool(change.text_after(path)),
-        )
+        note_mended(project, checked, present, change.paths)
     for entry, cause in faults:
         path = next((path for path in change.paths if entry.scope.covers(path)), "")
         said = f"a pattern of {short_id(entry.id)} could not run: {cause}."

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
-from gitmem.checks.matching import Match, Matcher, Pattern, dismissed_among, patterns_of
+from gitmem.checks.matching import Match, Matcher, Pattern, dismissed_among, patterns_of, shown
 from gitmem.checks.mistakes import taught_by
 from gitmem.checks.outcomes import note, note_mended
 from gitmem.checks.review import is_doubted_by_code
@@ -32,6 +32,7 @@ class Scan(NamedTuple):
     checked: list[Lesson]  # Every card whose check ran, most important first.
     faults: dict[str, str]  # By card, why its check could not run.
     finished: bool  # Otherwise time ran out, and some checks are in neither.
+    withheld: int = 0  # The checks that were not run, as their cards are not live.
 
     @property
     def lessons(self) -> list[Lesson]:
@@ -53,18 +54,17 @@ def scan(
 
     Given `ids`, it runs just those cards' checks, even where the code has put one in doubt.
     """
-    served = [e for e in project.index.with_patterns() if e.live or is_doubted_by_code(e)]
+    entries = [e for e in project.index.with_patterns() if patterns_of([e]) and not e.card.retired]
+    served = [e for e in entries if e.live or is_doubted_by_code(e)]
     chosen = [entry for entry in served if (entry.live if ids is None else entry.id in ids)]
-    if project.on_memory_branch or not patterns_of(chosen):
-        return Scan([], {}, True)
-    matcher = Matcher(project)
-    matcher.deadline = min(deadline, project.deadline)
-    found = _matches(project, matcher, patterns_of(served), {e.id for e in chosen}, progress)
+    withheld = sum(ids is None or entry.id in ids for entry in entries) - len(chosen)
+    if project.on_memory_branch or not chosen:
+        return Scan([], {}, True, withheld)
+    matcher = Matcher(project, deadline)
+    found, read = _matches(project, matcher, patterns_of(served), {e.id for e in chosen}, progress)
     checked = {entry.id: entry.card for entry in chosen if entry.id in found}
     present = [match for matches in found.values() for match in matches]
-    note_mended(
-        project, checked, present, lambda path: os.path.isfile(f"{project.repo.root}/{path}")
-    )
+    note_mended(project, checked, present, read)
     lessons = []
     for entry in (entry for entry in chosen if entry.id in found):
         matches = sorted(found[entry.id])
@@ -73,13 +73,13 @@ def scan(
     fixes = taught_by(project, [lesson.entry for lesson in lessons if lesson.matches])
     lessons = [lesson._replace(fix=fixes.get(lesson.entry.id, "")) for lesson in lessons]
     faults = {pattern.card: cause for pattern, cause in matcher.faults.items()}
-    return Scan(sorted(lessons, key=_rank), faults, matcher.finished)
+    return Scan(sorted(lessons, key=_rank), faults, matcher.finished, withheld)
 
 
 def note_found(project: Project, result: Scan) -> None:
     """Record that somebody was shown these matches."""
-    shown = ((lesson.entry.card, match) for lesson in result.checked for match in lesson.matches)
-    note(project, Kind.FOUND, shown)
+    seen = ((lesson.entry.card, match) for lesson in result.checked for match in lesson.matches)
+    note(project, Kind.FOUND, seen)
 
 
 def _rank(lesson: Lesson) -> tuple[int, int, float, int, str]:
@@ -95,8 +95,8 @@ def _matches(
     patterns: list[Pattern],
     ids: Collection[str],
     progress: Progress,
-) -> dict[str, list[Match]]:
-    """By card, for each check that ran to the end."""
+) -> tuple[dict[str, list[Match]], set[str]]:
+    """The matches of each card whose check ran to the end, and the files that were read anew."""
     cache, status, checkout = ScanCache(project.repo), project.status, project.checkout
     stored = cache.read()
     keys = {pattern.card: _key(pattern, project.settings.ignore) for pattern in patterns}
@@ -106,6 +106,7 @@ def _matches(
         last = stored.get(keys[pattern.card])
         groups.setdefault(id(last.status) if last else 0, []).append(pattern)
     found: dict[str, list[Match]] = {}
+    read: set[str] = set()
     for _, group in sorted(groups.items(), reverse=True):
         last = stored.get(keys[group[0].card])
         changed = changes_between(project.repo, last.status, status) if last else None
@@ -118,14 +119,17 @@ def _matches(
             checkout.expect(paths)
         applying = matcher.applying(group, checkout.files if paths is None else paths)
         files = ((path, checkout.read(path) or "", some) for path, some in applying.items())
-        fresh: dict[str, list[Match]] = {pattern.card: [] for pattern in group}
+        new: list[Match] = []
         needed = {pattern for some in applying.values() for pattern in some}
         for done, matches in enumerate(matcher.find(needed, files), 1):
             progress(done, len(applying))
-            for match in matches:
-                fresh[match.card].append(match)
+            new += matches
         if not matcher.finished:
             break
+        read.update(applying)
+        fresh: dict[str, list[Match]] = {pattern.card: [] for pattern in group}
+        for match in shown(new):
+            fresh[match.card].append(match)
         for card in (pattern.card for pattern in group if pattern not in matcher.faults):
             earlier = map(Match._make, stored[keys[card]].matches if paths is not None else ())
             found[card] = fresh[card] + [m for m in earlier if m.path not in (paths or ())]
@@ -133,7 +137,7 @@ def _matches(
     latest |= {keys[card]: Scanned(status, matches) for card, matches in found.items()}
     if latest.keys() != stored.keys() or any(latest[k].status != stored[k].status for k in latest):
         cache.replace(latest)
-    return found
+    return found, read
 
 
 def _note_faults(matcher: Matcher, tried: Collection[Pattern]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import marshal
+import math
 import os
 import re
 import subprocess
@@ -30,6 +31,7 @@ _SAFE_STEPS = 20_000_000
 _FILES_FOR_A_WORKER = 8
 _CALL_REACH = 4_000  # Characters searched for the other bracket of a call.
 _BRACKETS = r"""[()]|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_NOT_LITERAL = r"\$+[A-Z_0-9]*|(?:#|//|/\*)(?s:.*)"  # In a pattern: variables, and comments.
 # Rust reads these in another way than RE2, which then cannot say what text an expression needs.
 _RUST_ONLY = r"\\[<>]|\\b\{|\[[^\]]*(?:\[|&&|--|~~)"
 
@@ -104,34 +106,54 @@ class Sieve:
     def __init__(self, checks: Iterable[Check]) -> None:
         self._filter = re2.Filter()
         self._numbers: dict[str, int] = {}
-        self._needs = {check: self._needs_of(check) for check in checks}
+        self._needs: dict[Check, Any] = {}  # An expression's number, or `all` or `any` of needs.
+        self._parts: dict[Check, list[Any]] = {}  # Each expression, be it needed or ruled out.
+        for check in checks:
+            parts = self._parts[check] = []
+            if check.rule:
+                self._needs[check] = self._rule(json.loads(check.rule), parts)
+            else:
+                parts += map(self._regex, filter(None, (check.match, check.unless)))
+                self._needs[check] = parts[0]
         if self._numbers:
             self._filter.Compile()
 
     def likely(self, checks: Iterable[Check], text: str) -> list[Check]:
-        found = self._filter.Match(_encoded(text), True) if self._numbers else None
-        present = set(found or ())
+        """Those that could match this file."""
+        present = self._present(text)
         return [check for check in checks if _is_met(self._needs[check], present)]
 
-    def _needs_of(self, check: Check) -> Any:
-        """A regular expression's number, or `all` or `any` with a list of needs."""
-        if not check.rule:
-            return self._regex(check.match)
-        return self._rule(json.loads(check.rule))
+    def concerned(self, text: str) -> set[Check]:
+        """Those with any part in these few lines, or that need no particular text."""
+        present = self._present(text)
+        return {
+            check
+            for check, parts in self._parts.items()
+            if any(_is_met(part, present) for part in parts) or _is_met(self._needs[check], set())
+        }
 
-    def _rule(self, rule: Any) -> Any:
+    def _present(self, text: str) -> set[int]:
+        return set(self._filter.Match(_encoded(text), True) or ()) if self._numbers else set()
+
+    def _rule(self, rule: Any, parts: list[Any]) -> Any:
         needs: list[Any] = []
         for key, value in rule.items() if isinstance(rule, dict) else ():
             if key == "pattern" and isinstance(value, str):
-                words = re.findall(r"\w+", re.sub(r"\$+[A-Z_0-9]*|(?:#|//|/\*)(?s:.*)", " ", value))
-                needs += map(self._regex, words)
+                words = re.findall(r"\w+", re.sub(_NOT_LITERAL, " ", value))
+                numbers = [self._regex(word) for word in words]
+                needs.append(numbers[0] if len(numbers) == 1 else (all, numbers))
+                parts += needs[-1:] if words else ()
             elif key == "regex" and isinstance(value, str) and not re.search(_RUST_ONLY, value):
                 needs.append(self._regex(value))
+                parts.append(needs[-1])
+            elif key == "not":
+                self._rule(value, parts)
             elif key in ("inside", "has", "precedes", "follows"):
-                needs.append(self._rule(value))
+                needs.append(self._rule(value, parts))
             elif key in ("all", "any") and isinstance(value, list) and value:
-                needs.append((all if key == "all" else any, [self._rule(part) for part in value]))
-        return all, needs
+                rules = [self._rule(part, parts) for part in value]
+                needs.append((all if key == "all" else any, rules))
+        return needs[0] if len(needs) == 1 else (all, needs)
 
     def _regex(self, regex: str) -> Any:
         if regex not in self._numbers:
@@ -149,12 +171,16 @@ def _is_met(need: Any, present: set[int]) -> bool:
     return bool(combine(_is_met(part, present) for part in parts))
 
 
-def run(jobs: Sequence[Job], seconds: float = SECONDS) -> Iterator[list[Rows]]:
-    """For each job in turn, the result of each of its checks."""
+def run(
+    jobs: Sequence[Job], seconds: float = SECONDS, deadline: float = math.inf
+) -> Iterator[list[Rows]]:
+    """For each job in turn, the result of each of its checks. Past `deadline`, a TimeoutError."""
     apart = [[check for check in checks if _is_risky(check, text)] for _, text, checks in jobs]
     sent = [(path, text, some) for (path, text, _), some in zip(jobs, apart, strict=True) if some]
-    answers = _run_in_workers(sent, seconds)
+    answers = _run_in_workers(sent, seconds, deadline)
     for (path, text, checks), some in zip(jobs, apart, strict=True):
+        if time.monotonic() > deadline:
+            raise TimeoutError
         found = dict(zip(some, next(answers), strict=True)) if some else {}
         yield [found[c] if c in found else regex_rows(c, path, text, seconds) for c in checks]
 
@@ -166,34 +192,29 @@ def _is_risky(check: Check, text: str) -> bool:
     return bool(size * len(text) > _SAFE_STEPS)
 
 
-def _run_in_workers(jobs: Sequence[Job], seconds: float) -> Iterator[list[Rows]]:
+def _run_in_workers(jobs: Sequence[Job], seconds: float, deadline: float) -> Iterator[list[Rows]]:
     workers = min(len(jobs) // _FILES_FOR_A_WORKER, os.cpu_count() or 1)
     if workers < 2:
-        return iter(_run_in_worker(jobs, seconds))
+        return iter(_run_in_worker(jobs, seconds, deadline))
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(workers) as pool:
         shares = list(
-            pool.map(lambda at: _run_in_worker(jobs[at::workers], seconds), range(workers))
+            pool.map(
+                lambda at: _run_in_worker(jobs[at::workers], seconds, deadline), range(workers)
+            )
         )
     return (shares[number % workers][number // workers] for number in range(len(jobs)))
 
 
-def _run_in_worker(jobs: Sequence[Job], seconds: float) -> list[list[Rows]]:
+def _run_in_worker(jobs: Sequence[Job], seconds: float, deadline: float) -> list[list[Rows]]:
     """ast-grep cannot be interrupted and may crash, so a process that can die runs it."""
     steps = [(number, check) for number, (_, _, checks) in enumerate(jobs) for check in checks]
     results: dict[tuple[int, Check], Rows] = {}
     fatal: dict[Check, str] = {}
     while left := [step for step in steps if step not in results and step[1] not in fatal]:
         order = [(*jobs[n][:2], tuple(check), _config(check)) for n, check in left]
-        worker = os.path.join(os.path.dirname(__file__), "pattern_worker.py")
-        package = os.path.dirname(os.path.dirname(os.path.dirname(worker)))
-        done = subprocess.run(
-            [sys.executable, "-I", "-S", worker],
-            input=marshal.dumps(([package, *filter(None, sys.path)], seconds, order)),
-            capture_output=True,
-            env=os.environ | {"RUST_BACKTRACE": "0"},
-        )
+        done = _ask_worker(order, seconds, deadline)
         answers = [json.loads(line) for line in done.stdout.split(b"\n")[:-1]]
         results |= zip(left, answers, strict=False)
         if len(answers) < len(left):
@@ -206,8 +227,23 @@ def _run_in_worker(jobs: Sequence[Job], seconds: float) -> list[list[Rows]]:
     ]
 
 
+def _ask_worker(order: Any, seconds: float, deadline: float) -> subprocess.CompletedProcess[bytes]:
+    worker = os.path.join(os.path.dirname(__file__), "pattern_worker.py")
+    package = os.path.dirname(os.path.dirname(os.path.dirname(worker)))
+    try:
+        return subprocess.run(
+            [sys.executable, "-I", "-S", worker],
+            input=marshal.dumps(([package, *filter(None, sys.path)], seconds, order)),
+            capture_output=True,
+            env=os.environ | {"RUST_BACKTRACE": "0"},
+            timeout=deadline - time.monotonic() if deadline < math.inf else None,
+        )
+    except subprocess.TimeoutExpired:
+        raise TimeoutError from None
+
+
 def _too_slow(seconds: float) -> str:
-    return f"it took over {seconds:g} seconds"
+    return f"it took over {seconds:g} s"
 
 
 @lru_cache(maxsize=1024)

@@ -102,7 +102,9 @@ class SaidRecord:
         if values := [_stored(row._replace(time=row.time or now)) for row in rows]:
             self._use(lambda db: _insert(db, values))
 
-    def select(self, *kinds: Kind, session: str | None = None) -> list[Said]:
+    def select(
+        self, *kinds: Kind, session: str | None = None, paths: Collection[str] = ()
+    ) -> list[Said]:
         """The rows of these kinds, or of all, in the order that they were added."""
         tests = ["1", "session = ?"] if session is not None else ["1"]
         values: list[str] = [session] if session is not None else []
@@ -111,6 +113,9 @@ class SaidRecord:
         sql = f"SELECT * FROM said WHERE {' AND '.join(tests)} ORDER BY rowid"
         rows = self._use(lambda db: db.execute(sql, [*values, *kinds]).fetchall())
         known = set(Kind)  # A later version may have written others.
+        if paths and rows:
+            wanted = set(map(os.fsencode, paths))
+            rows = [row for row in rows if row[4] in wanted]
         return [_loaded(row) for row in rows or () if row[0] in known]
 
     def prune(self) -> None:

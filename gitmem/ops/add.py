@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial, reduce
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from gitmem.admit.duplicates import Known, KnownCards, plan_merge, told_apart, with_evidence_of
 from gitmem.admit.places import typed_card
@@ -24,9 +24,6 @@ from gitmem.store.changes import CardEdit, write
 from gitmem.store.journal import operation_message
 from gitmem.store.store import Stored
 from gitmem.text import count
-
-if TYPE_CHECKING:
-    from gitmem.checks.proof import Proof
 
 _STATED_FIELDS = ("kind", "importance", *DETAILS)
 _ABOUT_A_CARD = ("id", "tier", "review", "trust", "verdict", "reason", "live", "places")
@@ -59,50 +56,32 @@ def add(
 
     With `only_new`, as for a file that may be loaded twice, a known card is left as it is.
     """
-    cards = _typed_cards(project, records, tier, folder)
+    cards = typed_cards(project, records, tier, folder)
     subject = f"Add: {cards[0].text}" if len(cards) == 1 else f"Add {count(len(cards), 'card')}"
     return add_stated(project, cards, operation_message(subject), tier, only_new=only_new)
 
 
-def prove_drafts(project: Project, records: Sequence[Mapping[str, Any]]) -> list[Proof]:
-    """Prove cards as `add` would take them. One that it would refuse fails, and the others run."""
-    from gitmem.checks.proof import Proof, prove
+def proven(project: Project, cards: Sequence[Card], tier: Tier) -> list[Card]:
+    """The cards, once a model's patterns have passed proof. Each then cites what proved it.
 
-    cards, refused = {}, {}
-    for position, record in enumerate(records):
-        try:
-            fields = {"text": "(no text yet)"} | dict(record)
-            [cards[position]] = _typed_cards(project, [fields], Tier.PROJECT, "")
-        except GitmemError as error:
-            refused[position] = error
-    passed, errors = admit(list(cards.values()), project.checkout)
-    refused |= {list(cards)[at]: error for at, error in errors.items()}
-    proofs = iter(prove(project, passed))
-    return [
-        Proof(Card(str(record.get("text", ""))), card_fault=str(refused[position]))
-        if position in refused
-        else next(proofs)
-        for position, record in enumerate(records)
-    ]
-
-
-def proven(project: Project, cards: Sequence[Card]) -> list[Card]:
-    """A model's cards, each citing the commit that proves it; or the first fault in a pattern."""
+    A private card may keep a user's correction, which has no fix to be proved against.
+    """
+    unproven = {at: c for at, c in enumerate(cards) if c.has_pattern and c.origin in MODEL_ORIGINS}
+    if not unproven:
+        return list(cards)
     from gitmem.checks.proof import prove
 
-    proofs = prove(project, cards)
-    for position, proof in enumerate(proofs):
+    result = list(cards)
+    proofs = prove(project, list(unproven.values()), needs_fix=tier == Tier.PROJECT)
+    for at, proof in zip(unproven, proofs, strict=True):
         if proof.fault:
-            raise CardError(position, GitmemError(proof.fault.removesuffix(".")))
-    return [
-        p.card._replace(commits=(*p.card.commits, p.commit))
-        if p.commit and p.commit not in p.card.commits
-        else p.card
-        for p in proofs
-    ]
+            raise CardError(at, GitmemError(proof.fault.removesuffix(".")))
+        if proof.commit and not cards[at].commits and tier != Tier.USER:
+            result[at] = cards[at]._replace(commits=(proof.commit,))
+    return result
 
 
-def _typed_cards(
+def typed_cards(
     project: Project, records: Sequence[Mapping[str, Any]], tier: Tier, folder: str
 ) -> list[Card]:
     anchors = (record.get("anchors") for record in records)
@@ -126,15 +105,7 @@ def add_stated(
     passed, refused = admit(cards, project.checkout, tier)
     if refused:
         raise CardError(*next(iter(refused.items())))
-    if unproven := [
-        at for at, c in enumerate(passed) if c.has_pattern and c.origin in MODEL_ORIGINS
-    ]:
-        try:
-            found = proven(project, [passed[at] for at in unproven])
-        except CardError as error:
-            raise CardError(unproven[error.position], error) from None
-        for at, card in zip(unproven, found, strict=True):
-            passed[at] = card._replace(commits=()) if tier == Tier.USER else card
+    passed = proven(project, passed, tier)
     passed = list(told_apart(passed, partial(project.store.read().versions_of, tier)))
     author, today = project.repo.config.get("user.name", ""), time.strftime("%Y-%m-%d")
     stated: dict[str, Card] = {}

@@ -1,4 +1,4 @@
-"""Find cards that could be retired with nothing lost: duplicate, outdated, or with no code."""
+"""Find cards that could be retired: duplicate, outdated, with no code, or of no use here."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from gitmem.admit.duplicates import with_evidence_of
 from gitmem.cards.card import Card, short_id
 from gitmem.cards.merge import clashes, differing
 from gitmem.cards.states import Review, Tier, Verdict
+from gitmem.checks.evidence import never_mattered
 from gitmem.git.checkout import Revision
 from gitmem.git.refs import unmerged_branches
 from gitmem.index.decide import examine
@@ -28,6 +29,7 @@ class Offer(NamedTuple):
     retire: Entry
     keep: Entry | None  # The duplicate that takes over its evidence.
     reason: str
+    is_sure: bool = True  # Otherwise something may be lost, and only a person can say.
 
 
 def offers(project: Project) -> list[Offer]:
@@ -45,6 +47,11 @@ def offers(project: Project) -> list[Offer]:
     outdated = (entry for entry in project.index.select(pending=True) if entry.is_outdated)
     found |= {entry.id: Offer(entry, None, entry.reason) for entry in gone_everywhere(project)}
     found |= {entry.id: Offer(entry, None, _OUTDATED) for entry in outdated}
+    idle = never_mattered(project)
+    for entry in (e for e in project.index.some(idle) if e.live and e.id not in {*found, *kept}):
+        seen = idle[entry.id]
+        reason = f"it has cost about {seen.tokens:,} tokens since {seen.since}, with no sign of use"
+        found[entry.id] = Offer(entry, None, reason, is_sure=False)
     return list(found.values())
 
 

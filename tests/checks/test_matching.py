@@ -79,7 +79,7 @@ def test_a_rule_that_would_run_for_ever_is_ended_and_the_others_still_run():
     plain = read_check({"language": "python", "rule": {"pattern": "g()"}})
     text = "f(a, [b, c])\n" * 300 + "g()\n"
     [[cause, rows]] = patterns.run([("a.py", text, [slow, plain])], 1)
-    assert cause == "it took over 1 seconds on a.py" and rows == [300]
+    assert cause == "it took over 1 s on a.py" and rows == [300]
 
 
 def test_a_large_expression_on_a_large_file_gives_the_same_result_apart():

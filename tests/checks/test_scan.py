@@ -1,9 +1,11 @@
 """`scan`, dismissals, and the mistakes that a change repeats."""
 
 import json
+import time
 
 import pytest
 
+from gitmem.index.said import Kind, Said, SaidRecord
 from tests.sandbox import SECRET, card_file
 
 LESSON = "Pass `lock=True` to `open_store`, or concurrent writers lose rows."
@@ -147,3 +149,40 @@ def test_only_what_was_observed_is_counted(stores):
     assert (
         "1 bug found and mended, 1 repeat caught and mended" in shown and "1 line, which" in shown
     )
+
+
+def test_a_check_that_is_mostly_dismissed_goes_quiet_until_it_is_sharpened(stores):
+    stores.commit("Add", {"src/many.py": "".join(f"open_store({n})\n" for n in range(4))})
+    for line in range(1, 5):
+        stores.mem("scan", "--dismiss", f"src/many.py:{line}", "--why", "One writer")
+    told = edit(stores, {"src/c.py": DROP})
+    assert "4 of its 6 matches were dismissed" in told and "Sharpen" in told and LESSON not in told
+    assert "src/c.py:2" in places(stores.json("check", "--uncommitted"))
+    stores.mem("edit", stores.json("list")[0]["id"], "--check", r"open_store\(\w+\)\.")
+    assert LESSON in edit(stores, {"src/c.py": DROP}, session="two")
+
+
+def test_tidy_offers_what_cost_tokens_for_a_month_and_never_mattered(project):
+    idle, used, young = (project.add(text) for text in ("Be kind", "Use UTC", "Pools are small"))
+    rows = [
+        Said(Kind.CARD, card, tokens=3_000, time=time.time() - 40 * 86_400) for card in (idle, used)
+    ]
+    rows += [Said(Kind.OPENED, used), Said(Kind.CARD, young, tokens=3_000)]
+    SaidRecord(project.repo).add(rows)
+    assert [offer["retire"] for offer in project.json("tidy", "--yes")] == [idle]
+    assert len(project.texts()) == 3
+    project.mem("tidy", "--yes", "--unused")
+    assert "Be kind" not in project.texts()
+
+
+def test_an_undone_fix_counts_as_restored_only_once_it_is_back(project):
+    buggy = "def size_of(batch):\n    return batch.size\n"
+    fixed = buggy.replace("    return", "    if batch is None:\n        return 0\n    return")
+    project.commit("Add size_of", {"src/size.py": buggy})
+    project.commit("Fix a crash on None", {"src/size.py": fixed})
+    project.mem("sync")
+    assert "the fix" in edit(project, {"src/size.py": buggy})
+    assert project.json("status")["evidence"]["fixes_restored"] == 0
+    project.write({"src/size.py": fixed})
+    seen = project.json("status")["evidence"]
+    assert seen["fixes_restored"] == 1 and seen["tokens_told"] > 0

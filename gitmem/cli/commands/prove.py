@@ -19,7 +19,7 @@ from gitmem.cli.cards import hanging
 from gitmem.cli.commands.parser import json_option, read_records
 from gitmem.cli.output import say, show_json
 from gitmem.errors import GitmemError
-from gitmem.ops.add import prove_drafts
+from gitmem.ops.patterns import prove_drafts
 from gitmem.project import open_project
 from gitmem.text import clip, one_line
 

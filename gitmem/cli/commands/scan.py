@@ -16,7 +16,6 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from gitmem.cards.card import short_id
-from gitmem.cards.secrets import redact
 from gitmem.checks.outcomes import quiet_checks
 from gitmem.checks.review import mistake_remark
 from gitmem.checks.scan import Lesson, Scan, note_found, scan
@@ -27,7 +26,7 @@ from gitmem.cli.output import say, show, show_json
 from gitmem.cli.progress import ProgressBar
 from gitmem.errors import GitmemError
 from gitmem.project import Project, open_project
-from gitmem.text import clip, count, one_line
+from gitmem.text import count, one_line
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -58,12 +57,12 @@ def run(args: Namespace) -> int:
         quiet = quiet_checks(project, (found.entry.card for found in result.lessons))
         for found in result.lessons:
             _show_lesson(found, quiet.get(found.entry.id, ""))
-    _say_summary(project, result, ids)
+    _say_summary(result)
     return 0
 
 
 def _dismiss(project: Project, args: Namespace) -> int:
-    from gitmem.ops.dismiss import dismiss
+    from gitmem.ops.patterns import dismiss
 
     if not (args.dismiss and args.why) or len(args.ids) > 1:
         raise GitmemError("give --dismiss PATH:LINE with --why TEXT, and at most one card")
@@ -81,17 +80,14 @@ def _show_lesson(found: Lesson, quiet: str) -> None:
         hanging("", f"It is quiet in hooks until its check is edited: {quiet}", "dim")
     for match in found.matches:
         hanging("", one_line(match.place))
-        hanging("", clip(redact(match.code), 160), "cyan", indent=13)
+        hanging("", match.code, "cyan", indent=13)
     show()
 
 
-def _say_summary(project: Project, result: Scan, ids: list[str] | None) -> None:
+def _say_summary(result: Scan) -> None:
     for card, cause in result.faults.items():
         say(f"The check of {short_id(card)} could not run: {one_line(cause)}.")
-    ran = {found.entry.id for found in result.checked} | result.faults.keys()
-    cards = [e.card for e in project.index.with_patterns() if ids is None or e.id in ids]
-    checks = [card for card in cards if card.check and not (card.check.command or card.retired)]
-    if withheld := sum(card.id not in ran for card in checks):
+    if withheld := result.withheld:
         say(f"Not run: the check of {count(withheld, 'withheld card')}. See `git mem verify`.")
     dismissed = sum(len(found.dismissed) for found in result.checked)
     aside = f" ({dismissed:,} dismissed)" if dismissed else ""

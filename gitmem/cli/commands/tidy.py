@@ -2,7 +2,8 @@
 
 No wording is changed. At a terminal it asks about each. Elsewhere it only lists them, unless you
 give --yes. A card that still holds on the default branch, or whose own branch has yet to land, is
-left alone.
+left alone. It also offers the cards that have cost many tokens here for a month with no sign of
+use. Advice can help unseen, so --yes leaves those alone unless you give --unused too.
 
 Examples:
   git mem tidy
@@ -25,6 +26,7 @@ from gitmem.text import count
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("-y", "--yes", action="store_true", help="do it all without asking")
+    parser.add_argument("--unused", action="store_true", help="with --yes, those of no use too")
     json_option(parser)
 
 
@@ -42,7 +44,8 @@ def run(args: Namespace) -> int:
     for offer in offered:
         if not args.json:
             _show(offer)
-        if (answer := ask("Do it? [y/N/q]") if asks else "y" * args.yes) == "q":
+        unasked = "y" if args.yes and (offer.is_sure or args.unused) else "n"
+        if (answer := ask("Do it? [y/N/q]") if asks else unasked) == "q":
             break
         if answer in ("y", "yes"):
             agreed.append(offer)
@@ -50,12 +53,11 @@ def run(args: Namespace) -> int:
         tidy(project, agreed)
         say_template_fault(project)
         say(f"Retired {count(len(agreed), 'card')}. `git mem undo` takes this back.")
+    elif offered:
+        options = "--yes" if all(offer.is_sure for offer in offered) else "--yes --unused"
+        say(f"Nothing changed. `git mem tidy {options}` does all of this.")
     else:
-        say(
-            "Nothing changed. `git mem tidy --yes` does all of this."
-            if offered
-            else "Nothing to tidy."
-        )
+        say("Nothing to tidy.")
     return 0
 
 

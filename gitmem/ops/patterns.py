@@ -1,20 +1,49 @@
-"""Mark a match of a card's check as harmless."""
+"""Try drafts of patterns, dismiss a match, and tie a check to the commit of its fix."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from gitmem.admit.places import from_root
-from gitmem.admit.validate import validate
+from gitmem.admit.validate import admit, validate
 from gitmem.cards.card import Card, short_id
 from gitmem.cards.fields import split_place
+from gitmem.cards.states import Tier
 from gitmem.checks.matching import dismissing
 from gitmem.checks.outcomes import note
+from gitmem.checks.proof import Proof, mended_by_head, prove
 from gitmem.checks.scan import scan
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
 from gitmem.index.said import Kind
+from gitmem.ops.add import typed_cards
 from gitmem.ops.edit import change
+from gitmem.ops.rules import update_rules
 from gitmem.project import Project
+from gitmem.store.changes import write
+from gitmem.store.store import Stored
 from gitmem.text import clip, one_line
+
+
+def prove_drafts(project: Project, records: Sequence[Mapping[str, Any]]) -> list[Proof]:
+    """Prove cards as `add` would take them. One that it would refuse fails, and the others run."""
+    cards, refused = {}, {}
+    for position, record in enumerate(records):
+        try:
+            fields = {"text": "(no text yet)"} | dict(record)
+            [cards[position]] = typed_cards(project, [fields], Tier.PROJECT, "")
+        except GitmemError as error:
+            refused[position] = error
+    passed, errors = admit(list(cards.values()), project.checkout)
+    refused |= {list(cards)[at]: error for at, error in errors.items()}
+    proofs = iter(prove(project, passed))
+    return [
+        Proof(Card(str(record.get("text", ""))), card_fault=str(refused[position]))
+        if position in refused
+        else next(proofs)
+        for position, record in enumerate(records)
+    ]
 
 
 def dismiss(project: Project, place: str, why: str, card_id: str = "", folder: str = "") -> Entry:
@@ -44,3 +73,17 @@ def dismiss(project: Project, place: str, why: str, card_id: str = "", folder: s
     note(project, Kind.FOUND, ((lesson.entry.card, other) for other in lesson.matches))
     note(project, Kind.DISMISSED, [(lesson.entry.card, match)])
     return lesson.entry
+
+
+def cite_fix(project: Project, entries: Sequence[Entry]) -> None:
+    """Have these drafts, written before their fix was committed, cite HEAD if it is that fix."""
+    head = project.status.head
+
+    def cite(current: Stored | None) -> Card | None:
+        is_waiting = current and current.pending and not current.card.commits
+        return current.card._replace(commits=(head,)) if current and is_waiting else None
+
+    if mended := mended_by_head(project, entries):
+        edits = dict.fromkeys(mended, cite)
+        write(project.store, Tier.PROJECT, edits, "Cite the fix of a check", record_base=False)
+        update_rules(project)
