@@ -23,6 +23,7 @@ class Anchor(NamedTuple):
     opens: str = ""  # The bracket, string or comment that is open where `code` begins.
     compare: str = ""  # `words` when the evidence is a comment or an annotation.
     under: str = ""  # The keyword of the block that it stood in, such as `if` or `with`.
+    around: str = ""  # What the lines above and below it did (see verify/neighbours.py).
     uncommitted: int = 0  # How many of its lines and `inside` names were in no commit then.
 
 

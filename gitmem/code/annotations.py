@@ -73,7 +73,7 @@ def _is_only_a_type(pieces: list[str]) -> bool:
 
 def _without_modifiers(pieces: list[str], syntax: Syntax) -> list[str]:
     """`pub(crate) fn` becomes `fn`, and Go's `interface{}` its other name, `any`."""
-    kept, words = list(pieces), _MODIFIERS.get(syntax, ("interface",) * (syntax == GO))
+    kept, words = list(pieces), ("interface",) if syntax == GO else _MODIFIERS.get(syntax, ())
     for at in reversed([at for at, piece in enumerate(pieces) if piece in words]):
         following = kept[at + 1 : at + 4]
         if syntax == GO and following[:2] == ["{", "}"]:
@@ -112,9 +112,8 @@ def _closing_angle(pieces: list[str], start: int) -> int:
         if piece in _NEVER_IN_TYPES or brackets < 0 or (piece == ";" and not brackets):
             return 0
         if depth <= 0:
-            tag = pieces[start - 1] in ("(", "\n", "return", ">") and pieces[at + 1 : at + 2] != [
-                "("
-            ]
+            is_called = pieces[at + 1 : at + 2] == ["("]
+            tag = pieces[start - 1] in ("(", "\n", "return", ">") and not is_called
             return 0 if brackets or tag else at
     return 0
 

@@ -53,6 +53,6 @@ def _words(line: str, code: str) -> str:
     return _MARKS.sub("", line[start : len(line) - end]).strip(" \t*")
 
 
-def _same_start(one: str, other: str) -> int:
-    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
+def _same_start(line: str, code: str) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(line, code, strict=False)) if a != b)
+    return next(differing, min(len(line), len(code)))

@@ -1,11 +1,11 @@
-"""Name the definitions around a row, from indentation and a few shapes that languages share."""
+"""What a line defines, imports or stands in, by indentation and shapes that languages share."""
 
 from __future__ import annotations
 
 import re
 
 from gitmem.code.source import Source, indent_of, occurrences
-from gitmem.code.syntax import HASHED, PROSE, PYTHON
+from gitmem.code.syntax import GO, HASHED, PROSE, PYTHON
 
 _DECLARED = (
     r"(?:[\w@()]+ +)*?(?:def|class|fn|func|function\*?|fun|sub|struct|enum|interface|trait|type|"
@@ -16,6 +16,20 @@ _ASSIGNED = r"(?:export )?(?:const|let|var) (\w+)\b.*(?:=>|function\b).*[{(>]$"
 _SIGNATURE = r"(?:[\w:<>\[\],*&]+[ *&]+)*+[#~]?(?:\w+::)*(\w+)(?:<.*>)? ?\((?![^)]*(?:=>|['\"]))"
 _KEY = r"""(?:- +(?:name|id): *)["']?([\w -]+)|["']?([\w/-]+)["']?(?::| *\(\))? *[{\[]?$"""
 _CONTROL = r"(?:if|else|for|while|switch|case|do|return|match|catch|try|loop|await|new|go|defer)\b"
+# A variable, constant, field or macro, up to where its value starts.
+_VALUE = (
+    r"# *define +{0}\b(?!\()|(?:[\w<>\[\]*&()@:]+ +[*&]*)*(?:self\.|this\.|[#$@])?{0}"
+    r"(?:\[\w*\])?(?: *:[^=]+)? *:?=(?![=>])"
+)
+_WITHOUT_VALUE = (
+    r"(?:pub(?:\(\w+\))? +)?{0}\??(?: *:(?!:)| +(?!in\b|is\b)[\w*.\[\]]+(?: +`.*)?$)"
+    r"|.*\b(?:const|let|var|val|static|struct|type|mod|define|macro_rules!) +{0}\b"
+)
+_IMPORT = (
+    r"\s*(?:import\b(?![.(])|from \S+ import\b|\} from |#\s*include\b|(?:pub )?use [\w:]+(?:::|;)"
+    r'|using [\w.]+;|package [\w.]+;?$)|\t(?:\w+ )?"[\w./-]+"$'
+)
+_VALUE_LINES = 60
 _HEAD_LINES = 12
 _LONGEST = 300  # Characters; a longer line is generated and defines nothing of use.
 
@@ -39,7 +53,7 @@ def inside(source: Source, row: int) -> str:
 
 def defined(source: Source, row: int) -> list[str]:
     """The name that a row defines, after its Go receiver if it has one."""
-    line = source.lines[row].strip()[:_LONGEST]
+    line = _short(source, row)
     if source.syntax == PYTHON:
         return re.findall(r"^(?:async +)?(?:def|class) +(\w+)", line)
     if re.match(_CONTROL, line) or line.endswith(";"):
@@ -54,13 +68,60 @@ def defined(source: Source, row: int) -> list[str]:
     return [name.strip() for name in found.groups() if name] if found else []
 
 
+def is_import(line: str) -> bool:
+    return re.match(_IMPORT, line) is not None
+
+
+def rows_defining(source: Source, name: str) -> list[int]:
+    """The rows that define a name: as a function, a type, a variable, a field or a key."""
+    pattern = f"{_VALUE}|{_WITHOUT_VALUE}".format(re.escape(name))
+    return [
+        row
+        for row in _rows_with(source, name)
+        if name in defined(source, row)[-1:] or re.match(pattern, _short(source, row))
+    ]
+
+
+def constant_value(source: Source, name: str) -> str:
+    """The code that gives a constant its value; empty if the file has no such constant."""
+    if source.syntax == PROSE:
+        return ""
+    values = []
+    for row in _rows_with(source, name):
+        line = source.lines[row].strip()
+        if source.syntax == GO:  # There the type comes after the name.
+            line = re.sub(r"^((?:const |var )?+\w+) +[\w.*\[\]]+ +=", r"\1 =", line)
+        is_likely = "=" in line or "define" in line
+        if is_likely and (head := re.match(_VALUE.format(name), line[:_LONGEST])):
+            value = line[head.end() :]
+            for line in source.stripped(source.below(row, _VALUE_LINES)):
+                is_open = sum(map(value.count, "([{")) > sum(map(value.count, ")]}"))
+                if value.strip() and not is_open and not value.endswith(("\\", "+", "|", "*")):
+                    break
+                value += f"\n{line}"
+            # Without capitals, only plain data that no function sets is taken for a constant.
+            is_fixed = re.search(r"\b(?:const|final|static)\b", head[0]) or not inside(source, row)
+            if name.isupper() or (is_fixed and not re.search(r"\w\(|=>|\bfunc|lambda", value)):
+                values.append(value)
+    return "\n".join(values)
+
+
+def _rows_with(source: Source, name: str) -> list[int]:
+    return list(dict.fromkeys(map(source.row_at, occurrences(name, source.packed, 200))))
+
+
+def _short(source: Source, row: int) -> str:
+    return source.lines[row].strip()[:_LONGEST]
+
+
 def extents(source: Source, chain: str) -> list[tuple[int, int]]:
     """The first and last row of each definition with this chain of names."""
     name = chain.rpartition(".")[2]
-    rows = (source.row_at(at) for at in occurrences(name, source.packed, 200)) if name else ()
+    if not name:
+        return []
     return [
         (row, end_of(source, row))
-        for row in dict.fromkeys(rows)
+        for row in _rows_with(source, name)
         if name in defined(source, row) and inside(source, row) == chain
     ]
 

@@ -12,6 +12,10 @@ from gitmem.code.syntax import GO, PYTHON, RUST, SCRIPT, Syntax
 _BRACKET_REACH = 80  # Rows searched for the bracket that is open at a row.
 _BLOCK_REACH = 60  # Rows searched for the statement that opens a row's block.
 _BLOCK_KEYWORDS = frozenset("if elif else unless for while with try except catch finally".split())
+DISABLED = "disabled"  # Stands for the block keyword of code that can never run.
+_DISABLING_CUES = ("if 0", "if(0", "if (0", "false", "False", "if 1", "=begin", "--[[", "ignore")
+_NEVER = r"(?:if|while) ?\(?(?:0|false|False)\)?\s*(?:[:{]|then|$)"
+_LONG_COMMENT = r"(?ms)^=begin\b.*?^=end\b|--\[\[.*?\]\]|\A(?://[^\n]*\n|\n)*//go:build ignore\n.*"
 
 
 class Source:
@@ -82,6 +86,8 @@ class Source:
 
     def block_keyword(self, row: int) -> str:
         """The keyword of the block that a row is indented under, such as `with`; often none."""
+        if row in self._disabled_rows:
+            return DISABLED
         row = next(
             (r for r in range(row, len(self.lines)) if self.lines[r].strip(" \t{}()[],;")), row
         )
@@ -92,6 +98,31 @@ class Source:
                 word = text.lstrip("} ").replace("(", " ").replace(":", " ").partition(" ")[0]
                 return word if word in _BLOCK_KEYWORDS else ""
         return ""
+
+    @cached_property
+    def _disabled_rows(self) -> set[int]:
+        """The rows under `#if 0` or `if False:`, or in a comment that the lexer takes for code."""
+        rows: set[int] = set()
+        if not self.syntax.marks or not any(cue in self.text for cue in _DISABLING_CUES):
+            return rows
+        if any(cue in self.text for cue in ("=begin", "--[[", "build ignore")):
+            for found in re.finditer(_LONG_COMMENT, self.text):
+                first = self.text.count("\n", 0, found.start())
+                rows.update(range(first, first + found[0].count("\n") + 1))
+        branches: list[str] = []  # The condition of each open `#if`; "0" is never taken.
+        depth = None  # The indentation of an open `if False:`.
+        for row in self.rows:
+            text = self.lines[row].strip()
+            if text[0] == "#":
+                _follow_directive(text, branches)
+            elif depth is None or (indent_of(self.lines[row]) <= depth and text != "{"):
+                is_never = text.startswith(("if", "while")) and re.match(_NEVER, text)
+                depth = indent_of(self.lines[row]) if is_never else None
+            else:
+                rows.add(row)
+            if "0" in branches:
+                rows.add(row)
+        return rows
 
     def open_at(self, row: int) -> str:
         """What to put before a row so that it reads alone as it does in its file."""
@@ -132,7 +163,18 @@ class Source:
 
     def _opener(self, remark: str, quoted: str) -> str:
         opener = re.findall(r"""\A(?:"{3}|'{3}|/\*|<!--|#"|.)""", remark or quoted)[0]
-        return "=" * bool(quoted and self.syntax == PYTHON) + str(opener)
+        return f"={opener}" if quoted and self.syntax == PYTHON else str(opener)
+
+
+def _follow_directive(line: str, branches: list[str]) -> None:
+    word, _, condition = line[1:].strip().partition(" ")
+    condition = condition.strip("() ").replace("false", "0").replace("true", "1")
+    if word.startswith("if"):
+        branches.append(condition)
+    elif branches and word == "endif":
+        branches.pop()
+    elif branches and word in ("else", "elif"):
+        branches[-1] = "0" if branches[-1] == "1" else condition
 
 
 def quoted_pattern(syntax: Syntax) -> str:
@@ -140,7 +182,7 @@ def quoted_pattern(syntax: Syntax) -> str:
     pattern = r'''"(?:[^"\\]|\\.)*+"'''
     if syntax != RUST:  # There a single quote begins a lifetime.
         pattern += r"|(?<![^\W_bfruBFRUL])'(?:[^'\\]|\\.)*+'"
-    return pattern + "|`[^`]*+`" * (syntax in (SCRIPT, GO))
+    return f"{pattern}|`[^`]*+`" if syntax in (SCRIPT, GO) else pattern
 
 
 def occurrences(word: str, text: str, limit: int) -> list[int]:

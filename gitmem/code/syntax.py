@@ -57,7 +57,7 @@ _EXTENSIONS = {
     MARKUP: "html htm xml svg xsl csproj plist",
     PROSE: "md mdx mdc markdown rst txt adoc org rdoc pod 1 3",
 }
-_BY_EXTENSION = {one: syntax for syntax, many in _EXTENSIONS.items() for one in many.split()}
+_BY_EXTENSION = {end: syntax for syntax, ends in _EXTENSIONS.items() for end in ends.split()}
 
 
 @lru_cache(maxsize=1024)

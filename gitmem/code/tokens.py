@@ -54,7 +54,8 @@ def tokens_of(
     With `keep_end`, a last token with no text holds the closing punctuation.
     """
     if syntax == PROSE:
-        return _words(_WORDS, code, row) + [Token("", row + code.count("\n"), "")] * keep_end
+        words = _words(_WORDS, code, row)
+        return [*words, Token("", row + code.count("\n"), "")] if keep_end else words
     pieces = re.findall(rf"{syntax.long_string}|{syntax.string}|{_CODE}", opens + code)
     pieces = without_annotations(pieces, syntax)
     grouping = _needed_parentheses(pieces)
@@ -83,7 +84,7 @@ def tokens_of(
         elif not (piece == "=" and not index and opens):
             tokens.append(Token(_spelled(piece, lead), row, lead))
             lead = ""
-    return _fold(tokens) + [Token("", row, lead)] * keep_end
+    return [*_fold(tokens), Token("", row, lead)] if keep_end else _fold(tokens)
 
 
 def _words(pattern: str, prose: str, row: int) -> list[Token]:
@@ -174,8 +175,8 @@ def _fold(tokens: list[Token]) -> list[Token]:
                 and not divided
                 and (operator.text == "*" or len(token.text) < 3)
             ):
-                one, other = int(left.text), int(token.text)
-                value = one * other if operator.text == "*" else one << other
+                base, by = int(left.text), int(token.text)
+                value = base * by if operator.text == "*" else base << by
                 folded[-2:] = [left._replace(text=str(value))]
                 continue
         folded.append(token)

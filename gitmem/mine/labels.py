@@ -14,6 +14,8 @@ from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import ALREADY_LOADED, Card
 from gitmem.cards.scope import scope_of
 from gitmem.code.paths import is_source
+from gitmem.code.source import Source
+from gitmem.code.syntax import syntax_of
 from gitmem.errors import GitmemError
 from gitmem.mine.batch import Batch, Candidate, credited
 from gitmem.mine.message import Form, Passage, has_chinese, passages_of, plain_subject
@@ -30,6 +32,7 @@ from gitmem.mine.place import (
 )
 from gitmem.requires.condition import parse
 from gitmem.text import clip, count
+from gitmem.verify.names import values_in
 
 _MAX_CARDS = 10  # From one commit,
 _MAX_LOGGED_CARDS = 2  # and from its work log.
@@ -248,6 +251,8 @@ def _placed(card: Card, placer: Placer, needs_evidence: bool) -> Card | None:
     if best and (best.weight or not given):
         has_lines = best.added and (best.weight or placer.is_small)
         card = card._replace(anchors=((best.anchor() if has_lines else Anchor(best.diff.path),),))
+    sources = [Source(clue.diff.new_text, syntax_of(clue.diff.path)) for clue in found]
+    card = card._replace(names=(*card.names, *values_in(card, sources)))
     if all(repeated_share(card.text, path, placer.tree) >= _VERBATIM for path in paths):
         placer.note(f"a comment there says {quoted}, so it is stored but not rendered")
         return card._replace(tags=(ALREADY_LOADED,))

@@ -13,6 +13,7 @@ from gitmem.cards.card import Card
 from gitmem.cards.likeness import words_of
 from gitmem.cards.scope import common_folder
 from gitmem.code.comments import comments_in
+from gitmem.code.outline import is_import
 from gitmem.code.paths import generated_notice, is_changelog, is_doc, is_fixture, is_source, is_test
 from gitmem.code.source import Source, occurrences
 from gitmem.code.syntax import syntax_of
@@ -21,7 +22,7 @@ from gitmem.git.history import Change, Commit, FileDiff, diff_of_texts, read_com
 from gitmem.mine.batch import Batch, Candidate, Tree
 from gitmem.mine.message import names_in
 from gitmem.verify.capture import capture
-from gitmem.words import STOP_WORDS
+from gitmem.words import STOP_WORDS, stem
 
 SWEEPING = 25  # Files. Past this, a file is chosen only if the lesson names it or its code.
 _MAX_FILES_READ = 200  # Of one commit.
@@ -31,13 +32,11 @@ _MAX_LINES = 4
 _MAX_CANDIDATES = 1500
 _MAX_WIDTH = 300
 _MAX_REMOVED = 600  # Characters of a deletion whose words count for the lines that replaced it.
-_IMPORT = r"\s*(?:import\b|from \S+ import\b|use \S+::|#\s*include\b|using [\w.]+;|package )"
 _LOG_MESSAGE = r'"[^"]* [^"]* [^"]*"'
 _PATH = r"(?a)(?<![\w/:.-])[\w.-]*[\w-][./][\w./-]*[\w/]|[\w-]+/(?!\w)"
 _MAX_FILES = 3
 _MAX_NAMED_FILES = 5
 _WIDEST = 100  # Files in a folder that a lesson is given without having named it.
-_STEM = 5
 _ABOVE, _BELOW = 8, 3  # How many lines from some code a comment may be and still explain it.
 _EXPLANATION = 40  # Bytes. A shorter comment only labels its code.
 _SAME_WORDS = 0.5  # The share of a lesson's words with which a comment anywhere repeats it,
@@ -253,7 +252,7 @@ def _weight(line: str, topic: Topic, bonus: int) -> int:
         + min(len(topic.subject_words & words), 2)
         + bonus
     )
-    return weight // 4 - 1 if re.match(_IMPORT, line) else weight
+    return weight // 4 - 1 if is_import(line) else weight
 
 
 def _widen(best: int, added: dict[int, int]) -> tuple[int, int]:
@@ -367,4 +366,4 @@ def _is_explained(card: Card, evidence: Evidence, path: str, line: int, tree: Tr
 
 
 def _stems(text: str) -> set[str]:
-    return {word[:_STEM] for word in _words_in(text)}
+    return set(map(stem, _words_in(text)))

@@ -10,7 +10,7 @@ from gitmem.code.source import Source
 from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.code.tokens import bracket_or_string, fragment_lines, texts, tokens_of
 from gitmem.verify.digests import read_context
-from gitmem.verify.neighbours import COMPARED_LINES, context_at
+from gitmem.verify.neighbours import COMPARED_LINES, context_at, roles_around
 from gitmem.verify.verbatim import copies
 
 _MOST_CONTEXT_LINES = 8
@@ -35,7 +35,7 @@ def capture(path: str, text: str, first: int, last: int, old_text: str = "") -> 
     if as_words:
         source = _source(text, PROSE)
     chain = inside(source, source.between(top, bottom)[0])
-    others = [(source, rows) for rows in copies(code, source) if rows != (top, bottom)]
+    others = [(source, copy) for copy in copies(code, source) if copy != (top, bottom)]
     earlier = []
     if added and not was:
         old_source = _source(old_text, source.syntax)
@@ -50,7 +50,8 @@ def capture(path: str, text: str, first: int, last: int, old_text: str = "") -> 
         before, after = _context(source, top, bottom, count)
         if all(_context(file, *rows, count) != (before, after) for file, rows in rivals):
             break
-    opens = source.open_at(top)
+    opens, rows = source.open_at(top), source.between(top, bottom)
+    is_code = source.syntax != PROSE
     return Anchor(
         path,
         top + 1,
@@ -65,12 +66,14 @@ def capture(path: str, text: str, first: int, last: int, old_text: str = "") -> 
         # A bracket only matters to how a colon is read.
         opens=opens if ":" in code or '""' in code else opens.lstrip("([{"),
         compare="words" if as_words and syntax != PROSE else "",
-        under=source.block_keyword(top) if source.syntax != PROSE else "",
+        under=source.block_keyword(top) if is_code else "",
+        around=roles_around(source, rows[0], rows[-1]) if is_code else "",
     )
 
 
 def _context(source: Source, top: int, bottom: int, count: int) -> tuple[str, str]:
-    return str(context_at(source, top, -1, count)), str(context_at(source, bottom, 1, count))
+    rows = source.between(top, bottom)  # A comment at either end says nothing of the definition.
+    return str(context_at(source, rows[0], -1, count)), str(context_at(source, rows[-1], 1, count))
 
 
 def _without_comments(code: str, source: Source, top: int) -> str:

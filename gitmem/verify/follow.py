@@ -16,7 +16,7 @@ from gitmem.code.source import Source
 from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.code.tokens import KEYWORDS
 from gitmem.git.renames import PathHistory
-from gitmem.verify import earlier, identity, renaming
+from gitmem.verify import cosmetic, earlier, identity
 from gitmem.verify.evidence import restored, versions
 from gitmem.verify.files import Files, are_few
 from gitmem.verify.finding import AnchorFinding, Place
@@ -182,15 +182,16 @@ class _Search:
         return found._replace(files=watched, words=tuple(self.watched_words))
 
     def _reason_to_doubt(self, match: Match) -> str:
-        """What the rules say, once any renames that the project made are taken back."""
+        """What the rules say, once cosmetic edits are taken back."""
         card, anchor, files = self.card, self.anchor, self.files
-        if (swaps := renaming.swapped_names(card, match)) and (old := self.last_version):
+        match = cosmetic.restyled(card, match)
+        if (swaps := cosmetic.swapped_names(card, match)) and (old := self.last_version):
             old_source = files.parse(old.text, self.syntax)
-            if renaming.are_renames(swaps, anchor, match, old_source, files.at(old.commit), files):
-                source = renaming.with_old_names(match, swaps)
+            if cosmetic.are_renames(swaps, anchor, match, old_source, files.at(old.commit), files):
+                source = cosmetic.with_old_names(match, swaps)
                 found = locate(anchor._replace(inside=match.inside), self.pattern, source)
                 restored = next((one for one in found if one.rows == match.rows), match)
-                match = restored._replace(home=match.home)
+                match = cosmetic.restyled(card, restored._replace(home=match.home))
         return reason_to_doubt(card, anchor, match)
 
     def _not_found(self, source: Source | None) -> AnchorFinding:

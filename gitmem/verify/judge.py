@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from gitmem.cards.anchor import Anchor
@@ -12,8 +14,10 @@ from gitmem.cards.scope import default_paths
 from gitmem.cards.states import Verdict
 from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.git.checkout import Checkout
+from gitmem.verify.digests import digest
 from gitmem.verify.files import Files
 from gitmem.verify.finding import AnchorFinding, Finding, Place
+from gitmem.verify.names import VALUE, find_constants, find_names, is_path, probe
 from gitmem.verify.scope import CoveredFiles, current_paths, fixed_part
 from gitmem.verify.verbatim import find_verbatim
 
@@ -27,7 +31,7 @@ CheckedSet = dict[Anchor, AnchorFinding]
 
 
 def check(cards: Sequence[Card], checkout: Checkout) -> list[Finding]:
-    """A finding for each card: by its anchors and paths, then its conditions, then its names."""
+    """A finding for each card: by its anchors and paths, then its conditions, names and values."""
     checkout.expect(path.strip("/") for card in cards for path in card.anchored_paths + card.paths)
     checker = _Checker(cards, checkout)
     findings = list(map(checker.combine, cards, checker.check_anchors()))
@@ -35,6 +39,7 @@ def check(cards: Sequence[Card], checkout: Checkout) -> list[Finding]:
         _check_conditions(cards, findings, checkout)
     if any(card.names for card in cards):
         _check_names(cards, findings, checker.files)
+        _check_values(cards, findings, checker.files)
     return findings
 
 
@@ -192,8 +197,6 @@ def _check_conditions(cards: Sequence[Card], findings: list[Finding], checkout: 
 
 
 def _check_names(cards: Sequence[Card], findings: list[Finding], files: Files) -> None:
-    from gitmem.verify.names import find_names, is_path, probe
-
     # A name that an edit took out of the text no longer counts.
     asked = [
         (
@@ -212,3 +215,28 @@ def _check_names(cards: Sequence[Card], findings: list[Finding], files: Files) -
             words=(*found.words, *(probe(name) for name in lost if not is_path(name))),
             listing=found.listing or any(map(is_path, lost)),
         )
+
+
+def _check_values(cards: Sequence[Card], findings: list[Finding], files: Files) -> None:
+    """A constant that a card rests on must have the value that it had."""
+    recorded: dict[int, dict[str, str]] = {}
+    asked = []
+    for index, (card, found) in enumerate(zip(cards, findings, strict=True)):
+        # An edit of the card records values again, but only `confirm` replaces the first ones.
+        marks = {m.rpartition(":")[0]: m for m in reversed(card.names) if m.startswith(VALUE)}
+        if marks and found.verdict.is_true:
+            recorded[index] = marks
+            lines = (
+                (files.read(p.path) or "").split("\n")[p.first - 1 : p.last] for p in found.places
+            )
+            words = re.findall(r"\w+", " ".join((card.text, *chain(*lines))), re.ASCII)
+            names = [word for word in dict.fromkeys(words) if VALUE + digest(word) in marks]
+            asked.append((names, (*(place.path for place in found.places), *found.paths)))
+    for index, constants in zip(recorded, find_constants(asked, files), strict=True):
+        changed = [c for c in constants if c.mark not in recorded[index].values()]
+        found = findings[index]
+        found = found._replace(files=(*found.files, *(c.file for c in constants)))
+        if changed:
+            reason = f"{changed[0].file}: `{changed[0].name}` has another value"
+            found = found._replace(verdict=Verdict.DOUBTFUL, reason=reason)
+        findings[index] = found

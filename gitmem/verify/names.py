@@ -1,4 +1,4 @@
-"""The backticked names in a card's text: which the code has, and where."""
+"""The names that a card cites: which the code has, where, and with what value."""
 
 from __future__ import annotations
 
@@ -8,15 +8,29 @@ from typing import NamedTuple
 
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import MINED_ORIGINS, Card
+from gitmem.cards.scope import scope_of
+from gitmem.code import outline
+from gitmem.code.paths import is_source
 from gitmem.code.source import Source, occurrences
 from gitmem.code.syntax import PROSE, syntax_of
+from gitmem.code.tokens import KEYWORDS, texts, tokens_of
 from gitmem.git.checkout import Checkout
+from gitmem.verify.capture import capture
+from gitmem.verify.digests import digest
 from gitmem.verify.files import Files
 from gitmem.verify.scope import FUTURE, CoveredFiles
+from gitmem.words import STOP_WORDS
 
 _SYMBOL = r"[@$&*.]?((?:[A-Za-z_]\w*(?:\.|::|->|#))*[A-Za-z_]\w*)!?(?:\(.*\)|\s*=.*|<.*>)?"
 _FLAG = r"(--?[A-Za-z][\w-]+)(?:[= ].*)?"
 _SUGGESTIONS = 5
+# In `Card.names`, `value:417:092` has the digests of a constant's name and of its value.
+VALUE = "value:"
+_MOST_USERS = 50  # A name in more files is not looked for among them.
+_QUANTITY = (
+    r"(?i)\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|once|twice|half|hundred|thousand"
+    r"|(?:one|an?) (?:second|minute|hour|day|week|[kmg]i?b))\b|[一二两三四五六七八九十]"
+)
 
 
 class Presence(NamedTuple):
@@ -24,6 +38,16 @@ class Presence(NamedTuple):
 
     name: str
     file: str
+
+
+class Constant(NamedTuple):
+    name: str
+    file: str
+    value: str  # Its tokens.
+
+    @property
+    def mark(self) -> str:
+        return f"{VALUE}{digest(self.name)}:{digest(self.value)}"
 
 
 def cited_names(card: Card) -> list[str]:
@@ -54,33 +78,96 @@ def present_names(card: Card, checkout: Checkout) -> tuple[str, ...]:
 
 
 def present_names_of(cards: Sequence[Card], checkout: Checkout) -> list[tuple[str, ...]]:
-    """Each new card's `names`: the names and dependencies that exist, and the paths to come.
+    """Each new card's `names`: the names, values and dependencies that exist, and paths to come.
 
     A mined card's names are left out: its prose may name what its commit removed.
     """
     checkout.expect(path.strip("/") for card in cards for path in card.paths + card.anchored_paths)
     cited = [[] if card.origin in MINED_ORIGINS else cited_names(card) for card in cards]
     homes = [card.anchored_paths + card.paths for card in cards]
-    presences = find_names(list(zip(cited, homes, strict=True)), Files(checkout))
+    files = Files(checkout)
+    presences = find_names(list(zip(cited, homes, strict=True)), files)
+    asked = [[] if card.origin in MINED_ORIGINS else _names_used(card) for card in cards]
+    constants = find_constants(list(zip(asked, homes, strict=True)), files)
     covered, listed = CoveredFiles(checkout), _listed_dependencies(checkout)
     recorded = []
-    for card, found in zip(cards, presences, strict=True):
-        names = [one.name for one in found if one.file]
+    for card, found, values in zip(cards, presences, constants, strict=True):
+        names = [name for name, file in found if file]
         # `config.py` names a file, and not a `config` that has a `py`.
         parts = {word for name in names if is_path(name) for word in re.findall(r"\w+", name)}
         names = [name for name in names if name not in parts]
         if card.origin not in MINED_ORIGINS:
             names += [FUTURE + path for path in card.paths if path[:1] != "!" and not covered(path)]
+        names += (constant.mark for constant in values if _rests_on(card, constant))
         recorded.append((*names, *(listed(card) if card.requires else ())))
     return recorded
 
 
+def values_in(card: Card, sources: Sequence[Source]) -> list[str]:
+    """The marks for `names` of the constants that a mined card rests on, in its commit's files."""
+    found = (_constant(name, "", source) for name in _names_used(card) for source in sources)
+    return [constant.mark for constant in found if constant and _rests_on(card, constant)]
+
+
+def _names_used(card: Card) -> list[str]:
+    """The names that may be constants: those that it cites, or that its anchors only read."""
+    code = "\n".join(anchor.code for anchor in card.latest_anchors)
+    assigned = re.findall(r"(\w+) *(?::[^=\n]+)?:?=(?![=>])|define +(\w+)", code)
+    names = {*cited_names(card), *re.findall(r"\b[A-Za-z_]\w{2,}\b(?!\()", code, re.ASCII)}
+    names -= KEYWORDS.union(*assigned)
+    return sorted(filter(str.isidentifier, names))
+
+
+def _rests_on(card: Card, constant: Constant) -> bool:
+    """Whether the card names the constant, or may state its value, as "three times" does."""
+    said = set(re.findall(r"\w{3,}", card.text.lower())) - STOP_WORDS - KEYWORDS
+    if constant.name in cited_names(card) or said & set(re.findall(r"\w+", constant.value.lower())):
+        return True
+    return bool(re.search(r"\b\d", constant.value) and re.search(_QUANTITY, card.text))
+
+
+def _constant(name: str, path: str, source: Source | None) -> Constant | None:
+    if not source or not (value := outline.constant_value(source, name)):
+        return None
+    return Constant(name, path, " ".join(texts(tokens_of(value, source.syntax))))
+
+
+def find_constants(
+    asked: Sequence[tuple[Sequence[str], Sequence[str]]], files: Files
+) -> list[list[Constant]]:
+    """For each list of names, with the paths to try first, those that are constants."""
+
+    def defined_in(name: str, paths: Iterable[str]) -> list[Constant]:
+        found = (_constant(name, path, files.source(path, syntax_of(path))) for path in paths)
+        return [constant for constant in found if constant]
+
+    near = [
+        {name: defined_in(name, dict.fromkeys(h.strip("/") for h in homes)) for name in names}
+        for names, homes in asked
+    ]
+    # Elsewhere, only a name in capitals, or one that Go exports, is worth a search.
+    missing = {
+        name
+        for found, (_, homes) in zip(near, asked, strict=True)
+        for name in found
+        if not found[name]
+        if name.isupper() or (name[0].isupper() and any(h.endswith(".go") for h in homes))
+    }
+    far = {
+        name: defined_in(name, filter(is_source, paths))
+        for name, paths in files.checkout.search(missing).items()
+        if len(paths) <= _MOST_USERS
+    }
+    only = {name: found for name, found in far.items() if len(found) == 1}
+    return [[c for name in found for c in found[name][:1] or only.get(name, [])] for found in near]
+
+
 def lost_names(card: Card, checkout: Checkout) -> list[str]:
     """The names in a card's text that the code had, by its `names` or its anchors, and lacks."""
-    then = set(re.findall(r"\w+", " ".join(one.code for group in card.anchors for one in group)))
+    then = set(re.findall(r"\w+", " ".join(a.code for group in card.anchors for a in group)))
     had = [name for name in cited_names(card) if name in card.names or name in then]
     [found] = find_names([(had, card.anchored_paths + card.paths)], Files(checkout))
-    return [one.name for one in found if not one.file]
+    return [name for name, file in found if not file]
 
 
 def _listed_dependencies(checkout: Checkout) -> Callable[[Card], list[str]]:
@@ -126,9 +213,6 @@ def find_anchors(card: Card, checkout: Checkout) -> list[Anchor]:
 
     Definitions come alone if there are any, since a use is weaker evidence.
     """
-    from gitmem.cards.scope import scope_of
-    from gitmem.verify.capture import capture
-
     cited = cited_names(card)
     named_files = [name for name in cited if is_path(name) and checkout.has(name)]
     names = [
@@ -143,26 +227,14 @@ def find_anchors(card: Card, checkout: Checkout) -> list[Anchor]:
         paths = [path for path in holders[probe(name)] if covers(path)]
         paths = [path for path in paths if card.paths or syntax_of(path) != PROSE]
         for path in paths[:200]:
-            source = files.source(path, syntax_of(path))
-            for at in occurrences(name, source.packed, 50) if source else ():
-                assert source
-                row = source.row_at(at)
-                last = _definition_end(source, row, name)
+            if not (source := files.source(path, syntax_of(path))):
+                continue
+            defining = outline.rows_defining(source, name)
+            for row in map(source.row_at, occurrences(name, source.packed, 50)):
+                last = outline.head_end(source, row) if row in defining else None
                 text = "\n".join(source.lines[row : (last or row) + 1])
                 together = sum(other in text for other in names)
                 ranked[path, row, last or row] = (last is None, -together, len(paths))
     best = sorted(ranked, key=lambda place: (ranked[place], place))
     best = [place for place in best if ranked[place][0] == ranked[best[0]][0]][:_SUGGESTIONS]
     return [capture(path, checkout.read(path) or "", top + 1, end + 1) for path, top, end in best]
-
-
-def _definition_end(source: Source, row: int, name: str) -> int | None:
-    """The last row to anchor if this row defines the name."""
-    from gitmem.code import outline
-
-    line = source.lines[row]
-    declares = r"(?:# *define|(?:\w+(?:\(\w+\))? +)*(?:const|static|var|let|final))(?: +\w+)*? +"
-    assigns = rf"\s*(?:{declares}{name}\b|(?=\S)(?<!\s{{5}}){name}\s*(?::[^=]*)?=(?!=)|{name}:)"
-    if name not in outline.defined(source, row)[-1:] and not re.match(assigns, line):
-        return None
-    return outline.head_end(source, row)

@@ -1,7 +1,7 @@
 """The rules that put a card in doubt, once its evidence has been found.
 
-Comments, layout, quotes and a move of the whole leave a card alone. Any other change at or next
-to the evidence is doubt: no rule guesses that an edit kept its meaning.
+Comments, layout, a move of the whole and what `cosmetic.py` takes back leave a card alone. Any
+other change to the evidence is doubt, and so is one next to it that may bear on it.
 
 To add a rule, write a function that returns its reason or "", list it in `RULES`, and give it
 cases in tests/verify/test_rules.py. No rule runs while `verbatim.py` finds the code and its
@@ -21,24 +21,38 @@ from gitmem.cards.card import Card
 from gitmem.cards.secrets import redact
 from gitmem.code import outline
 from gitmem.code.annotations import MODIFIERS
-from gitmem.code.source import indent_of, quoted_pattern
+from gitmem.code.source import DISABLED, indent_of, quoted_pattern
 from gitmem.code.syntax import HASHED, INDENTED, KEYED, PROSE, PYTHON, SCRIPT
-from gitmem.code.tokens import KEYWORDS, Token, is_name, is_operator, texts
+from gitmem.code.tokens import KEYWORDS, LITERAL, WORD, Token, is_name, is_operator, texts
 from gitmem.text import clip, one_line
+from gitmem.verify.cosmetic import backticked, is_about_output, stems
+from gitmem.verify.digests import line_words
 from gitmem.verify.locate import Match
-from gitmem.verify.masks import MASK, unmasked
-from gitmem.verify.neighbours import Side
-from gitmem.verify.wording import backticked, stems
+from gitmem.verify.masks import MASK, masked_like, unmasked
+from gitmem.verify.neighbours import (
+    ACTS,
+    APART,
+    CALLS,
+    DEFINES,
+    EXITS,
+    LOG_CALL,
+    SETS,
+    Side,
+    declared,
+    role_of,
+    sets_any,
+)
+from gitmem.verify.verbatim import has_left_block
 
 _WHERE = {-1: "above", 1: "below"}
 _ABOUT_ACCESS = frozenset("public private internal exported unexported visible const pub".split())
-_DECLARATION = (
-    r"(?!(?:if|elif|else|for|while|return|case|with|assert|yield|await)\b)"
-    r"(?:(\w+):(?!=) ?\S|((?:[\w.,*&\[\] ]|->)+?)(?::[^=]+)? ?[-+|:]?=(?![=>])|# *define (\w+))"
-)
 _ALIKE_QUOTES = (PYTHON, SCRIPT, *KEYED)  # Where `'` and `"` mean the same.
 _NOT_A_STRING = r"(?i)^(?:[\d.]+|true|false|yes|no|on|off|null)$"
 _QUOTED_MATTERS = {PYTHON: r"\{", **dict.fromkeys(KEYED, _NOT_A_STRING)}
+_ABOUT_ENDING = r"(?i)\b(?:return|rais|throw|fail|error|reject|refus|valid|check|stop|always)"
+# Any new line can falsify a card that says what the code does not do.
+_EXCLUSIVE = r"(?i)\b(?:only|just|alone|sole(?:ly)?|exactly|nothing|no other|left (?:to|alone))\b"
+_CONTINUES_BLOCK = r"\W*(?:else|elif|except|catch|finally|rescue)\b"
 _JOINERS = ("&&", "||", "and", "or", "+", "|")
 _QUOTED_WIDTH = 64
 _LEAD_IN = 24  # Characters shown before the first difference in a long line.
@@ -50,14 +64,20 @@ def code_changed(card: Card, anchor: Anchor, match: Match) -> str:
         return ""
     old, new = match.old.tokens, match.tokens
     edits = SequenceMatcher(None, texts(old), texts(new)).get_opcodes()
-    _, a, a_end, b, b_end = next(edit for edit in edits if edit[0] != "equal")
+    _, a, _, b, _ = next(edit for edit in edits if edit[0] != "equal")
     then = match.old.lines[old[min(a, len(old) - 1)].row].strip()
     now = match.source.lines[new[min(b, len(new) - 1)].row].strip()
-    if a == a_end and then in match.source.rows_by_text:
-        return f"{_quote(now)} was added"
-    if b == b_end and now in map(str.strip, match.old.lines):
-        return f"{_quote(then)} was removed"
-    return _became(then, now)
+    # An edit may start a token or two early where lines end alike, so whole lines decide.
+    old_lines = [match.old.lines[row].strip() for row in sorted({token.row for token in old})]
+    new_lines = [match.source.lines[row].strip() for row in sorted({token.row for token in new})]
+    lost, gained = _lacking(old_lines, new_lines, match), _lacking(new_lines, old_lines, match)
+    if gained and not lost:
+        return f"{_quote(gained[0])} was added"
+    if lost and not gained:
+        return f"{_quote(lost[0])} was removed"
+    if not lost:
+        return f"{_quote(then)} and the lines around it are in another order"
+    return _became(then if then in lost else lost[0], now if now in gained else gained[0])
 
 
 def brackets_changed(card: Card, anchor: Anchor, match: Match) -> str:
@@ -81,11 +101,13 @@ def quoting_changed(card: Card, anchor: Anchor, match: Match) -> str:
     """Quotes changed where they decide the value: `'$tmp'` became `"$tmp"`, or `"3.10"` `3.10`."""
     syntax, now = match.source.syntax, match.source.lines[match.rows[0] : match.rows[1] + 1]
     then = [unmasked(line, now, syntax) for line in match.old.lines]
+    if syntax not in HASHED and not any(text[0] in (LITERAL, WORD) for text in texts(match.tokens)):
+        return ""  # Any strings are messages, which the card does not speak of.
 
-    def quotes(lines: list[str]) -> list[str]:
+    def quotes(lines: list[str]) -> list[tuple[bool, str]]:
         strings = re.findall(rf"(\br?fr?)?({quoted_pattern(syntax)})", "\n".join(lines))
         return [
-            "f" * bool(prefix) + text[0] * (syntax not in _ALIKE_QUOTES or text[0] == "`")
+            (bool(prefix), text[0] if syntax not in _ALIKE_QUOTES or text[0] == "`" else "")
             for prefix, text in strings
             for _ in re.findall(_QUOTED_MATTERS.get(syntax, r"\$[\w{(@]|#\{"), text[1:-1])
         ]
@@ -98,8 +120,9 @@ def block_changed(card: Card, anchor: Anchor, match: Match) -> str:
     """A statement entered or left a block: `flush()` is no longer under `with lock:`."""
     source, old, new = match.source, match.old.tokens, match.tokens
     first = match.rows[0]
-    comparable = anchor.under and "\n" in new[0].lead and not match.sides[0].changed
-    if comparable and source.block_keyword(first) != anchor.under:
+    if source.block_keyword(first) == DISABLED != anchor.under:
+        return f"{_quote(source.lines[first])} is now in code that never runs"
+    if "\n" in new[0].lead and not match.sides[0].changed and has_left_block(anchor, source, first):
         return f"{_quote(source.lines[first])} is no longer under `{anchor.under}`"
     then, now = ([token.lead.count("}") for token in tokens[1:]] for tokens in (old, new))
     if source.syntax in INDENTED or sum(then) != sum(now):
@@ -109,7 +132,7 @@ def block_changed(card: Card, anchor: Anchor, match: Match) -> str:
         now = _indent_steps([source.lines[new[at].row] for at in starts])
     else:
         starts = list(range(1, len(new)))
-    moved = (at for at, one, other in zip(starts, then, now, strict=False) if one != other)
+    moved = (at for at, was, is_now in zip(starts, then, now, strict=False) if was != is_now)
     at = next(moved, 0)
     return f"{_quote(source.lines[new[at].row])} moved to another block" if at else ""
 
@@ -159,43 +182,76 @@ def statement_extended(card: Card, anchor: Anchor, match: Match) -> str:
 
 
 def neighbour_removed(card: Card, anchor: Anchor, match: Match) -> str:
-    """The line next to it in its definition has gone: `check(user)` no longer comes first."""
-    sides = match.sides if match.source.syntax != PROSE else ()
-    lost = next((side for side in sides if side.lost_line), None)
-    return f"the line {_WHERE[lost.step]} it was removed or moved" if lost else ""
+    """A line next to it that bore on it was removed or replaced: `check(user)` has gone."""
+    for side in match.sides:
+        if match.source.syntax == PROSE or not side.lost_line:
+            continue
+        old = _old_role(anchor, side)
+        if old == APART or old.startswith(DEFINES):
+            continue
+        if not side.adjoining:
+            return f"the line {_WHERE[side.step]} it was removed or moved"
+        new = role_of(match.source, side.adjoining[0], *match.rows)
+        if side.step > 0:  # `neighbour_added` judges a line of the same sort.
+            is_fine = not old or old[:4] == new[:4]
+        elif old:
+            was_extracted = new.startswith(DEFINES) and not match.home
+            is_fine = was_extracted or any(
+                _is_tweak(anchor, match, side, r) for r in side.adjoining
+            )
+        else:  # An older card did not record what the line did.
+            is_fine = new.startswith(DEFINES) or bool(
+                declared(match.source.lines[side.adjoining[0]])
+            )
+        if not is_fine:
+            return _is_new(match, side, side.adjoining[0])
+    return ""
 
 
-def neighbour_changed(card: Card, anchor: Anchor, match: Match) -> str:
-    """A line that does something is new or edited right next to it: `if cached: return`.
+def neighbour_added(card: Card, anchor: Anchor, match: Match) -> str:
+    """A new line next to it may bear on it: `if cached: return` above, or `db.undo()` below.
 
-    Left to the next rules are a declaration, such as `started = now()` or a signature, and a
-    call that comes afterwards and uses none of its names, such as `log("done")`.
+    A call that uses none of its names does not, if it comes afterwards or in another block.
     """
     source, used = match.source, set(texts(match.tokens)) - KEYWORDS
-    in_block = match.inside or indent_of(source.lines[match.rows[0]])
-    for side, row in _new_lines(match) if in_block else ():
-        line = source.lines[row].strip()
-        is_call = re.fullmatch(r"[\w.:>!-]+\(.*\);?", line) and re.split(r"\W", line)[
-            0
-        ] not in KEYWORDS - {"self", "this"}
-        afterwards = side.step > 0 and is_call and used.isdisjoint(re.findall(r"\w+", line))
-        if row in side.adjoining and not (
-            afterwards or _declared(line) or outline.defined(source, row)
-        ):
+    indent = indent_of(source.lines[match.rows[0]])
+    if not (match.inside or indent):
+        return ""
+    for side, row in _adjoining_lines(match):
+        line, role = source.lines[row].strip(), role_of(source, row, *match.rows)
+        if _is_tweak(anchor, match, side, row) or role.startswith(DEFINES):
+            continue
+        if role == EXITS:
+            bears = side.step < 0 or re.search(_ABOUT_ENDING, card.text) is not None
+        elif re.match(_CONTINUES_BLOCK, line):
+            bears = side.step < 0 or row == side.adjoining[0]
+        elif role == ACTS or role.startswith(CALLS):
+            is_apart = side.step > 0 or (role != ACTS and indent_of(source.lines[row]) > indent)
+            bears = not (is_apart and used.isdisjoint(re.findall(r"\w+", line)))
+        elif re.match(LOG_CALL, line):
+            bears = is_about_output(card)
+        else:
+            bears = bool(re.search(_EXCLUSIVE, card.text) and used & declared(line))
+        if bears:
             return _is_new(match, side, row)
     return ""
 
 
 def header_changed(card: Card, anchor: Anchor, match: Match) -> str:
-    """The signature right above it was edited, or a setting is under other keys.
+    """The signature right above it has other modifiers, or a setting is under other keys.
 
-    `synchronized long next()` became `long next()`. A function that was only renamed holds.
+    `synchronized long next()` became `long next()`. A new name or parameter changes nothing.
     """
     source, above = match.source, match.sides[0]
     if source.syntax in KEYED and anchor.inside and anchor.inside != match.inside:
         return f"it is no longer under `{anchor.inside}`"
-    for row in above.adjoining if source.syntax != PROSE and match.home else ():
-        if outline.defined(source, row) and not re.search(r"\bclass\b", source.lines[row]):
+    if source.syntax == PROSE or not match.home:
+        return ""
+    old = _old_role(anchor, above)
+    for row in above.adjoining:
+        new = role_of(source, row, *match.rows)
+        is_function = new.startswith(DEFINES) and "class " not in source.lines[row]
+        if is_function and new != old and (not old or old.startswith(DEFINES)):
             return _is_new(match, above, row)
     return ""
 
@@ -209,10 +265,16 @@ def name_set_nearby(card: Card, anchor: Anchor, match: Match) -> str:
     for side, row in _new_lines(match):
         line = source.lines[row]
         if outline.defined(source, row):
-            names = set(re.findall(r"(\w+)(?::[^=,]*)? ?=(?![=>])", line) * (side.step < 0))
+            defaults = re.findall(r"(\w+)(?::[^=,]*)? ?=(?![=>])", line)
+            sets = side.step < 0 and not (used | backticked(card)).isdisjoint(defaults)
         else:
-            names = _declared(line) if outline.inside(source, row) == match.inside else set()
-        if names & used:
+            is_key = "=" not in line and indent_of(line) != indent_of(source.lines[match.rows[0]])
+            sets = (
+                not is_key
+                and outline.inside(source, row) == match.inside
+                and sets_any(line, source, row, *match.rows)
+            )
+        if sets and not _is_tweak(anchor, match, side, row):
             return _is_new(match, side, row)
     return ""
 
@@ -223,9 +285,9 @@ def subject_added_nearby(card: Card, anchor: Anchor, match: Match) -> str:
     For "the probe count is left to the OS", a new `probe_count = 9` counts.
     """
     subjects = stems(card.text) - stems("\n".join(match.old.lines))
-    for side, row in _new_lines(match):
+    for side, row in _adjoining_lines(match):
         line = match.source.lines[row]
-        if row in side.adjoining and not outline.defined(match.source, row):
+        if not outline.defined(match.source, row):
             # At the top level, neighbours are often about the same thing and still independent.
             first_name = [word for word in re.findall(r"\w+", line) if word not in KEYWORDS][:1]
             if stems(line) & subjects if match.inside else backticked(card) & {*first_name}:
@@ -236,8 +298,10 @@ def subject_added_nearby(card: Card, anchor: Anchor, match: Match) -> str:
 def decorator_added(card: Card, anchor: Anchor, match: Match) -> str:
     """An anchored definition has a new or edited decorator or attribute, such as `@cache`."""
     above = match.sides[0]
-    for row in above.new_rows[:1] if match.source.syntax != PROSE else ():
-        if match.source.lines[row].lstrip().startswith(("@", "#[")):
+    for row in above.new_rows[:1]:
+        if match.source.syntax != PROSE and match.source.lines[row].lstrip().startswith(
+            ("@", "#[")
+        ):
             return _is_new(match, above, row)
     return ""
 
@@ -251,7 +315,7 @@ RULES: tuple[Callable[[Card, Anchor, Match], str], ...] = (
     block_changed,
     cited_annotation_changed,
     neighbour_removed,
-    neighbour_changed,
+    neighbour_added,
     header_changed,
     name_set_nearby,
     subject_added_nearby,
@@ -264,23 +328,65 @@ def reason_to_doubt(card: Card, anchor: Anchor, match: Match) -> str:
     return next(filter(None, (rule(card, anchor, match) for rule in RULES)), "")
 
 
+def _lacking(lines: Sequence[str], others: Sequence[str], match: Match) -> list[str]:
+    """Those of the lines that have no equal among the others, whatever their layout."""
+    syntax = match.source.syntax
+
+    def words(line: str) -> tuple[str, ...]:
+        return line_words(masked_like(match.old.lines, [line], syntax)[0], syntax)
+
+    spare, lacking = Counter(map(words, others)), []
+    for line in lines:
+        spare[words(line)] -= 1
+        if spare[words(line)] < 0:
+            lacking.append(line)
+    return lacking
+
+
+def _old_role(anchor: Anchor, side: Side) -> str:
+    above, _, below = anchor.around.partition(" ")
+    return above if side.step < 0 else below
+
+
+def _is_tweak(anchor: Anchor, match: Match, side: Side, row: int) -> bool:
+    """Whether a row is the old neighbour, edited in a way that leaves its effect on the code.
+
+    The same function gets other arguments, the same name the result of another call, or an
+    unchanged guard returns something else. A number or a flag in it may be what the card is about.
+    """
+    line, role = match.source.lines[row], role_of(match.source, row, *match.rows)
+    if not side.lost_line or role != _old_role(anchor, side):
+        return False
+    if role == EXITS:
+        is_in_guard = indent_of(line) > indent_of(match.source.lines[match.rows[0]])
+        return side.step < 0 and side.edited and is_in_guard
+    is_computed = role.startswith(CALLS) or (role.startswith(SETS) and "(" in line)
+    return is_computed and not re.search(r"(?i)(?<![\w\[])(?:\d|true\b|false\b)", line)
+
+
 def _brackets(tokens: Sequence[Token], tail: str) -> list[str]:
     """Before each token and after the last, the marks of members, calls, slices and 1-tuples."""
     found: list[str] = []
     opened, previous = list[str](), ""
     for token in (*tokens, Token("", 0, tail.partition("\n")[0])):
         marks = ""
-        for mark in token.lead if found else "":
+        lead = token.lead if found else ""
+        for mark in lead:
             if mark in "([":
                 is_call = bool(previous) and (previous in ")]" or is_name(previous))
-                opened.append(mark * (mark == "[" or (is_call and previous not in KEYWORDS)))
+                counts = mark == "[" or (is_call and previous not in KEYWORDS)
+                opened.append(mark if counts else "")
                 marks += opened[-1]
             elif mark in ")]" and opened:
                 opener = opened.pop()
-                marks += "," if opener == previous == "," else mark * (opener[:1] in ("(", "["))
+                if opener == previous == ",":
+                    marks += ","
+                elif opener[:1] in ("(", "["):
+                    marks += mark
             elif mark == "," and opened:
                 opened[-1] += mark
-            marks += mark * (mark == "." or (mark == ":" and "[" in "".join(opened[-1:])))
+            if mark == "." or (mark == ":" and "[" in "".join(opened[-1:])):
+                marks += mark
             previous = mark
         found.append(marks)
         previous = token.text
@@ -310,14 +416,13 @@ def _indent_steps(lines: Sequence[str]) -> list[int]:
 
 def _new_lines(match: Match) -> list[tuple[Side, int]]:
     sides = match.sides if match.source.syntax != PROSE else ()
-    return [(side, row) for side in sides for row in dict.fromkeys(side.adjoining + side.new_rows)]
+    return [
+        (side, row) for side in sides for row in dict.fromkeys((*side.adjoining, *side.new_rows))
+    ]
 
 
-def _declared(line: str) -> set[str]:
-    """The names that a line assigns to or declares: `job` and `size` in `job.size = 3`."""
-    found = re.match(_DECLARATION, line.strip())
-    names = re.findall(r"\w+", found[1] or found[2] or found[3]) if found else []
-    return set(names) - KEYWORDS
+def _adjoining_lines(match: Match) -> list[tuple[Side, int]]:
+    return [(side, row) for side, row in _new_lines(match) if row in side.adjoining]
 
 
 def _is_new(match: Match, side: Side, row: int) -> str:

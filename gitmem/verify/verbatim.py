@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gitmem.cards.anchor import Anchor
-from gitmem.code.source import Source, indent_of, nonblank
+from gitmem.code.source import DISABLED, Source, indent_of, nonblank
 from gitmem.code.syntax import INDENTED, KEYED
 from gitmem.verify.digests import has_digest, is_digested, line_at, read_context, rows_from
 from gitmem.verify.masks import MARK, fits
@@ -46,7 +46,7 @@ def _is_unchanged(anchor: Anchor, source: Source, first: int, last: int) -> bool
         then, now = anchor.code.split("\n"), source.raw_lines[first : last + 1]
         if _indent_ranks(then) != _indent_ranks(now):
             return False
-    if anchor.under and anchor.under != source.block_keyword(first):
+    if has_left_block(anchor, source, first):
         return False
     # In an older card, a single empty side means that the file began or ended there.
     if anchor.before or anchor.after:
@@ -60,6 +60,12 @@ def _is_unchanged(anchor: Anchor, source: Source, first: int, last: int) -> bool
     return True
 
 
+def has_left_block(anchor: Anchor, source: Source, row: int) -> bool:
+    """Whether code is out of the kind of block that it stood in, or has been disabled."""
+    keyword = source.block_keyword(row)
+    return keyword != anchor.under and bool(anchor.under or keyword == DISABLED)
+
+
 def _has_context(stored: str, source: Source, row: int, step: int) -> bool:
     if not is_digested(stored):
         lines = nonblank(stored)
@@ -68,7 +74,7 @@ def _has_context(stored: str, source: Source, row: int, step: int) -> bool:
             == lines
         )
     digests = read_context(stored, source.syntax).digests
-    lines = [line_at(source, one) for one in rows_from(source, row, step, len(digests))]
+    lines = [line_at(source, near) for near in rows_from(source, row, step, len(digests))]
     return len(lines) == len(digests) and all(
         has_digest(line, wanted, source.syntax) for line, wanted in zip(lines, digests, strict=True)
     )

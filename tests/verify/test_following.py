@@ -53,7 +53,7 @@ def test_a_card_never_jumps_to_a_look_alike(clone, steps, verdict, folder):
 
 def test_a_file_renamed_with_an_edit_is_followed_at_every_stage(project):
     card, repo = card_at(project, "src/http.py", 3), project.repo
-    project.write({"src/http.py": None, "src/client.py": HTTP.replace("RETRIES", "ATTEMPTS")})
+    project.write({"src/http.py": None, "src/client.py": HTTP.replace("= 3", "= 4")})
     findings = check([card], WorkTree(repo))
     project.git("add", "-A")
     findings += check([card], Staged(repo))
@@ -96,6 +96,8 @@ TOKEN = """\
 import secrets
 import yaml
 
+SIZE = 8
+
 
 def pick(items):
     return items[0]
@@ -107,7 +109,7 @@ def first(items):
 
 def token(text, spare):
     letters = alphabet(text)
-    chosen = secrets.choice(yaml.safe_load(pick(letters), strict=spare))«
+    chosen = secrets.choice(yaml.safe_load(pick(letters), strict=spare), SIZE, 'depth')«
     return chosen, first(letters)
 """
 
@@ -123,6 +125,9 @@ def token(text, spare):
         ("strict=", "loose=", "Mind this.", Verdict.DOUBTFUL),
         ("(pick(", "(first(", "Mind this.", Verdict.DOUBTFUL),
         ("pick(letters)", "pick(text)", "Mind this.", Verdict.DOUBTFUL),
+        ("SIZE", "LENGTH", "Mind this.", Verdict.HOLDS),
+        ("SIZE", "LENGTH", "Mind `SIZE`.", Verdict.DOUBTFUL),
+        ("'depth'", "'width'", "Mind this.", Verdict.DOUBTFUL),
     ],
 )
 def test_only_a_rename_of_the_project_s_own_name_is_cosmetic(clone, old, new, text, verdict):

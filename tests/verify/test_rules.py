@@ -1,9 +1,12 @@
 """Each rule with the edits that it is for, and the edits that no rule may object to."""
 
+import textwrap
+
 import pytest
 
 from gitmem.cards.states import Verdict
 from gitmem.verify import rules
+from gitmem.verify.masks import mask_of
 from tests.verify.conftest import card_on
 
 PY = """\
@@ -47,7 +50,26 @@ TOML = "[prod]\na = 1\nb = 2\ndebug = false«\n"
 ROUTE = "def drop(user: Annotated[User, Depends(admin)]):«\n    pass\n"
 CASE = "switch (x) {\n  case kind(x): stop();«\n}\n"
 QUERY = "SELECT a FROM t\nWHERE x = 1;«\n"
+STYLE = "const o = {'a': 1}«\nlet n = new Foo«\ntype U = A | B«\nuse(`${a+b}`, o!.a)«\n"
+CHECKED = """\
+func run(job *Job) error {
+\tif job == nil {
+\t\treturn errors.New("no job")
+\t}
+\tjob.Tries = 3«
+\tlog.Debug("now running", job)«
+\tif job.Late {«
+\t\treturn fmt.Errorf("too late: %w", job.Err)«
+\t}«
+\tjob.Name = name()
+\treturn start(job)
+}
+"""
+MACRO = "int f(void) {\n  a();\n  b();\n  lock();«\n  c();\n  d();\n}\n"
 NAMES = {
+    STYLE: "a.ts",
+    CHECKED: "a.go",
+    MACRO: "a.c",
     ROUTE: "a.py",
     CASE: "a.ts",
     QUERY: "a.sql",
@@ -116,14 +138,46 @@ DOUBTS = [
     (rules.neighbour_removed, PY, ANY, "    check(row)\n", ""),
     (rules.neighbour_removed, PY, ANY, "    db.flush()\n    return row\n", ""),
     (
-        rules.neighbour_changed,
+        rules.neighbour_added,
         PY,
         ANY,
         "check(row)\n",
         "check(row)\n    if seen:\n        return\n",
     ),
-    (rules.neighbour_changed, PY, ANY, "check(row)", "guess(row)"),
-    (rules.neighbour_changed, PY, ANY, "    db.flush", "    db.undo()\n    db.flush"),
+    (rules.neighbour_removed, PY, ANY, "check(row)", "started = now()"),
+    (rules.neighbour_removed, PY, ANY, "check(row)", "log.info(1)"),
+    (rules.neighbour_removed, CHECKED, ANY, 'return errors.New("no job")', "skipped = 1"),
+    (
+        rules.neighbour_added,
+        PY,
+        "Nothing is logged.",
+        "    db.flush",
+        "    log.info(1)\n    db.flush",
+    ),
+    (
+        rules.neighbour_added,
+        PY,
+        "It cannot fail.",
+        "    db.f",
+        "    if a:\n        raise A\n    db.f",
+    ),
+    (rules.code_changed, CHECKED, "Each run is logged.", '\tlog.Debug("now running", job)\n', ""),
+    (rules.code_changed, CHECKED, 'It fails with "too late".', "too late", "past due"),
+    (rules.code_changed, CHECKED, ANY, "log.Debug", "log.Fatal"),
+    (rules.code_changed, CHECKED, ANY, "%w", "%v"),
+    (rules.code_changed, STYLE, ANY, "const o", "let o"),
+    (rules.code_changed, STYLE, ANY, "a+b", "a - b"),
+    (rules.code_changed, STYLE, ANY, "o!.a", "!o.a"),
+    (
+        rules.neighbour_added,
+        CHECKED,
+        "Only this is set.",
+        "\tjob.Name",
+        "\tjob.Age = 1\n\tjob.Name",
+    ),
+    (rules.block_changed, MACRO, ANY, "int f", "#if 0\nint f"),
+    (rules.block_changed, MACRO, ANY, "int f", "#if 1\n#else\nint f"),
+    (rules.neighbour_added, PY, ANY, "    db.flush", "    db.undo()\n    db.flush"),
     (rules.header_changed, METHOD, ANY, "(a *Account)", "(a Account)"),
     (rules.header_changed, YAML, ANY, "test:", "deploy:"),
     (rules.name_set_nearby, TOP, ANY, "NAME", "LIMIT = 9\nNAME"),
@@ -133,6 +187,17 @@ DOUBTS = [
     (rules.decorator_added, RUST, ANY, "pub fn", "#[cfg(test)]\npub fn"),
 ]
 HARMLESS = [
+    (STYLE, "{'a': 1}", "{ a: 1 };"),
+    (STYLE, "let n = new Foo", "const n = new Foo();"),
+    (STYLE, "= A | B", "=\n  | A\n  | B;"),
+    (STYLE, "${a+b}`, o!", "${a + b}`, o"),
+    (CHECKED, "no job", "there is no job"),
+    (CHECKED, '\tlog.Debug("now running", job)\n', ""),
+    (CHECKED, "too late", "past due"),
+    (CHECKED, "\tjob.Name = name()\n", ""),
+    (CHECKED, "\tjob.Name", "\tjob.Owner = 1\n\tif odd {\n\t\tcount()\n\t}\n\tjob.Name"),
+    (METHOD, "Add(n", "Add(ctx Context, n"),
+    (MACRO, "int f", "#if 0\nint g;\n#endif\nint f"),
     (PY, "LIMIT))", "LIMIT))  # Why."),
     (PY, "write(min(size(row), LIMIT))", "write(\n        min(size(row), LIMIT),\n    )"),
     (PY, "check(row)", "check(\n        row,\n    )"),
@@ -165,7 +230,7 @@ HARMLESS = [
 
 
 @pytest.mark.parametrize(("rule", "code", "text", "old", "new"), DOUBTS)
-def test_each_rule_is_needed(finding, monkeypatch, rule, code, text, old, new):
+def test_an_edit_that_may_matter_is_doubt(finding, monkeypatch, rule, code, text, old, new):
     name = NAMES[code]
     card, code = card_on(name, code, text)
     assert old in code and finding(card, name, code).verdict is Verdict.HOLDS
@@ -175,8 +240,16 @@ def test_each_rule_is_needed(finding, monkeypatch, rule, code, text, old, new):
     assert finding(card, name, edited).verdict is Verdict.DOUBTFUL
 
 
-def test_each_rule_has_a_case():
-    assert {case[0] for case in DOUBTS} == set(rules.RULES)
+@pytest.mark.parametrize("rule", rules.RULES)
+def test_each_rule_is_needed(finding, monkeypatch, rule):
+    monkeypatch.setattr(rules, "RULES", tuple(other for other in rules.RULES if other != rule))
+    verdicts = []
+    for _, code, text, old, new in (case for case in DOUBTS if case[0] == rule):
+        card, plain = card_on(NAMES[code], code, text)
+        verdicts.append(finding(card, NAMES[code], plain.replace(old, new)).verdict)
+        if verdicts[-1] is Verdict.HOLDS:
+            break
+    assert Verdict.HOLDS in verdicts
 
 
 @pytest.mark.parametrize(("code", "old", "new"), HARMLESS)
@@ -211,13 +284,6 @@ def test_a_reason_quotes_what_changed(finding):
     assert found.reason == "a.py:2: `LIMIT = 3` became `LIMIT = 4`"
 
 
-def test_a_literal_that_is_masked_as_a_value_and_readable_as_a_key_still_matches(finding):
-    code = 'def f():\n    a = get("INDEX_FILE")«\n    return {"INDEX_FILE": a}«\n\n\ndef g(): ...\n'
-    card, code = card_on("a.py", code)
-    assert "[hidden:" in card.anchors[0][0].code
-    assert finding(card, "a.py", code.replace("def g", "def h")).verdict is Verdict.HOLDS
-
-
 def test_a_line_that_only_came_closer_is_not_called_new(finding):
     card, code = card_on("a.py", "def f():\n    a()\n    b()\n    c()\n    d()«\n")
     found = finding(card, "a.py", code.replace("    b()\n    c()\n", ""))
@@ -227,3 +293,44 @@ def test_a_line_that_only_came_closer_is_not_called_new(finding):
 def test_a_setting_that_is_commented_out_with_a_semicolon_does_not_hold(finding):
     card, code = card_on("a.ini", "[db]\nverify = yes«\n")
     assert not finding(card, "a.ini", code.replace("verify", ";verify")).verdict.is_true
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("    check(x)\n", "", "`check(x)` was removed"),
+        ("    check(x)\n", "    check(x)\n    audit(x)\n", "`audit(x)` was added"),
+        ("check(x)", "guess(x)", "`check(x)` became `guess(x)`"),
+    ],
+)
+def test_a_reason_names_the_line_that_changed_among_like_ones(finding, old, new, reason):
+    card, code = card_on("a.py", "def pay(x):«\n    note(x)\n    check(x)\n    return x * 2«\n")
+    assert finding(card, "a.py", code.replace(old, new)).reason == f"a.py:1: {reason}"
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "tail"),
+    [("a.py", "if False:\n", ""), ("a.rb", "=begin\n", "=end\n"), ("a.js", "if (0) {\n", "}\n")],
+)
+def test_code_that_is_switched_off_from_afar_does_not_hold(finding, name, head, tail):
+    card, code = card_on(name, "a()\nb()\nlock()«\nc()\nd()\n")
+    assert not finding(card, name, head + textwrap.indent(code, "  ") + tail).verdict.is_true
+
+
+@pytest.mark.parametrize(
+    ("new", "verdict"),
+    [("", Verdict.DOUBTFUL), ("log.info(1)", Verdict.DOUBTFUL), ("a = 1", Verdict.HOLDS)],
+)
+def test_an_anchor_from_before_roles_were_recorded(finding, new, verdict):
+    card, code = card_on("a.py", PY)
+    card = card._replace(anchors=((card.anchors[0][0]._replace(around=""),),))
+    assert finding(card, "a.py", code.replace("check(row)", new)).verdict is verdict
+
+
+def test_a_literal_that_is_masked_as_a_value_and_readable_as_a_key_still_matches(finding):
+    code = 'def f():\n    a = get("INDEX_FILE")«\n    return {"INDEX_FILE": a}«\n\n\ndef g(): ...\n'
+    card, code = card_on("a.py", code)
+    [[anchor]] = card.anchors
+    masked = anchor._replace(code=anchor.code.replace("INDEX_FILE", mask_of("INDEX_FILE"), 1))
+    card = card._replace(anchors=((masked,),))
+    assert finding(card, "a.py", code.replace("def g", "def h")).verdict is Verdict.HOLDS

@@ -217,3 +217,27 @@ def test_yaml_is_read_by_its_keys_and_its_quotes_are_optional(clone):
     assert clone.card(card)["verdict"] == "holds"
     clone.replace("ci.yml", '"debian"', "'debian'")
     assert clone.card(card)["verdict"] == "holds"
+
+
+@pytest.mark.parametrize(
+    ("text", "file", "live"),
+    [
+        ("`LIMIT` bounds the tries.", "src/send.py", False),
+        ("A send is tried three times.", "src/limits.py", False),
+        ("A send is tried again.", "src/send.py", True),
+    ],
+)
+def test_a_card_rests_on_a_constant_that_it_names_or_counts(project, text, file, live):
+    files = {
+        "src/send.py": "a = 1\nb = 2\n\ndef send():\n    for i in range(LIMIT):\n        post()\n"
+    }
+    project.write(files | {file: "LIMIT = 3\n" + files.get(file, "\n")})
+    line = project.read("src/send.py").count("\n") - 1
+    card = project.add(text, "--anchor", f"src/send.py:{line}")
+    project.replace(file, "LIMIT = 3", "LIMIT = 9")
+    assert project.card(card)["live"] == live
+    if not live:
+        project.mem("edit", card, "--importance", "5")
+        assert project.card(card)["reason"] == f"{file}: `LIMIT` has another value"
+        project.mem("confirm", card)
+        assert project.card(card)["live"]
