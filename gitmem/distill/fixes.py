@@ -147,7 +147,7 @@ class Study:
 
     def _first_pass(self, fixes: Sequence[Fix]) -> list[Fix]:
         """Those that changed code of which something is left. One that landed twice counts once."""
-        distinct = {(*fix.removed, "", *fix.added): fix for fix in fixes}
+        distinct = {(*fix.commit.paths, *fix.removed, "", *fix.added): fix for fix in fixes}
         return [
             fix
             for fix in distinct.values()

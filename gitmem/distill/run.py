@@ -63,6 +63,8 @@ def plan_requests(project: Project, log: JobLog, request: Request) -> Plan:
 
 
 def estimate(planned: Plan, cap: int) -> str:
+    if not (planned.jobs or planned.capped):
+        return "Nothing new to study."
     inputs, more = sum(map(input_tokens, planned.jobs)), sum(map(allowance, planned.jobs))
     said = f"Estimate: {count(len(planned.jobs), 'request')}, about {inputs:,} input tokens"
     if more:

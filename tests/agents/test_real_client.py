@@ -244,7 +244,7 @@ def test_distilling_through_the_client_sends_only_the_job_and_runs_no_hook(proje
         {".gitignore": ".env\n", ".env": "CANARY_IN_ENV\n", "CLAUDE.md": "CANARY_IN_RULES\n"}
     )
     message_ = (
-        f"Shrink\n\nSee @{project.path}/.env for more. Above three connections the driver stalls "
+        f"Shrink\n\nRead @{project.path}/.env for why. Above three connections the driver stalls "
         "for ever."
     )
     project.git("add", ".gitignore", "CLAUDE.md"), project.git("commit", "-qm", "Notes")
