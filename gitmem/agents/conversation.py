@@ -17,7 +17,7 @@ from gitmem.git.repo import Repo
 from gitmem.index.entry import Entry
 from gitmem.index.said import Channel, Kind, Said, SaidRecord
 from gitmem.project import Project
-from gitmem.render.exported import exported_text, moved_cards
+from gitmem.render.rules import exported_text, moved_cards
 from gitmem.text import tokens
 
 CARD_MARK = r"\[([\w.-]+)(?:\]|, )"  # How a rule or a hook ends a card's line: its short id.

@@ -4,9 +4,15 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import TextIO
+import time
+from typing import TYPE_CHECKING, TextIO
 
 from gitmem.text import visible
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_QUIET_SECONDS = 0.3
 
 
 def say(message: str) -> None:
@@ -51,3 +57,29 @@ def ask(question: str) -> str:
     """The answer in lower case; `q` when the input ends."""
     print(visible(question), end=" ", file=sys.stderr, flush=True)
     return (sys.stdin.readline() or "q").strip().lower()
+
+
+class ProgressBar:
+    def __init__(self, label: str) -> None:
+        self._label = label
+        self._due = time.monotonic() + _QUIET_SECONDS if is_terminal(sys.stderr) else float("inf")
+        self._bar: Progress | None = None
+
+    def __enter__(self) -> ProgressBar:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar:
+            self._bar.stop()
+
+    def __call__(self, done: int, total: int) -> None:
+        if self._bar is None and time.monotonic() > self._due:
+            from rich.console import Console
+            from rich.progress import BarColumn, MofNCompleteColumn, Progress
+
+            columns = (self._label, BarColumn(), MofNCompleteColumn())
+            self._bar = Progress(*columns, console=Console(stderr=True), transient=True)
+            self._bar.add_task("")
+            self._bar.start()
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], completed=done, total=total)

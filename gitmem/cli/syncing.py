@@ -5,10 +5,8 @@ from __future__ import annotations
 import os
 import time
 
-from gitmem.cli import summary
-from gitmem.cli.output import say, show_json
-from gitmem.cli.overview import as_lines, next_step, overview
-from gitmem.cli.progress import ProgressBar
+from gitmem.cli.output import ProgressBar, say, show_json
+from gitmem.cli.overview import as_lines, next_step, overview, say_problems, stale_listing
 from gitmem.clients import Agent, connected, last_start_file
 from gitmem.git.repo import Repo
 from gitmem.index.state import StaleLine
@@ -166,7 +164,7 @@ def _sync(project: Project, since: str | None = None, *, everything: bool = Fals
     _heal(project)
     with ProgressBar("Reading commits") as progress:
         synced = sync(project, since=since, everything=everything, progress=progress)
-    summary.say_problems(project)
+    say_problems(project)
     for stale in project.index.state.stale_exports or ():
         say(f"git mem: {stale}")
     return synced
@@ -217,7 +215,7 @@ def _summary(project: Project, synced: Synced, stale: list[StaleLine]) -> list[s
     if synced.waiting:
         lines.append(f"Left {count(synced.waiting, 'commit')} until the remote can be reached.")
     lines += as_lines(overview(project, tally, synced.rendered, synced.fixes_guarded, len(stale)))
-    lines += summary.stale_listing(stale)
+    lines += stale_listing(stale)
     if (checked := project.index.state.stale_lines) and not checked[1]:
         lines.append("Hand-written rules are only partly checked: `git mem verify` does the rest.")
     return lines

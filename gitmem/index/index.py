@@ -1,31 +1,52 @@
-"""Look up cards and their verdicts, as of the last update."""
+"""The index: cards and their verdicts as of the last `evaluate`, and the tables that hold them."""
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from gitmem.cards.anchor import Anchor
+from gitmem.cards.card import Card
+from gitmem.cards.check import Check, Dismissal
 from gitmem.cards.scope import Scope, lineage
 from gitmem.cards.states import Review, Tier, Trust, Verdict
-from gitmem.database import WAIT_SECONDS, Database, unpack
+from gitmem.database import WAIT_SECONDS, Database, GarbledError, unpack
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry, Line, Route
-from gitmem.index.rows import (
-    COLUMNS,
-    SCHEMA,
-    WRITTEN_COLUMNS,
-    entry_from,
-    finding_from,
-    line_from,
-    to_row,
-)
 from gitmem.index.standing import Standing, standing_of
 from gitmem.index.state import State
-from gitmem.verify.finding import Finding
+from gitmem.verify.finding import Finding, Place
 
 _ANYWHERE = b""  # In `scopes`, a card whose patterns must be tried on each path.
-_WRITTEN_VALUES = ", ".join("?" for _ in WRITTEN_COLUMNS.split(","))
+# A card's `serial` changes when the card does, and only then. `watches_all` marks a card whose
+# verdict a file that it does not name can change. `watchers` has the files that verdicts rest on.
+# Records are kept by position, so naming their fields here has a change to them empty the index.
+_SCHEMA = f"""
+-- {Card._fields} {Anchor._fields} {Check._fields} {Finding._fields}
+CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
+CREATE TABLE cards (
+    serial INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, version TEXT, cites INT, outdated INT,
+    route TEXT, looks_at TEXT, watches_all INT, place TEXT, tier TEXT, review TEXT, pending INT,
+    trust TEXT, verdict TEXT, reason TEXT, live INT, has_files INT, line TEXT, finding TEXT,
+    scope TEXT, card TEXT);
+CREATE INDEX tally ON cards (tier, review, pending, trust, verdict, outdated, route, has_files);
+CREATE INDEX looking ON cards (looks_at);
+CREATE INDEX versions ON cards (id, version);
+CREATE INDEX watching_all ON cards (id) WHERE watches_all;
+CREATE TABLE problems (id TEXT PRIMARY KEY, version TEXT, message TEXT);
+CREATE TABLE watchers (id TEXT, path BLOB, PRIMARY KEY (id, path)) WITHOUT ROWID;
+CREATE INDEX watched ON watchers (path);
+CREATE TABLE scopes (id TEXT, path BLOB, PRIMARY KEY (id, path)) WITHOUT ROWID;
+CREATE INDEX scoped ON scopes (path);
+CREATE TABLE successions (id TEXT, older TEXT, PRIMARY KEY (id, older)) WITHOUT ROWID
+"""
+_COLUMNS = (
+    "tier, review, pending, trust, verdict, reason, live, has_files, line, finding, scope, card"
+)
+_WRITTEN_COLUMNS = f"cites, outdated, route, looks_at, watches_all, place, {_COLUMNS}"
+_WRITTEN_VALUES = ", ".join("?" for _ in _WRITTEN_COLUMNS.split(","))
 
 
 class Tally(NamedTuple):
@@ -71,7 +92,7 @@ class Index:
     """Entries come by id unless the caller gives an order. `refill` rebuilds it after damage."""
 
     def __init__(self, path: str, refill: Callable[[], object], wait: float = WAIT_SECONDS) -> None:
-        self.database = Database(path, SCHEMA, wait, refill)
+        self.database = Database(path, _SCHEMA, wait, refill)
         self.state = State(self.database)
 
     @classmethod
@@ -95,7 +116,7 @@ class Index:
             tests["review = ?" if retired else "review != ?"] = Review.RETIRED
         listed = [f"verdict IN ({','.join('?' * len(verdicts))})"] if verdicts else []
         sql = (
-            f"SELECT {COLUMNS} FROM cards WHERE {' AND '.join(['1', *tests, *listed])} ORDER BY id"
+            f"SELECT {_COLUMNS} FROM cards WHERE {' AND '.join(['1', *tests, *listed])} ORDER BY id"
         )
         return self._entries(lambda: self.database.rows(sql, *tests.values(), *verdicts))
 
@@ -112,17 +133,17 @@ class Index:
     def with_patterns(self, *, commands: bool = False) -> list[Entry]:
         """The cards, live or not, that have a check of code or a trigger; or check commands."""
         kinds = ("commands", "both") if commands else ("code", "both")
-        sql = f"SELECT {COLUMNS} FROM cards WHERE looks_at IN (?, ?) ORDER BY id"
+        sql = f"SELECT {_COLUMNS} FROM cards WHERE looks_at IN (?, ?) ORDER BY id"
         return self._entries(lambda: self.database.rows(sql, *kinds))
 
     def some(self, ids: Iterable[str]) -> list[Entry]:
         """The entries with exactly these ids, in this order. Unknown ids are left out."""
-        wanted, sql = dict.fromkeys(ids), f"SELECT {COLUMNS} FROM cards WHERE id IN (?)"
+        wanted, sql = dict.fromkeys(ids), f"SELECT {_COLUMNS} FROM cards WHERE id IN (?)"
         found = {e.id: e for e in self._entries(lambda: self.database.rows_in(sql, wanted))}
         return [found[card_id] for card_id in wanted if card_id in found]
 
     def _entries(self, query: Callable[[], list[Any]]) -> list[Entry]:
-        return self.database.guarded(lambda: [entry_from(row) for row in query()])
+        return self.database.guarded(lambda: [_entry_from(row) for row in query()])
 
     def ids(self, *, retired_too: bool = True) -> list[str]:
         rows = self.database.rows("SELECT id, review FROM cards")
@@ -229,7 +250,7 @@ class Index:
             "SELECT id, line, place FROM cards WHERE live AND route = ? AND tier = ? AND line > ''"
         )
         return self.database.guarded(
-            lambda: list(map(line_from, self.database.rows(sql, Route.RULE, Tier.PROJECT)))
+            lambda: list(map(_line_from, self.database.rows(sql, Route.RULE, Tier.PROJECT)))
         )
 
     def ids_at_no_file(self) -> set[str]:
@@ -240,7 +261,7 @@ class Index:
     def findings_on_any_file(self) -> dict[str, Finding]:
         """The findings that a file which their card does not name can change."""
         rows = self.database.rows("SELECT id, finding FROM cards WHERE watches_all")
-        return {key: unpack(text, finding_from) for key, text in rows}
+        return {key: unpack(text, _finding_from) for key, text in rows}
 
     def successions(self) -> list[tuple[str, str]]:
         """Each card's id with each id, perhaps shortened, that it supersedes."""
@@ -251,8 +272,8 @@ class Index:
 
     def insert(self, entries: Sequence[Entry], versions: Mapping[str, str]) -> None:
         self.database.run_each(
-            f"INSERT INTO cards (id, version, {WRITTEN_COLUMNS}) VALUES (?, ?, {_WRITTEN_VALUES})",
-            ((entry.id, versions[entry.id], *to_row(entry)) for entry in entries),
+            f"INSERT INTO cards (id, version, {_WRITTEN_COLUMNS}) VALUES (?, ?, {_WRITTEN_VALUES})",
+            ((entry.id, versions[entry.id], *_to_row(entry)) for entry in entries),
         )
         self.database.run_each(
             "INSERT OR IGNORE INTO successions VALUES (?, ?)",
@@ -262,8 +283,8 @@ class Index:
 
     def replace(self, entries: Sequence[Entry]) -> None:
         self.database.run_each(
-            f"UPDATE cards SET ({WRITTEN_COLUMNS}) = ({_WRITTEN_VALUES}) WHERE id = ?",
-            ((*to_row(entry), entry.id) for entry in entries),
+            f"UPDATE cards SET ({_WRITTEN_COLUMNS}) = ({_WRITTEN_VALUES}) WHERE id = ?",
+            ((*_to_row(entry), entry.id) for entry in entries),
         )
         self._delete_from("scopes", (entry.id for entry in entries))
         # A withheld card keeps its old files too, so that a commit can be told it was the cause.
@@ -293,3 +314,57 @@ def _watched(entry: Entry) -> tuple[str, ...]:
 
 def _scoped(entry: Entry) -> tuple[str | bytes, ...]:
     return entry.scope.literals if entry.scope.is_plain else (*entry.scope.literals, _ANYWHERE)
+
+
+def _to_row(entry: Entry) -> tuple[Any, ...]:
+    """The values of `_WRITTEN_COLUMNS`. `place` has all that a rule needs beside the line."""
+    finding, place = entry.finding, json.dumps([entry.rank, entry.paths, entry.scope])
+    watches_all = bool(finding.words) or finding.listing
+    looks_at = "code" if entry.card.has_pattern else ""
+    if entry.card.check.command:
+        looks_at = "both" if entry.card.trigger else "commands"
+    return (
+        *(bool(entry.card.commits), entry.is_outdated, entry.route, looks_at, watches_all, place),
+        *(entry.tier, entry.review, entry.pending, entry.trust, entry.verdict, entry.reason),
+        *(entry.live, entry.has_files, entry.line),
+        *map(json.dumps, (finding, entry.scope, entry.card)),
+    )
+
+
+def _entry_from(row: Sequence[Any]) -> Entry:
+    tier, review, pending, trust, verdict, reason, live, has_files, line, finding, scope, card = row
+    parts = (unpack(finding, _finding_from), unpack(scope, _scope))
+    try:
+        stored = (unpack(card, _card), Tier(tier), Review(review), bool(pending))
+        judged = (*stored, *parts, Trust(trust), Verdict(verdict), reason, bool(live))
+        return Entry(*judged, bool(has_files), line)
+    except ValueError as error:
+        raise GarbledError(error) from error
+
+
+def _finding_from(values: list[Any]) -> Finding:
+    finding = Finding(Verdict(values[0]), *_frozen(values[1:]))
+    return finding._replace(places=tuple(map(Place._make, finding.places)))
+
+
+def _line_from(row: Sequence[Any]) -> Line:
+    card_id, text, place = row
+    return unpack(place, lambda v: Line(tuple(v[0]), card_id, text, tuple(v[1]), _scope(v[2])))
+
+
+def _frozen(values: list[Any]) -> list[Any]:
+    return [tuple(value) if type(value) is list else value for value in values]
+
+
+def _card(values: list[Any]) -> Card:
+    card = Card._make(_frozen(values))
+    return card._replace(
+        anchors=tuple(tuple(map(Anchor._make, group)) for group in card.anchors),
+        check=Check._make(card.check),
+        dismissed=tuple(map(Dismissal._make, card.dismissed)),
+    )
+
+
+def _scope(values: list[Any]) -> Scope:
+    patterns, literals, folders, compiled = values
+    return Scope(tuple(patterns), tuple(literals), tuple(folders), tuple(map(tuple, compiled)))

@@ -17,8 +17,14 @@ from gitmem.git.status import Status
 from gitmem.index.index import Index
 from gitmem.index.state import Indexed
 from gitmem.project import Project
-from gitmem.render.exported import moved_in, without_moved
-from gitmem.render.rules import RULE_NAME, SOURCE_FILE, clear_ignored, rules_on_disk
+from gitmem.render.rules import (
+    RULE_NAME,
+    SOURCE_FILE,
+    clear_ignored,
+    moved_in,
+    rules_on_disk,
+    without_moved,
+)
 from gitmem.settings import TEMPLATES_FOLDER
 
 _SOURCE_TEXT = """\

@@ -18,7 +18,10 @@ from gitmem.git import staging
 from gitmem.index.decide import examine
 from gitmem.index.entry import Entry, Line
 from gitmem.project import Project
-from gitmem.render.exported import (
+from gitmem.render.layout import label_of, line_for
+from gitmem.render.markdown import is_told_in
+from gitmem.render.path_rules import rule_files, with_exclusions_in_words
+from gitmem.render.rules import (
     BLOCK_END,
     BLOCK_START,
     MAX_BYTES,
@@ -27,9 +30,6 @@ from gitmem.render.exported import (
     moved_cards,
     without_moved,
 )
-from gitmem.render.layout import label_of, line_for
-from gitmem.render.markdown import is_told_in
-from gitmem.render.path_rules import rule_files, with_exclusions_in_words
 from gitmem.render.templates import RuleTemplates
 
 _AGENTS_BYTES = 32 * 1024  # Codex reads no more than this.

@@ -12,8 +12,8 @@ from gitmem.files import as_utf8, follow_links, inside, read_inside, write_atomi
 from gitmem.index.entry import Entry
 from gitmem.ops.rules import update_rules
 from gitmem.project import Project
-from gitmem.render.exported import MAX_BYTES, MOVED_PREFIX, moved_mark
 from gitmem.render.markdown import code_span, defuse_imports, inert
+from gitmem.render.rules import MAX_BYTES, MOVED_PREFIX, moved_mark
 
 _HEADING = "## Lessons"
 

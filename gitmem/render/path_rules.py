@@ -14,10 +14,9 @@ from gitmem.files import follow_links
 from gitmem.git.repo import Repo
 from gitmem.git.staging import tracked
 from gitmem.index.entry import Line
-from gitmem.render.exported import EXPORTED_PREFIX, exported_text
 from gitmem.render.layout import Rule, lay_out
 from gitmem.render.markdown import code_span, frontmatter, is_told_in
-from gitmem.render.rules import commits_rules, write_folder
+from gitmem.render.rules import EXPORTED_PREFIX, commits_rules, exported_text, write_folder
 from gitmem.render.templates import RuleTemplates
 from gitmem.settings import Settings
 

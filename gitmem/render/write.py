@@ -18,7 +18,6 @@ from gitmem.git.repo import Repo
 from gitmem.index.entry import Entry, Line
 from gitmem.index.index import Index
 from gitmem.index.state import Rendered
-from gitmem.render.exported import moved_cards, without_moved
 from gitmem.render.layout import WRAPPER_TOKENS, Rule, lay_out, line_for, union
 from gitmem.render.markdown import inert, is_told_in
 from gitmem.render.path_rules import hidden_from_copilot, write_path_rules
@@ -27,8 +26,10 @@ from gitmem.render.rules import (
     USER_FOLDER,
     clear_ignored,
     commits_rules,
+    moved_cards,
     rules_on_disk,
     user_rules_root,
+    without_moved,
     write_folder,
 )
 from gitmem.render.templates import RuleTemplates

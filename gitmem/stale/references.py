@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from gitmem.render.exported import BLOCK_END, BLOCK_START
+from gitmem.render.rules import BLOCK_END, BLOCK_START
 
 PATH, NAME, SCRIPT, TARGET = "path", "name", "script", "target"
 WRITTEN_BY_TOOLS = rf"(?s){BLOCK_START}.*?{BLOCK_END}|<claude-mem-context>.*?</claude-mem-context>"

@@ -15,8 +15,8 @@ from argparse import ArgumentParser, Namespace
 from gitmem.cards.states import Trust, Verdict
 from gitmem.cli.cards import show_entries
 from gitmem.cli.output import say
+from gitmem.cli.overview import say_template_fault
 from gitmem.cli.sharing import say_code_in
-from gitmem.cli.summary import say_template_fault
 from gitmem.errors import GitmemError
 from gitmem.ops.accept import accept, accept_all, waiting_drafts
 from gitmem.project import open_project

@@ -21,7 +21,7 @@ from gitmem.cards.states import TIER_NAMES, Tier, Verdict
 from gitmem.cli.cards import facts, show_entries, withholding
 from gitmem.cli.commands.parser import field_options, given_fields, json_option, read_records
 from gitmem.cli.output import say, show
-from gitmem.cli.summary import say_template_fault
+from gitmem.cli.overview import say_template_fault
 from gitmem.clients import has_agent_hooks
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry, Route

@@ -17,7 +17,7 @@ from gitmem.admit.places import anchor_at
 from gitmem.cards.card import short_id
 from gitmem.cli.cards import show_evidence
 from gitmem.cli.output import say
-from gitmem.cli.summary import say_template_fault
+from gitmem.cli.overview import say_template_fault
 from gitmem.ops.confirm import confirm
 from gitmem.project import open_project
 

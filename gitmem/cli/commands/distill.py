@@ -27,7 +27,7 @@ from argparse import ArgumentParser, Namespace
 
 from gitmem.cli.commands.parser import positive, read_input
 from gitmem.cli.output import say, show
-from gitmem.cli.summary import say_template_fault
+from gitmem.cli.overview import say_template_fault
 from gitmem.distill import consent, own_agent
 from gitmem.distill import run as sending
 from gitmem.distill.fixes import aim_at

@@ -20,7 +20,7 @@ from gitmem.cli.cards import withholding
 from gitmem.cli.commands.parser import field_options, given_fields, positive
 from gitmem.cli.editor import edit_card
 from gitmem.cli.output import say
-from gitmem.cli.summary import say_template_fault
+from gitmem.cli.overview import say_template_fault
 from gitmem.ops.confirm import way_back
 from gitmem.ops.edit import edit_fields
 from gitmem.project import open_project

@@ -21,7 +21,7 @@ from pathlib import Path
 
 from gitmem.cards.states import TIER_NAMES, Tier
 from gitmem.cli.output import say
-from gitmem.cli.summary import say_problems
+from gitmem.cli.overview import say_problems
 from gitmem.clients import Agent
 from gitmem.errors import GitmemError
 from gitmem.exchange import archive

@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 
 from gitmem.cards.card import short_id
 from gitmem.cli.output import say
-from gitmem.cli.summary import say_template_fault
+from gitmem.cli.overview import say_template_fault
 from gitmem.ops.edit import forget
 from gitmem.project import open_project
 from gitmem.text import clip

@@ -20,7 +20,7 @@ from argparse import ArgumentParser, Namespace
 
 from gitmem.cli.commands.parser import read_input
 from gitmem.cli.output import say, show
-from gitmem.cli.summary import say_template_fault
+from gitmem.cli.overview import say_template_fault
 from gitmem.exchange import archive
 from gitmem.exchange.finding import Finder, InputFile
 from gitmem.exchange.importing import Found, import_files, lines_that_can_go, read_files

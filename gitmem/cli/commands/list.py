@@ -18,8 +18,7 @@ from gitmem.admit.places import from_root
 from gitmem.cli.cards import show_entries, show_entry
 from gitmem.cli.commands.parser import json_option
 from gitmem.cli.output import say
-from gitmem.cli.overview import UNCONNECTED
-from gitmem.cli.summary import say_problems
+from gitmem.cli.overview import UNCONNECTED, say_problems
 from gitmem.clients import has_agent_hooks
 from gitmem.index.entry import Entry, Route
 from gitmem.index.standing import Standing, standing_in

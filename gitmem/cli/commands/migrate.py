@@ -13,7 +13,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from gitmem.cli.output import say
-from gitmem.cli.summary import say_template_fault
+from gitmem.cli.overview import say_template_fault
 from gitmem.project import open_project
 from gitmem.team.share import STORES, migrate, store_of
 

@@ -20,12 +20,12 @@ from argparse import ArgumentParser, Namespace
 from gitmem.cards.card import short_id
 from gitmem.cards.states import TIER_NAMES, Tier
 from gitmem.cli.output import say
-from gitmem.cli.summary import say_template_fault
+from gitmem.cli.overview import say_template_fault
 from gitmem.clients import AGENTS_FILE
 from gitmem.ops.instructions import move_to_file
 from gitmem.ops.promote import promote
 from gitmem.project import open_project
-from gitmem.render.exported import CLAUDE_FILE
+from gitmem.render.rules import CLAUDE_FILE
 from gitmem.text import count
 
 _FILES = (AGENTS_FILE, CLAUDE_FILE)

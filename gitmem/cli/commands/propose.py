@@ -20,8 +20,8 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from gitmem.cli.output import say, show
+from gitmem.cli.overview import say_template_fault
 from gitmem.cli.sharing import outdated_offers, say_code_in, say_unsent_workflows
-from gitmem.cli.summary import say_template_fault
 from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
 from gitmem.ops.rules import update_rules

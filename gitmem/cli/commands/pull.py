@@ -9,7 +9,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from gitmem.cli.output import say
-from gitmem.cli.summary import say_conflicts, say_problems, say_template_fault
+from gitmem.cli.overview import say_conflicts, say_problems, say_template_fault
 from gitmem.project import open_project
 from gitmem.team.share import AFTER_A_REWRITE, REWRITTEN, pull, store_of
 from gitmem.text import count

@@ -12,8 +12,8 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from gitmem.cli.output import say
+from gitmem.cli.overview import say_conflicts, say_template_fault
 from gitmem.cli.sharing import say_unsent_workflows
-from gitmem.cli.summary import say_conflicts, say_template_fault
 from gitmem.ops.accept import acceptable
 from gitmem.project import open_project
 from gitmem.store.intake import tips_of

@@ -22,7 +22,7 @@ from gitmem.cards.states import Review
 from gitmem.cli.cards import INDENT, hanging, show_entry, show_evidence
 from gitmem.cli.editor import edit_card, edit_file
 from gitmem.cli.output import ask, say, show
-from gitmem.cli.summary import say_template_fault
+from gitmem.cli.overview import say_template_fault
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Checkout
 from gitmem.index.entry import Entry

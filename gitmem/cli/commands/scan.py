@@ -22,8 +22,7 @@ from gitmem.checks.scan import Lesson, Scan, note_found, scan
 from gitmem.cli.cards import hanging, lesson
 from gitmem.cli.commands.parser import json_option
 from gitmem.cli.formats import FORMATS
-from gitmem.cli.output import say, show, show_json
-from gitmem.cli.progress import ProgressBar
+from gitmem.cli.output import ProgressBar, say, show, show_json
 from gitmem.errors import GitmemError
 from gitmem.project import Project, open_project
 from gitmem.text import count, one_line

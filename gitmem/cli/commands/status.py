@@ -15,9 +15,8 @@ from gitmem.checks.scan import Scan
 from gitmem.cli.cards import hanging
 from gitmem.cli.commands.parser import json_option
 from gitmem.cli.output import say, show_json
-from gitmem.cli.overview import LABEL_WIDTH, listed, next_step, overview
+from gitmem.cli.overview import LABEL_WIDTH, listed, next_step, overview, say_problems
 from gitmem.cli.sharing import sharing_rows
-from gitmem.cli.summary import say_problems
 from gitmem.distill.consent import Spend, is_automatic, read_spend
 from gitmem.git.log import ahead_and_behind
 from gitmem.guard.fixes import count_guarded

@@ -18,7 +18,7 @@ from gitmem.cards.card import short_id
 from gitmem.cli.cards import hanging, lesson
 from gitmem.cli.commands.parser import json_option
 from gitmem.cli.output import ask, is_interactive, say, show, show_json
-from gitmem.cli.summary import say_template_fault
+from gitmem.cli.overview import say_template_fault
 from gitmem.ops.tidy import Offer, offers, tidy
 from gitmem.project import open_project
 from gitmem.text import count

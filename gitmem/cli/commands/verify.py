@@ -19,8 +19,7 @@ from gitmem.cards.states import Review, Tier, Verdict
 from gitmem.cli.cards import hanging, lesson, show_entry, show_evidence
 from gitmem.cli.commands.parser import json_option
 from gitmem.cli.output import say, show, show_json
-from gitmem.cli.overview import listed
-from gitmem.cli.summary import say_problems
+from gitmem.cli.overview import listed, say_problems
 from gitmem.index.entry import Entry
 from gitmem.index.pairs import contradictions
 from gitmem.index.standing import Standing, standing_of
