@@ -148,3 +148,32 @@ def test_every_kind_of_card_survives_an_upgrade(project, tmp_path, release, inst
     mem(clone, "uninstall")
     assert not any(b"gitmem" in path.read_bytes() for path in clone.path.glob(".git/hooks/*"))
     assert not (clone.path / ".claude").exists()
+
+
+@pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
+def test_a_teammate_on_an_older_release_keeps_a_card_s_patterns(team, tmp_path, release, install):
+    rule = {"kind": "integer", "nthChild": {"position": 1, "reverse": True}}
+    checks = ({"match": "POOL = ", "unless": "3$"}, {"language": "python", "rule": rule})
+    cards = [{"text": "Pools are small", "check": checks[0], "trigger": "^POOL"}]
+    cards += [{"text": "Name each number", "check": checks[1]}]
+    team.a.add_many([card | {"paths": ["src/"]} for card in cards])
+    ids = {card["text"]: card["id"] for card in team.a.json("list")}
+    team.a.mem("scan", ids["Pools are small"], "--dismiss", "src/db.py:1", "--why", "Measured")
+    team.a.mem("accept", "--all"), team.a.mem("push")
+    before = {key: team.a.json("show", key) for key in ids.values()}
+
+    install(release)
+    mem(team.b, "pull")
+    for key in ids.values():
+        mem(team.b, "edit", key, "--why", "An older release wrote this")
+    mem(team.b, "accept", "--all")
+    team.a.mem("edit", ids["Pools are small"], "--trigger", "^POOL ")
+    team.a.mem("accept", "--all"), team.a.mem("push")
+    mem(team.b, "pull"), mem(team.b, "push")  # It merges the two edits.
+
+    team.a.mem("pull")
+    before[ids["Pools are small"]]["trigger"] = "^POOL "
+    for key, card in before.items():
+        now = team.a.json("show", key)
+        assert now["why"] == "An older release wrote this" and now["live"]
+        assert all(now.get(name) == card.get(name) for name in ("check", "trigger", "dismissed"))

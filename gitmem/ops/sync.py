@@ -6,6 +6,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from gitmem.cards.card import MODEL_ORIGINS
+from gitmem.cards.states import Tier
 from gitmem.files import signature
 from gitmem.git.checkout import Revision
 from gitmem.guard.fixes import count_guarded
@@ -138,6 +140,11 @@ def _mine(
     last = project.index.state.mined
     head, branch, *_ = last.history.split(" ") if last else ("", "")
     record_withdrawals(project, new, head if branch == project.status.branch else "")
+    drafts = project.index.select(tier=Tier.PROJECT, pending=True, cites=False)
+    if uncited := [e for e in drafts if e.card.check and e.card.origin in MODEL_ORIGINS]:
+        from gitmem.ops.patterns import cite_fix
+
+        cite_fix(project, uncited)
     record_progress(project.repo, mined)
     if since is None and not mined.unfinished:
         complete = project.network and not mined.waiting

@@ -61,3 +61,5 @@ def test_an_agent_s_check_needs_proof_which_an_uncommitted_fix_gives(buggy):
     assert "before the uncommitted fix" in buggy.mem("prove").stdout
     fix = buggy.commit("Lock the store")
     assert f"before the fix {fix[:7]}" in buggy.mem("prove").stdout
+    buggy.mem("sync")
+    assert f"Learned from {fix[:7]} " in buggy.mem("scan").stdout
