@@ -17,6 +17,7 @@ from typing import NamedTuple
 from gitmem.admit.duplicates import Known, KnownCards, with_evidence_of
 from gitmem.admit.validate import admit, validate
 from gitmem.cards.card import MINED_ORIGINS, Card, birth_id
+from gitmem.checks.proof import RECENT_COMMITS, prove
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Revision
 from gitmem.git.history import walk
@@ -177,15 +178,26 @@ class _Round:
                 cards.append(card)
             # `add_landed` offers what was mined, and an import may be a file of private notes.
             elif card.origin not in (*MINED_ORIGINS, "import"):
-                commits = [_landed_as(project.repo, commit, self.code) for commit in card.commits]
-                if all(commits) and (card.supersedes or not seen.duplicate_of(card)):
-                    cards.append(card._replace(commits=tuple(dict.fromkeys(commits))))
+                is_new = card.supersedes or not seen.duplicate_of(card)
+                if is_new and (landed := self._citing_landed(card)):
+                    cards.append(landed)
         latest = (card._replace(anchors=card.anchors[-1:]) for card in cards)
         holding = {entry.id for entry, _ in as_offered(project, latest) if entry.live}
         for card in (card for card in cards if card.retired or card.id in holding):
             if card.id not in self.cards and (card.id in shared or self._size() < _MOST_WAITING):
                 self.cards[card.id] = card
                 self.own.append(card.id)
+
+    def _citing_landed(self, card: Card) -> Card | None:
+        """The card with its commits as the default branch has them; None if it lacks any."""
+        repo, tip = self.project.repo, self.code.commit
+        commits = [_landed_as(repo, commit, self.code) for commit in card.commits]
+        is_code_check = card.check and not card.check.command
+        if is_code_check and not commits and card.origin != "person":
+            # An agent wrote it before committing the fix, which the check itself can find.
+            recent = tuple(latest_commits(repo, tip, RECENT_COMMITS) or ())
+            commits = [prove(self.project, [card._replace(commits=recent)], tip)[0].commit]
+        return card._replace(commits=tuple(dict.fromkeys(commits))) if all(commits) else None
 
     def _size(self) -> int:
         waiting = {offered.entry.id for offered in self.proposal.cards} - self.withdrawn

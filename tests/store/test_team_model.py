@@ -29,7 +29,7 @@ ROLLING = "gitmem/proposals/landed"
 WEIGHTS = {
     "add": 3, "edit": 12, "forget": 2, "accept": 8, "push": 5, "pull": 3, "fetch": 6,
     "propose": 4, "review": 5, "promote": 5, "teach": 4, "reword": 6, "land": 3,
-    "undo": 3, "clobber": 3, "clean": 1, "migrate": 1, "roll": 6, "close": 1,
+    "undo": 3, "clobber": 3, "clean": 1, "migrate": 1, "roll": 6, "close": 1, "dismiss": 4,
 }  # fmt: skip
 STEPS = 18
 
@@ -63,6 +63,7 @@ class Model:
         self.forgotten, self.declined, self.withdrawn = set(), set(), set()
         self.sent = set()  # Cards that may have left the clone that made them.
         self.accepted = set()
+        self.dismissed = []  # Each dismissal's card and reason.
         self.closed = (
             set()
         )  # Cards of a proposal that was closed, which their owners may yet accept.
@@ -71,6 +72,8 @@ class Model:
 
     def play(self, steps):
         first, second = self.clones
+        first.commit("Call", {"src/calls.py": "".join(f"risky({n})\n" for n in range(STEPS))})
+        first.git("push", "-q"), second.git("pull", "-q")
         for act, clone in [("add", first), ("accept", first), ("push", first), ("fetch", second)]:
             self.step(act, clone)
         done = 0
@@ -135,6 +138,7 @@ class Model:
             if key in self.closed:
                 continue
             assert now[key].card.retired or not old.card.retired, f"{key} came back"
+            assert {*old.card.dismissed} <= {*now[key].card.dismissed} or now[key].card.retired
             for field in FIELDS if not now[key].card.retired else ():
                 words = words_in(now[key], field)
                 assert words_in(old, field) <= words | self.behind(words), f"{key} lost its {field}"
@@ -149,7 +153,8 @@ class Model:
         return entry.id
 
     def add(self, clone):
-        self.mem(clone, "add", f"Mind {(word := self.word())}", "--path", "src/db.py")
+        options = ("--path", "src/calls.py", "--check", "risky")
+        self.mem(clone, "add", f"Mind {(word := self.word())}", *options)
         self.created(clone, word)
 
     def edit(self, clone, entry=None, field=None):
@@ -157,6 +162,12 @@ class Model:
         field, word = field or self.rng.choice([*entry.card.conflicts] or FIELDS), self.word()
         self.mem(clone, "edit", entry.id, f"--{field}", f"Mind {word}")
         self.wrote(entry.id, field, word, words_in(entry, field))
+
+    def dismiss(self, clone):
+        entry = self.pick(clone, lambda e: e.tier == Tier.PROJECT and e.live and e.card.check)
+        word, place = self.word(), f"src/calls.py:{len(self.dismissed) + 1}"
+        self.mem(clone, "scan", entry.id, "--dismiss", place, "--why", word)
+        self.dismissed.append((entry.id, word))
 
     def forget(self, clone):
         entry = self.pick(clone)
@@ -319,6 +330,8 @@ class Model:
                 words = self.written[key, field]
                 assert key in view, f"{key} was never shared"
                 assert words_in(view[key], field) == words - self.behind(words), f"{field} of {key}"
+                reasons = {dismissal.why for dismissal in view[key].card.dismissed}
+                assert reasons == {word for card, word in self.dismissed if card == key}
 
 
 def words_in(entry, field):
