@@ -1,13 +1,24 @@
-const { files, scopes } = JSON.parse(document.getElementById("data").textContent);
+const { files, scopes, groups } = JSON.parse(document.getElementById("data").textContent);
 const FIXES_AT_FIRST = 10;
-const SUGGESTIONS = 12;
+const MATCHES_AT_FIRST = 10;
+const SUGGESTIONS = 20;
 const byId = (id) => document.getElementById(id);
 const all = (selector) => [...document.querySelectorAll(selector)];
-// Only what people wrote is searched, not the page's own labels.
-const wordsOf = (element) =>
-  [...element.querySelectorAll(".own")].map((part) => part.textContent).join("\n").toLowerCase();
-const cards = all(".card").map((element) => ({ element, words: wordsOf(element), ...element.dataset }));
-const fixes = all(".fix").map((element) => ({ element, words: wordsOf(element), ...element.dataset }));
+const listed = (some, every) => (some === every ? `${every}` : `the first ${some} of ${every}`);
+const foldersOf = (file) => [...file.matchAll(/\//g)].map((slash) => file.slice(0, slash.index));
+const places = [...new Set(files.flatMap((file) => [...foldersOf(file), file]))];
+
+// Only what people wrote is searched, with ids and tags, and not the page's own labels.
+function itemOf(element) {
+  const parts = [...element.querySelectorAll(".own")].map((part) => part.textContent);
+  const words = [...parts, element.dataset.keys ?? ""].join(" ").toLowerCase().replace(/\s+/g, " ");
+  return { element, words, ...element.dataset };
+}
+
+const cards = all(".card").map(itemOf);
+const fixes = all(".fix").map(itemOf);
+const cardOf = (element) => cards.find((card) => card.id === element.closest(".found").dataset.id);
+const matches = all(".match").map((element) => ({ ...itemOf(element), card: cardOf(element) }));
 
 // These two follow `Scope.covers` and `cards_for`, so that the page agrees with `git mem list`.
 function covers(scope, path) {
@@ -41,39 +52,100 @@ function choose(changes, replace = false) {
   show();
 }
 
+// What was typed may be part of a path, a full one, or `path:line` from an error message.
+function resolve(typed) {
+  const path = typed.trim().replaceAll("\\", "/").replace(/(:\d+(-\d+)?)+:?$/, "").replace(/^(\.?\/)+|\/+$|^\.$/g, "");
+  const lower = path.toLowerCase();
+  const tests = [
+    (place) => place === lower,
+    (place) => place.endsWith(`/${lower}`),
+    (place) => place.includes(lower),
+    (place) => /^(\/|[a-z]:)/i.test(typed) && lower.endsWith(`/${place}`),
+  ];
+  if (!path || places.includes(path)) return { path, candidates: [] };
+  const found = tests.map((test) => places.filter((place) => test(place.toLowerCase()))).find((some) => some.length) ?? [];
+  return found.length === 1 ? { path: found[0], candidates: [] } : { path, candidates: found };
+}
+
+// An agent that opens a file gets the whole of each rule file that has a card for it.
+function toldAt(isHere) {
+  return new Set(groups.filter((group) => group.some(isHere)).flat());
+}
+
+function answer(path, candidates, told) {
+  if (!path) return "";
+  if (candidates.length) return `${candidates.length} paths have “${path}”. Choose one:`;
+  const where = places.includes(path) ? path : `${path}, which is not in this checkout`;
+  const unwritten = !groups.length && cards.some((card) => card.state.startsWith("told"));
+  return `${told.size} told at ${where}.${unwritten ? " This clone has no rule files: git mem sync writes them." : ""}`;
+}
+
+function searchFor(query) {
+  const terms = [...query.toLowerCase().replaceAll("`", "").matchAll(/["“]([^"”]+)["”]?|[^\s"“”]+/g)];
+  return (words) => terms.every(([word, phrase]) => words.includes(phrase?.replace(/\s+/g, " ") ?? word));
+}
+
+function showOnly(items, visible) {
+  const wanted = new Set(visible);
+  for (const item of items) item.element.hidden = !wanted.has(item);
+}
+
+function linkTo(path) {
+  const item = document.createElement("li");
+  const link = item.appendChild(document.createElement("a"));
+  link.href = `#${new URLSearchParams({ ...chosen(), path })}`;
+  link.textContent = path;
+  return item;
+}
+
 function show() {
   const { q = "", path: typed = "", state = "", card: only = "" } = chosen();
-  const path = typed.trim().replaceAll("\\", "/").replace(/^(\.?\/)+|\/+$|^\.$/g, "");
+  const { path: wanted, candidates } = resolve(typed);
+  const path = candidates.length ? "" : wanted;
   const inside = files.filter((file) => file.startsWith(`${path}/`));
-  const hasWords = (item) => q.toLowerCase().replaceAll("`", "").split(/\s+/).every((word) => item.words.includes(word));
+  const isHere = (id) => !path || concerns(scopes[id], path, inside);
+  const isUnder = (item) => !path || item.paths.split("\n").some((file) => `${file}/`.startsWith(`${path}/`));
+  const hasWords = searchFor(q);
+  const told = toldAt(isHere);
+  byId("answer").textContent = answer(wanted, candidates, told);
+  byId("candidates").replaceChildren(...candidates.slice(0, SUGGESTIONS).map(linkTo));
+
+  const isLinked = (id) => id.startsWith(only);
   const shown = cards.filter(
     (card) =>
-      (!only || card.id === only) &&
+      isLinked(card.id) &&
       (!state || card.state.split(" ").includes(state)) &&
-      (!path || concerns(scopes[card.id], path, inside)) &&
-      hasWords(card),
+      (isHere(card.id) || told.has(card.id)) &&
+      hasWords(card.words),
   );
-  const visible = new Set(shown);
-  for (const card of cards) card.element.hidden = !visible.has(card);
-  if (only) shown[0]?.element.querySelector("details").setAttribute("open", "");
-  const told = shown.filter((card) => card.state.startsWith("told")).length;
-  const known = inside.length || files.includes(path) ? "" : ", which is not in this checkout";
-  byId("count").textContent = `${shown.length} of ${cards.length}${path ? `, ${told} told at ${path}${known}` : ""}`;
-  byId("cards").hidden = state === "fixes";
+  showOnly(cards, shown);
+  byId("count").textContent = `${shown.length} of ${cards.length}`;
+  byId("no-cards").textContent = only ? `This report has no card ${only}. It may be private or retired.` : "No card fits.";
+  byId("no-cards").hidden = shown.length > 0 || !(cards.length || only);
+  byId("cards").hidden = ["fixes", "matches"].includes(state);
 
-  const isHere = (fix) => !path || fix.paths.split("\n").some((file) => `${file}/`.startsWith(`${path}/`));
-  const matching = fixes.filter((fix) => isHere(fix) && hasWords(fix));
-  const listed = new Set(state === "fixes" ? matching : matching.slice(0, FIXES_AT_FIRST));
-  for (const fix of fixes) fix.element.hidden = !listed.has(fix);
-  byId("fix-count").textContent = `${matching.length} of ${fixes.length}, newest first`;
-  byId("all-fixes").hidden = listed.size === matching.length;
+  const open = matches.filter((match) => isLinked(match.card.id) && isUnder(match) && hasWords(`${match.words} ${match.card.words}`));
+  showOnly(matches, state || only ? open : open.slice(0, MATCHES_AT_FIRST));
+  for (const lesson of all(".found")) lesson.hidden = !lesson.querySelector(".match:not([hidden])");
+  byId("match-count").textContent = listed(all(".match:not([hidden])").length, open.length);
+  byId("all-matches").hidden = all(".match:not([hidden])").length === open.length;
+  byId("no-matches").hidden = open.length > 0;
+  byId("matches").hidden = !["", "matches"].includes(state) || (Boolean(only) && !open.length);
+
+  const guarded = fixes.filter((fix) => isUnder(fix) && hasWords(fix.words));
+  const first = state === "fixes" ? guarded : guarded.slice(0, FIXES_AT_FIRST);
+  showOnly(fixes, first);
+  byId("fix-count").textContent = guarded.length ? `${listed(first.length, guarded.length)}, newest first` : "none here";
+  byId("all-fixes").hidden = first.length === guarded.length;
   byId("fixes").hidden = Boolean(only) || !["", "fixes"].includes(state);
 
-  byId("clear").hidden = !(q || path || state || only);
+  byId("clear").hidden = !(q || typed || state || only);
   for (const [id, value] of [["q", q], ["path", typed]]) if (byId(id).value !== value) byId(id).value = value;
   for (const button of all("[aria-pressed]")) button.setAttribute("aria-pressed", button.dataset.state === state);
-  const like = path ? files.filter((file) => file !== path && file.toLowerCase().includes(path.toLowerCase())) : [];
-  byId("paths").replaceChildren(...like.slice(0, SUGGESTIONS).map((file) => new Option("", file)));
+  if (only) {
+    shown[0]?.element.querySelector("details").setAttribute("open", "");
+    (shown[0]?.element ?? byId("no-cards")).scrollIntoView();
+  }
 }
 
 for (const id of ["q", "path"]) {
@@ -91,7 +163,17 @@ for (const button of all("[aria-pressed]")) {
   button.addEventListener("click", () => choose({ state: chosen().state === state ? "" : state }));
 }
 byId("all-fixes").addEventListener("click", () => choose({ state: "fixes" }));
-// On a phone the tree is below the cards that its links choose.
-for (const link of all(".tree a")) link.addEventListener("click", () => byId("lookup").scrollIntoView({ block: "nearest" }));
+byId("all-matches").addEventListener("click", () => choose({ state: "matches" }));
+for (const link of all(".tree a")) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault(); // Following the link would drop the search and the filter.
+    choose({ path: new URLSearchParams(link.hash.slice(1)).get("path") });
+    byId("lookup").scrollIntoView({ block: "nearest" }); // On a phone the tree is below the cards.
+  });
+}
+byId("to-cost").addEventListener("click", (event) => {
+  event.preventDefault();
+  byId("cost").scrollIntoView();
+});
 addEventListener("popstate", show);
 show();

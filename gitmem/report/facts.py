@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
 from gitmem.cards.card import short_id
 from gitmem.cards.secrets import redact
 from gitmem.cards.states import Tier, Trust
+from gitmem.checks.matching import Match
+from gitmem.checks.scan import scan
+from gitmem.git.checkout import RULES_PREFIX
 from gitmem.git.history import existing
 from gitmem.git.log import reachable, read_messages
+from gitmem.git.repo import decode
 from gitmem.git.staging import tracked
 from gitmem.guard.fixes import guarded_fixes
 from gitmem.index.entry import Entry
 from gitmem.index.standing import Standing, standing_in
+from gitmem.ops.confirm import instead_of_confirming
+from gitmem.ops.shareable import PushedCode
 from gitmem.project import Project
 from gitmem.render.layout import lay_out, line_for
 from gitmem.report.costs import folder_costs
@@ -28,7 +36,9 @@ _EVENTS = 2_000
 
 
 def gather(project: Project, *, private: bool) -> dict[str, Any]:
+    """The page is meant for sharing, so code that the remote lacks is masked."""
     entries = [e for e in project.index.select(retired=False) if private or e.tier == Tier.PROJECT]
+    pushed = PushedCode(project)
     templates = project.templates
     lines = [line for entry in entries if entry.live and (line := line_for(entry, templates))]
     rules = list(lay_out(lines, project.settings, templates).values())
@@ -42,7 +52,7 @@ def gather(project: Project, *, private: bool) -> dict[str, Any]:
     subjects = {one.commit: redact(one.text.partition("\n")[0]) for one in messages}
     history = _history(project, private=private)
     cards: list[dict[str, Any]] = [
-        _card(project, entry, standing_in(entry, told))
+        _card(project, pushed, entry, standing_in(entry, told))
         | {
             "history": history.get(entry.id, [])[:10],
             "sources": [_commit(one, subjects.get(one, ""), links) for one in entry.card.commits],
@@ -65,6 +75,8 @@ def gather(project: Project, *, private: bool) -> dict[str, Any]:
         "budget": project.settings.path_tokens,
         "folders": folder_costs(files, rules),
         "cards": cards,
+        "loaded_together": _loaded_together(project, entries),
+        "open_matches": _open_matches(project, pushed, {entry.id for entry in entries}),
         "fixes": [_commit(fix.commit, fix.subject, links) | {"paths": at} for fix, at in fixes],
         "stale": stale,
         "files": files,
@@ -75,16 +87,40 @@ def _name(standing: Standing) -> str:
     return standing.name.lower()
 
 
-def _card(project: Project, entry: Entry, standing: Standing) -> dict[str, Any]:
+def _loaded_together(project: Project, entries: list[Entry]) -> list[list[str]]:
+    """The cards of each rule file on disk, which load if any of them concerns the opened file."""
+    ids = {short_id(entry.id): entry.id for entry in entries}
+    files = sorted(Path(project.repo.root).glob(f"{RULES_PREFIX}*/*.md"))
+    marks = (re.findall(r"\[([^\[\],\n]+)[\],]", decode(file.read_bytes())) for file in files)
+    groups = [[ids[mark] for mark in found if mark in ids] for found in marks]
+    private = (e for e in entries if e.live and e.is_private and e.is_renderable)
+    return [*filter(None, groups), *([entry.id] for entry in private)]
+
+
+def _open_matches(project: Project, pushed: PushedCode, ids: set[str]) -> list[dict[str, Any]]:
+    def shown(match: Match) -> dict[str, Any]:
+        code, function = pushed.lines(match.path, [match.code, match.function])
+        return {**match._replace(code=code, function=function).summary()}
+
+    return [
+        {"card": lesson.entry.id, "matches": list(map(shown, lesson.matches))}
+        for lesson in scan(project, ids).lessons
+    ]
+
+
+def _card(project: Project, pushed: PushedCode, entry: Entry, standing: Standing) -> dict[str, Any]:
+    commits = entry.card.commits
     evidence = [
         {
-            "then": then,
-            "now": now,
+            "then": pushed.lines(anchor.path, then, commits),
+            "now": pushed.lines(place.path if place else anchor.path, now, commits),
             "place": f"{place.path}:{place.first}" if place else f"{anchor.path}:{anchor.line}",
         }
         for anchor, then, place, now in evidence_of(entry.card, entry.finding, project.checkout)
     ]
-    return entry.summary() | {
+    is_doubted = standing == Standing.IN_DOUBT
+    return pushed.entry(entry).summary() | {
+        "instead_of_confirming": instead_of_confirming(project, entry) if is_doubted else "",
         "short": short_id(entry.id),
         "state": _name(standing),
         "waits": entry.pending and standing != Standing.OUTDATED and entry.trust != Trust.FOREIGN,
@@ -96,9 +132,9 @@ def _card(project: Project, entry: Entry, standing: Standing) -> dict[str, Any]:
 def _links(project: Project, commits: Collection[str]) -> dict[str, str]:
     """The forge's page for each commit that the remote's default branch has."""
     site = site_of(project.repo, project.policy.remote)
-    pushed = reachable(
-        project.repo, sorted(commits), project.policy.default_tips[:1] * bool(site.forge)
-    )
+    if not site.forge:
+        return {}
+    pushed = reachable(project.repo, sorted(commits), project.policy.default_tips[:1])
     page = {"gitlab": "-/commit", "bitbucket": "commits"}.get(site.forge, "commit")
     return {commit: f"{site.url}/{page}/{commit}" for commit in pushed}
 

@@ -31,7 +31,8 @@ def page(facts: dict[str, Any]) -> str:
     html = shipped("report.html.j2").render(
         facts,
         labels={standing.name.lower(): standing.value for standing in Standing},
-        data={"files": facts["files"], "scopes": scopes},
+        data={"files": facts["files"], "scopes": scopes, "groups": facts["loaded_together"]},
+        by_id={card["id"]: card for card in facts["cards"]},
         words=lambda text: Markup(markdown.render(text)),
         difference=difference,
         script=script,
@@ -51,7 +52,8 @@ def difference(old: Sequence[str], new: Sequence[str]) -> Iterator[DiffLine]:
     for number, group in enumerate(
         SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES)
     ):
-        yield from [("skipped", [("…", False)])] * bool(number or group[0][1])
+        if number or group[0][1]:
+            yield "skipped", [("…", False)]
         for kind, old_start, old_end, new_start, new_end in group:
             before, after = old[old_start:old_end], new[new_start:new_end]
             if kind == "equal":

@@ -24,12 +24,13 @@ def varied(project):
     )
     project.commit(message, {"src/http.py": HTTP.replace("    for attempt", check)})
     project.git("remote", "add", "origin", "git@github.com:team/app.git")
-    project.git("update-ref", "refs/remotes/origin/main", "HEAD")
     project.add_retries(), project.add(HOSTILE, "--path", "README.md"), project.add(LONG)
     project.add("Whispered", "--tier", "personal")
     project.add("Not the old one", "--path", "web/**/*.ts", "--path", "!web/c/")
     project.add_many({"text": f"Lesson {n}", "paths": [one]} for n, one in enumerate(PATTERNS))
     project.replace("src/http.py", "= 3", "= 5")
+    project.commit("Try more")
+    project.git("update-ref", "refs/remotes/origin/main", "HEAD")
     project.mem("sync")
     return project
 
@@ -59,7 +60,7 @@ def browser(tmp_path):
 @needs("chromedriver")
 def test_the_report_in_a_browser(varied, browser):
     address = Path(varied.mem("report").stdout.strip()).as_uri()
-    assert varied.git("status", "--porcelain") == "M src/http.py"
+    assert varied.git("status", "--porcelain") == ""
     browser.get(address)
 
     def find(selector):
@@ -76,7 +77,7 @@ def test_the_report_in_a_browser(varied, browser):
     assert (
         find(".lesson code").text == "MAX_RETRIES" and "hang on an empty body" in find(".fix").text
     )
-    link = f"https://github.com/team/app/commit/{varied.git('rev-parse', 'HEAD')}"
+    link = f"https://github.com/team/app/commit/{varied.git('rev-parse', 'HEAD~')}"
     assert find(".card a[rel]").get_attribute("href") == link
 
     for path in (
@@ -88,7 +89,7 @@ def test_the_report_in_a_browser(varied, browser):
         "web/c/x.ts",
         "web/b/NEW.TS",
         "app/[id]/page.tsx",
-        "x",
+        "absent",
     ):
         browser.get(f"{address}#path={quote(path)}")
         listed = [card for card in varied.json("list", path) if card["tier"] == "project"]
@@ -110,6 +111,39 @@ def test_the_report_in_a_browser(varied, browser):
     assert shown() == {doubted} and "state=in_doubt" in browser.current_url
     browser.back()
     assert shown() == everything
+
+
+@needs("chromedriver")
+def test_the_report_answers_as_an_agent_would_be_told(project, browser):
+    project.commit("More", {"lib/a.py": "eval(text)\n", "lib/b.py": "B = 1\n", "src/b.py": "1\n"})
+    project.write({".claude/gitmem.yaml": "rule_files: 1\n", "lib/new.py": "eval(unpushed)\n"})
+    first = project.add("Keep the walrus warm", "--path", "lib/a.py", "--tag", "arctic")
+    project.add("The warm walrus naps", "--path", "lib/b.py", "--kind", "decision")
+    project.add("Never evaluate input", "--path", "lib/", "--check", r"eval\(")
+    address = Path(project.mem("report").stdout.strip()).as_uri()
+
+    def text(selector, choice):
+        browser.get(f"{address}#{choice}")
+        return browser.find_element("css selector", selector).text
+
+    assert "lib/a.py:1\neval(text)" in text("#matches", "") and "lib/new.py:1" in text("main", "")
+    assert "unpushed" not in browser.page_source
+    # Both cards share the one rule file, and the third waits for its pattern.
+    for typed in ("lib/a.py", "lib/a.py:12:3", "a.py", "/home/me/repo/lib/a.py", "LIB/A&q=naps"):
+        assert text("#answer", f"path={typed}") == "2 told at lib/a.py."
+    assert text("#candidates", "path=b.py").split() == ["lib/b.py", "src/b.py"]
+    for query in (first, "arctic", "decision", quote('"warm walrus"')):
+        assert text("#count", f"q={query}") == "1 of 3"
+    assert text("#no-cards", "q=penguin") == "No card fits."
+    assert "no card 123abcd" in text("#no-cards", "card=123abcd")
+    assert text("#count", f"card={first[:7]}") == "1 of 3"
+    browser.get(f"{address}#q=naps&state=told")
+    browser.find_element("css selector", ".tree a.name").click()
+    assert browser.current_url.endswith("#q=naps&state=told&path=lib")
+
+    shutil.rmtree(project.path / ".claude/rules")
+    project.mem("report"), browser.refresh()
+    assert text("#answer", "path=lib/a.py").startswith("0 told at lib/a.py. This clone has no rule")
 
 
 def test_a_folder_s_cost_includes_its_subfolders(project):
