@@ -139,7 +139,8 @@ def _store_from_fixes(
         if draft.remark:
             outcome.changed.append(f"{name}: {draft.remark}")
         outcome.bugs += (f"  {match.path}:{match.line}  {name}" for match in draft.open_matches)
-    log.add_fixes(job.keys)
+    if not again:  # Or a CI job that ended here would tell the team of work that it has lost.
+        log.add_fixes(job.keys)
 
 
 def _store_from_conversation(
