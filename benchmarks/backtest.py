@@ -4,10 +4,10 @@
     (in FOLDER: `git mem init` and /gitmem-distill, or `git mem distill`)
     python benchmarks/backtest.py replay REPOSITORY FOLDER
 
-`cut` makes a clone that holds nothing after the date. `replay` takes that clone's cards through each
-later commit of REPOSITORY's first-parent history, in a scratch clone, and lists what would have been
-said. A remark points at a later fix if that fix changes its line, or one within three lines of it.
-Neither command changes REPOSITORY, and no model is called.
+`cut` makes a clone that holds nothing after the date. `replay` takes that clone's cards through
+each later commit of REPOSITORY's first-parent history, in a scratch clone, and lists what would
+have been said. A remark points at a later fix if that fix changes its line, or one within three
+lines of it. Neither command changes REPOSITORY, and no model is called.
 """
 
 import argparse
@@ -18,9 +18,8 @@ import tempfile
 from pathlib import Path
 
 from gitmem.cards.states import Tier
-from gitmem.checks.mistakes import repeats_in
+from gitmem.checks.review import BAD_PATTERN, REPEATS_MISTAKE, TRIGGER, Change, Stage, review_change
 from gitmem.checks.scan import scan
-from gitmem.git.checkout import as_text
 from gitmem.git.diffs import diff_lines
 from gitmem.git.log import read_commits, walk
 from gitmem.history.kinds import is_bot, is_fix
@@ -28,6 +27,7 @@ from gitmem.ops.add import restore
 from gitmem.project import open_project
 
 NEAR = 3  # Lines.
+KINDS = {REPEATS_MISTAKE: "check", TRIGGER: "trigger"}
 
 
 def git(folder, *words, stdin=""):
@@ -60,29 +60,22 @@ class Replay:
         self.commits = []
         self._open = []  # Each remark whose line is still there, with its path and line now.
 
-    def say(self, kind, commit, entry, match):
+    def say(self, kind, commit, entry, path, line):
         remark = {"kind": kind, "commit": commit, "card": entry.id, "text": entry.card.text}
-        remark |= match.summary() | {"learned_from": entry.card.commits, "later_fixes": []}
-        self.remarks.append(remark)
-        self._open.append((remark, match.path, match.line))
+        remark |= {"path": path, "line": line, "learned_from": entry.card.commits}
+        self.remarks.append(remark | {"later_fixes": []})
+        self._open.append((self.remarks[-1], path, line))
 
     def start(self):
         project = open_project(self.folder)
         for lesson in scan(project).lessons:
             for match in lesson.matches:
-                self.say("scan", project.status.head, lesson.entry, match)
+                self.say("scan", project.status.head, lesson.entry, match.path, match.line)
 
     def step(self, commit_id):
         git(self.folder, "reset", "-q", "--hard", commit_id)
-        project = open_project(self.folder)
+        project = open_project(self.folder, in_hook=True)  # As if an agent made it in one edit.
         parent = project.repo.commit(f"{commit_id}^")
-
-        def before(path):
-            return as_text(project.repo.objects.read(f"{parent}:{path}")) or ""
-
-        def after(path):
-            return project.checkout.read(path) or ""
-
         [commit] = read_commits(project.repo, [commit_id], merges=True)
         # A merge is a fix if it brings one in.
         brought = project.history.commits(list(walk(project.repo, commit_id, [parent])))
@@ -91,14 +84,18 @@ class Replay:
             {"id": commit_id, "subject": commit.subject, "fix": mends, "bot": is_bot(commit)}
         )
         paths = {path for change in commit.changes for path in (change.old_path, change.path)}
-        self._follow(paths, before, after, commit_id if mends else "")
-        for entry, match in repeats_in(project, paths, before, after, triggers=True).matches:
-            self.say("trigger" if match.is_trigger else "check", commit_id, entry, match)
+        change = Change(project, Stage.WORK_TREE, parent, paths)
+        self._follow(change, commit_id if mends else "")
+        for remark in review_change(change):
+            if remark.rule in KINDS:
+                self.say(KINDS[remark.rule], commit_id, remark.entry, remark.path, remark.line)
+            elif remark.rule == BAD_PATTERN:
+                print(f"\n{commit_id[:8]}: {remark.text}", file=sys.stderr)
 
-    def _follow(self, paths, before, after, fix):
+    def _follow(self, change, fix):
         """Note the remarks at which a fix changes something, and move each along with its line."""
-        changed = paths & {path for _, path, _ in self._open}
-        diffs = {path: diff_lines(before(path), after(path)) for path in changed}
+        changed = change.paths & {path for _, path, _ in self._open}
+        diffs = {p: diff_lines(change.text_before(p), change.text_after(p)) for p in changed}
         still_open = []
         for remark, path, line in self._open:
             hunks = diffs.get(path, ())

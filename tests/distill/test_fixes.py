@@ -2,13 +2,15 @@
 
 import json
 import re
+import sys
+from pathlib import Path
 
 import pytest
 
 from gitmem.distill.waiting import brief_line
 from gitmem.project import open_project
 from tests.distill.answers import answer, distilled, jobs_of, prompt_of, proposal, reply
-from tests.sandbox import SECRET
+from tests.sandbox import SECRET, Clone
 
 HELPER = """\
 # The driver's lock is not reentrant.
@@ -229,6 +231,21 @@ def test_an_agent_tries_a_check_mends_it_and_ends_with_the_live_bugs(project, fi
     said = send("--apply", checked(fixes, harmless=NOTES_ARE_HARMLESS))
     assert "3 of 3 fixes studied" in said and "src/api/teams.py:2" in said and "notes" not in said
     assert [remark["path"] for remark in project.json("scan")] == ["src/api/teams.py"]
+
+
+def test_the_backtest_names_the_later_fixes_that_it_pointed_at(project, fixes, tmp_path):
+    def backtest(*words):
+        script = Path(__file__).parents[2] / "benchmarks/backtest.py"
+        return project.run(sys.executable, str(script), *map(str, words)).stdout
+
+    learned = Clone(tmp_path / "learned")
+    backtest("cut", project.path, "2099-01-01", learned.path)
+    answer(learned, cards=[checked(fixes)])
+    project.commit("Add tags", handler("tags", "fetch_plain"))
+    later = [mend(project, name)[:8] for name in ("teams", "tags")]
+    said = backtest("replay", project.path, learned.path)
+    assert re.findall(r"later fixed there: (\w+)", said) == later
+    assert "scan: 2 matches at the cut" in said and "check: 1 lessons on 1 commits" in said
 
 
 def test_a_model_with_no_tools_gets_one_round_to_mend_and_judge(project, fixes, api, distill):
