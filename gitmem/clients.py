@@ -30,7 +30,8 @@ PATH_RULES = {
 
 def connected(repo: Repo) -> list[Agent]:
     names = repo.config.get(AGENTS_SETTING, "").split()
-    names += [Agent.CLAUDE] * repo.flag("gitmem.claude")
+    if repo.flag("gitmem.claude"):
+        names.append(Agent.CLAUDE)
     return [agent for agent in Agent if agent in names]
 
 

@@ -18,14 +18,9 @@ from gitmem.git.status import Status, finish_status, start_status
 from gitmem.index.entry import Entry
 from gitmem.index.index import Index
 from gitmem.index.state import Indexed, KnownPolicy
-from gitmem.settings import (
-    TEMPLATES_FOLDER,
-    Settings,
-    parse_settings,
-    settings_file,
-)
+from gitmem.settings import TEMPLATES_FOLDER, Settings, parse_settings, settings_file
 from gitmem.store.location import PROPOSALS, Location
-from gitmem.store.policy import Policy, read_policy
+from gitmem.store.policy import Policy, follow_default_branch, read_policy
 from gitmem.store.session import PRIVATE_REF, has_expired, session_path
 
 if TYPE_CHECKING:
@@ -213,7 +208,13 @@ class Project:
             policy, refs = known.policy, read_targets(repo, known.policy.watched_refs)
             if refs == known.refs:
                 return known
-            policy = read_policy(repo, settings, policy.user_folder)
+            default = [ref for ref in policy.default_refs if ref in refs and ref in known.refs]
+            moved = {ref for ref, _ in refs.items() ^ known.refs.items()}
+            if default and moved.issubset(default):
+                tips = list(dict.fromkeys(refs[ref] for ref in default))
+                policy = follow_default_branch(repo, policy, settings, tips)
+            else:
+                policy = read_policy(repo, settings, policy.user_folder)
             if policy.watched_refs != known.policy.watched_refs:
                 refs = read_targets(repo, policy.watched_refs)
         else:

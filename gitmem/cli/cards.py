@@ -43,7 +43,7 @@ def hanging(label: str, text: str, style: str = "", indent: int = INDENT) -> Non
     for line in Text(text, style).wrap(_console(), max(width() - indent, 10)):
         line.rstrip()
         _console().print(
-            Text.assemble((label.ljust(indent), "yellow" * bool(label)), line), soft_wrap=True
+            Text.assemble((label.ljust(indent), "yellow" if label else ""), line), soft_wrap=True
         )
         label = ""
 
@@ -57,9 +57,11 @@ def lesson(entry: Entry) -> str:
 def facts(entry: Entry) -> str:
     paths = [path.lstrip("/") for path in entry.paths[:_PATHS_SHOWN]]
     more = len(entry.paths) - len(paths)
-    where = ", ".join(paths) + f" and {more} more" * bool(more) or "everywhere"
+    where = ", ".join(paths) or "everywhere"
+    if more:
+        where += f" and {more} more"
     standing = entry.review if entry.tier == Tier.PROJECT else entry.tier
-    source = f", from {entry.card.source}" * bool(entry.card.source)
+    source = f", from {entry.card.source}" if entry.card.source else ""
     return one_line(f"{entry.card.kind}, {standing}{source}: {where}")
 
 
@@ -77,7 +79,7 @@ def show_entry(entry: Entry, longest: int = 400, note: str = "") -> None:
     text = lesson(entry)
     text = text[:longest] + "…" if entry.card.kind == "reference" and len(text) > longest else text
     if not width():
-        mark = f" [{note}]" * bool(note)
+        mark = f" [{note}]" if note else ""
         show(f"{short_id(entry.id)}  {text}  ({facts(entry)}){mark}")
         return
     hanging(short_id(entry.id), text)
@@ -109,4 +111,4 @@ def _show_code(label: str, place: str, lines: Sequence[str]) -> None:
 
     hanging("", f"{label}: {one_line(place)}", "dim")
     shown = textwrap.dedent("\n".join(line[:200] for line in lines[:_EVIDENCE_LINES]).expandtabs(4))
-    hanging("", shown + "\n…" * (len(lines) > _EVIDENCE_LINES), "cyan", INDENT + 2)
+    hanging("", f"{shown}\n…" if len(lines) > _EVIDENCE_LINES else shown, "cyan", INDENT + 2)

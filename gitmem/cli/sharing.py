@@ -44,7 +44,7 @@ def sharing_steps(project: Project) -> list[str]:
         return ["`git mem review` walks through the drafts"] if is_due else []
     proposals, own = open_proposals(project), only_here(project)
     # What was proposed from this clone is for someone else to review.
-    waiting = sum(not project.repo.resolve(OFFERED + one.name) for one in proposals)
+    waiting = sum(not project.repo.resolve(OFFERED + offer.name) for offer in proposals)
     has_job = any(os.path.exists(os.path.join(project.repo.root, p)) for p in PROPOSE_JOBS.values())
     steps = {
         f"`git mem review` decides {count(waiting, 'proposal')}": waiting,

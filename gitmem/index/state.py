@@ -98,7 +98,7 @@ def _commit_facts(values: Any) -> CommitFacts:
 def _answers(values: Any) -> KnownAnswers:
     from gitmem.index.answers import Answer, KnownAnswers
 
-    return KnownAnswers(values[0], values[1], [Answer(*one) for one in values[2]], values[3])
+    return KnownAnswers(values[0], values[1], [Answer(*row) for row in values[2]], values[3])
 
 
 def _deleted(values: Any) -> Deleted:
@@ -135,7 +135,7 @@ class State:
     committed_rules = Saved(str)  # What the tracked rules were last written from.
     answers = Saved(_answers)
     # What the hand-written rules were checked against, whether to the end, and what was found.
-    stale_lines = Saved(lambda v: (str(v[0]), bool(v[1]), [StaleLine(*one) for one in v[2]]))
+    stale_lines = Saved(lambda v: (str(v[0]), bool(v[1]), [StaleLine(*row) for row in v[2]]))
     # A commit, the clone's depth, and each thing that those rules mention, with any removal.
     removals = Saved(lambda v: (str(v[0]), str(v[1]), list(v[2])))
     searchable_generation = Saved(int)

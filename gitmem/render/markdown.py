@@ -42,7 +42,7 @@ def inert_block(text: str) -> str:
     shown = _escape_markup("\n".join(row.rstrip() for row in visible(text).split("\n")).strip("\n"))
     if "\n" not in shown:
         return shown.strip()
-    return "\n" * bool(re.match(_BLOCK_START, shown)) + shown + _BLOCK_END
+    return f"\n{shown}{_BLOCK_END}" if re.match(_BLOCK_START, shown) else shown + _BLOCK_END
 
 
 def inert_example(text: str) -> str:
@@ -93,7 +93,9 @@ def _defuse_item(item: str) -> str:
     if "@" not in item:
         return item
     in_code = _at_signs_in_code(item)
-    return re.sub(_IMPORT, lambda found: found[0] + "\\" * (found.end() not in in_code), item)
+    return re.sub(
+        _IMPORT, lambda found: found[0] if found.end() in in_code else found[0] + "\\", item
+    )
 
 
 def _at_signs_in_code(item: str) -> set[int]:

@@ -121,7 +121,7 @@ def clear_ignored(repo: Repo) -> None:
 def exported_files(root: str, agent: Agent | None) -> list[str]:
     """The files that `export` wrote for an agent; for None, AGENTS.md, with a block or not."""
     if agent is None:
-        return [AGENTS_FILE] * os.path.isfile(os.path.join(root, AGENTS_FILE))
+        return [AGENTS_FILE] if os.path.isfile(os.path.join(root, AGENTS_FILE)) else []
     folder, suffix = PATH_RULES[agent]
     names = os.listdir(path) if os.path.isdir(path := os.path.join(root, folder)) else []
     pattern = rf"{EXPORTED_PREFIX}[a-z0-9_-]+-[0-9a-f]{{6}}{suffix}"

@@ -86,7 +86,7 @@ class SafeTemplate:
         @wraps(function)
         def call(*arguments: Any, **options: Any) -> Any:
             given = [*arguments[position + 1 :], *options.values()] if multiplies else []
-            sizes = [abs(one) if isinstance(one, int) else len(str(one)) for one in given]
+            sizes = [abs(arg) if isinstance(arg, int) else len(str(arg)) for arg in given]
             if isinstance(value := arguments[position], str | list | tuple):
                 self._meter(range(len(value) + 1), max([1, *sizes]))
             else:

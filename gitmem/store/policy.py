@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
@@ -33,6 +34,12 @@ class Policy(NamedTuple):
         return self.location.watched_refs
 
     @property
+    def default_refs(self) -> list[str]:
+        """Where the default branch may be: on the remote, then here."""
+        folders = [f"remotes/{self.remote}", "heads"] if self.remote else ["heads"]
+        return [f"refs/{folder}/{self.default_branch}" for folder in folders]
+
+    @property
     def accepted_refs(self) -> list[str]:
         """The ref of the accepted cards and, with a remote, its fetched copy."""
         return [ref for ref in (self.ref, self.location.fetched_ref) if ref]
@@ -54,9 +61,7 @@ def read_policy(repo: Repo, checked_out: Settings, user_folder: str = "") -> Pol
     remote = _team_remote(repo, refs)
     default = default_branch(repo, remote)
     if default.tips:
-        # The local copy speaks for the team only when it is not behind the remote's.
-        ahead = len(default.tips) > 1 and repo.is_ancestor(*default.tips)
-        settings = _agreed(repo, default.tips[ahead], checked_out)
+        settings = _agreed(repo, default.tips, checked_out)
     else:
         settings = Settings() if remote else checked_out
     location = Location(NOTES_REF if notes else f"refs/heads/{settings.branch}", remote)
@@ -78,6 +83,17 @@ def read_policy(repo: Repo, checked_out: Settings, user_folder: str = "") -> Pol
         list(dict.fromkeys([*default.depends_on, *location.watched_refs, *others])),
         user.repo.git_dir,
     )
+
+
+def follow_default_branch(
+    repo: Repo, last: Policy, checked_out: Settings, tips: Sequence[str]
+) -> Policy:
+    """The policy after the default branch alone has moved to `tips`, as it does at most commits."""
+    settings = _agreed(repo, tips, checked_out)
+    required = last.shared if settings.require_review is None else settings.require_review
+    if settings.branch != last.branch:
+        return read_policy(repo, checked_out, last.user_folder)
+    return last._replace(default_tips=list(tips), review_required=required)
 
 
 def _team_remote(repo: Repo, refs: list[str]) -> str | None:
@@ -109,7 +125,9 @@ def _is_not_origin(remote: str) -> bool:
     return remote != "origin"
 
 
-def _agreed(repo: Repo, commit: str, checked_out: Settings) -> Settings:
+def _agreed(repo: Repo, tips: Sequence[str], checked_out: Settings) -> Settings:
+    # The local copy speaks for the team only when it is not behind the remote's.
+    commit = tips[1] if len(tips) > 1 and repo.is_ancestor(*tips) else tips[0]
     try:
         return settings_at(repo, commit)
     except GitmemError:
