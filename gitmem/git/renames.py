@@ -61,7 +61,8 @@ class PathHistory:
             if path not in known and number not in self._read_whole:
                 # Paths that later commits have changed seldom need an earlier step.
                 settled = () if known else (p for p, found in self._changes[0].items() if found)
-                self._read_step(number, {path, *self._expected.difference(settled)} - known.keys())
+                wanted = {path, *self._expected.difference(settled)}
+                self._read_step(number, {name for name in wanted if name not in known})
             yield from known.get(path, ())
 
     def _read_step(self, number: int, paths: set[str]) -> None:
