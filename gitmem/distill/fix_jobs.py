@@ -29,7 +29,8 @@ from gitmem.project import Project
 from gitmem.text import clip, count, tokens
 
 _NOTES_TOKENS = 1_200
-_DIFF_CHARACTERS = 2_200  # Of one fix. A longer diff loses its longest hunks.
+_DIFF_CHARACTERS = 3_000  # Of a small fix, which only very long lines reach,
+_EXCERPT_CHARACTERS = 1_200  # and of a larger one, which loses its longest hunks.
 _REASON_CHARACTERS = 450
 _CONTEXT_LINES = 2
 _USES_SHOWN = 3
@@ -107,7 +108,7 @@ def _diff(fix: Fix, today: Today) -> Iterator[str]:
         key=lambda at: (not hunks[at][1].removed, len(hunks[at][1].removed + hunks[at][1].added)),
     )
     shown: dict[int, list[tuple[int, str]]] = {}
-    room = _DIFF_CHARACTERS
+    room = _DIFF_CHARACTERS if fix.size <= SMALL else _EXCERPT_CHARACTERS
     for at in order:
         if room <= 0:
             break
