@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from gitmem.cards.states import Tier
-from gitmem.errors import GitmemError
+from gitmem.errors import GitError, GitmemError
 from gitmem.git import config
 from gitmem.git.log import latest_trailer
+from gitmem.git.refs import remotes
 from gitmem.git.trees import blobs_in, commit_tree
 from gitmem.ops.edit import withdraw_forgotten
 from gitmem.ops.rules import update_rules
@@ -48,7 +50,13 @@ class Exchange(NamedTuple):
 
 
 def fetch_memory(project: Project) -> None:
-    fetch(project.repo, team_remote_of(project), project.policy.branch)
+    repo, remote = project.repo, team_remote_of(project)
+    fetch(repo, remote, project.policy.branch)
+    if "gitmem.remote" not in repo.config and not tips_of(project.store).taken:
+        # Which of the two the memory comes from cannot be told until both have been asked.
+        for other in {"origin", "upstream"}.intersection(remotes(repo)) - {remote}:
+            with suppress(GitError):
+                fetch(repo, other, project.policy.branch)
     project.update_index()
     repair(project.store)
     follow_the_team(project)
@@ -78,10 +86,10 @@ def push(project: Project, *, republish: bool = False) -> Exchange:
 
 
 def _push(project: Project, republish: bool) -> Exchange:
-    remote, refusal, tried_on = team_remote_of(project), "", None
+    refusal, tried_on = "", None
     for _ in range(_ATTEMPTS):
         fetch_memory(project)
-        store = project.store
+        store, remote = project.store, team_remote_of(project)
         tips = tips_of(store)
         if refusal and tips.fetched == tried_on:
             break  # Nobody else got in first, so trying again would not help.
