@@ -100,7 +100,7 @@ def accept_drafts(store: Store, ids: Collection[str]) -> None:
                 cards.append(stored.card._replace(base={}))
                 changes |= snapshot.change(cards[-1], contents.drafts.data(card_id))
         if changes and store.location.ref == NOTES_REF:
-            from gitmem.store.notes import note_changes
+            from gitmem.store.layout import note_changes
 
             changes |= note_changes(store.repo, snapshot.commit, cards, {})
         return changes and changes | founding_files(store, snapshot.commit)

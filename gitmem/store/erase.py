@@ -14,8 +14,8 @@ from gitmem.git.trees import Changes
 from gitmem.store.accepted import Accepted
 from gitmem.store.card_ref import CARDS_FOLDER, CardRef, card_id_of
 from gitmem.store.intake import keep_as_drafts, tips_of
+from gitmem.store.layout import note_changes
 from gitmem.store.location import OFFERED, PROPOSALS, TAKEN
-from gitmem.store.notes import note_changes
 from gitmem.store.store import Store
 from gitmem.text import one_line
 

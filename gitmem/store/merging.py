@@ -9,8 +9,8 @@ from gitmem.git.trees import Changes, blobs_in
 from gitmem.store.accepted import Accepted
 from gitmem.store.card_ref import card_id_of
 from gitmem.store.intake import Tips, mark_taken, tips_of
+from gitmem.store.layout import is_note, note_changes
 from gitmem.store.location import NOTES_REF
-from gitmem.store.notes import is_note, note_changes
 from gitmem.store.store import Store
 
 _ATTEMPTS = 8

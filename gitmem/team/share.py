@@ -27,9 +27,9 @@ from gitmem.store.intake import (
     take_in,
     tips_of,
 )
+from gitmem.store.layout import is_note, note_changes
 from gitmem.store.location import NOTES_REF, Location, notes_refspec
 from gitmem.store.merging import merge_fetched, merged, our_changes
-from gitmem.store.notes import is_note, note_changes
 from gitmem.store.repair import repair
 from gitmem.store.screening import history_is_fit, refuse_secrets
 from gitmem.store.store import Store, Stored
