@@ -217,7 +217,7 @@ def restore(project: Project, cards: Mapping[Tier, Sequence[Card]], message: str
 def _erase_project_copy(project: Project, card: Card) -> None:
     """Typing a card again as personal makes it private, after `undo` or `forget` too."""
     from gitmem.git.log import file_changes
-    from gitmem.store.erase import is_published, make_private
+    from gitmem.store.privacy import is_published, make_private
 
     store, name = project.store, short_id(card.id)
     if is_published(store, card.id):

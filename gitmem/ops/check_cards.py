@@ -22,7 +22,7 @@ from gitmem.index.pairs import contradictions, duplicates
 from gitmem.project import Project
 from gitmem.store.card_ref import CARDS_FOLDER, card_id_of
 from gitmem.store.layout import is_memory_file
-from gitmem.store.screening import secret_in
+from gitmem.store.privacy import secret_in
 from gitmem.text import clip
 
 

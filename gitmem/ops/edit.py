@@ -19,9 +19,9 @@ from gitmem.ops.rules import update_rules
 from gitmem.project import Project
 from gitmem.store import journal
 from gitmem.store.changes import write
-from gitmem.store.erase import kept_on, published_ids, withdraw
 from gitmem.store.journal import operation_message
 from gitmem.store.location import PROPOSALS
+from gitmem.store.privacy import kept_on, published_ids, withdraw
 from gitmem.store.store import Stored
 from gitmem.text import count
 

@@ -18,9 +18,9 @@ from gitmem.index.entry import Entry
 from gitmem.ops.rules import update_rules
 from gitmem.project import Project
 from gitmem.store.changes import write
-from gitmem.store.erase import is_published, kept_on, make_private
 from gitmem.store.intake import take_in
 from gitmem.store.journal import operation_message
+from gitmem.store.privacy import is_published, kept_on, make_private
 from gitmem.store.store import Stored
 from gitmem.text import count
 

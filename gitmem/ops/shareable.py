@@ -18,7 +18,7 @@ from gitmem.index.entry import Entry
 from gitmem.project import Project
 from gitmem.store.card_ref import Snapshot
 from gitmem.store.changes import write
-from gitmem.store.erase import published_tips
+from gitmem.store.privacy import published_tips
 from gitmem.store.store import Stored
 from gitmem.verify.capture import capture
 from gitmem.verify.digests import is_digested, is_layout

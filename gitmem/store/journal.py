@@ -146,7 +146,7 @@ def _restore_drafts(store: Store, event: Event) -> None:
 def _erase_if_private_again(store: Store, steps: list[Event]) -> None:
     """Undoing a promotion to the project makes its cards private, like any other way."""
     if {event.store for event in steps} > {"drafts"}:
-        from gitmem.store.erase import erase
+        from gitmem.store.privacy import erase
 
         now = store.read()
         ids = (key for event in steps if event.store == "drafts" for key in event.cards)

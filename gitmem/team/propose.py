@@ -26,7 +26,7 @@ from gitmem.store.layout import founding_files
 from gitmem.store.location import NOTES_REF, OFFERED
 from gitmem.store.merging import our_changes
 from gitmem.store.offers import OFFERS_FOLDER, offer_blobs, offer_file, offer_path
-from gitmem.store.screening import refuse_secrets
+from gitmem.store.privacy import refuse_secrets
 from gitmem.team.forge import push_options
 from gitmem.team.proposals import (
     FETCHED_OFFERS,

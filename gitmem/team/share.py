@@ -18,7 +18,6 @@ from gitmem.ops.studied import studied_record
 from gitmem.project import Project
 from gitmem.store.card_ref import card_id_of
 from gitmem.store.changes import write
-from gitmem.store.erase import make_private, published_tips
 from gitmem.store.intake import (
     Tips,
     is_rewritten,
@@ -30,8 +29,8 @@ from gitmem.store.intake import (
 from gitmem.store.layout import is_note, note_changes
 from gitmem.store.location import NOTES_REF, Location, notes_refspec
 from gitmem.store.merging import merge_fetched, merged, our_changes
+from gitmem.store.privacy import history_is_fit, make_private, published_tips, refuse_secrets
 from gitmem.store.repair import repair
-from gitmem.store.screening import history_is_fit, refuse_secrets
 from gitmem.store.store import Store, Stored
 from gitmem.team.remote import branch_refspecs, fetch, send, team_remote_of
 
