@@ -59,7 +59,7 @@ def _take_in(project: Project) -> None:
 
     if last != tips():
         if tips().strip():
-            from gitmem.ops.reviewed import drop_reviewed_copies
+            from gitmem.ops.accept import drop_reviewed_copies
             from gitmem.store.intake import take_in
 
             take_in(project.store)
