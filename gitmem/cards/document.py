@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from gitmem import plain_yaml
 from gitmem.cards.card import Card
 from gitmem.cards.fields import FieldError, field_name, from_fields, to_fields
 from gitmem.errors import GitmemError
@@ -13,6 +12,8 @@ MAX_CARD_BYTES = 1_500_000
 
 def parse(data: bytes, name: str, card_id: str) -> Card:
     """The card in a file called `name`. An error names the line and the cause."""
+    from gitmem import plain_yaml  # Slow to import, and most runs read no card's file.
+
     if len(data) > MAX_CARD_BYTES:
         raise GitmemError(f"{name}: larger than the limit of {MAX_CARD_BYTES:,} bytes")
     document = plain_yaml.load(as_utf8(data, name), name)
@@ -25,6 +26,8 @@ def parse(data: bytes, name: str, card_id: str) -> Card:
 
 def dump(card: Card, layout: bytes | None = None) -> bytes:
     """The card's file. Given an earlier one, only changed keys are rewritten, so comments stay."""
+    from gitmem import plain_yaml
+
     if layout:
         try:
             edited = _edit(card, layout)
@@ -36,6 +39,8 @@ def dump(card: Card, layout: bytes | None = None) -> bytes:
 
 
 def _edit(card: Card, layout: bytes) -> bytes:
+    from gitmem import plain_yaml
+
     text = as_utf8(layout, card.id)
     document = plain_yaml.load(text, card.id)
     old, new = to_fields(from_fields(document.values)), to_fields(card)

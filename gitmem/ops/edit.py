@@ -10,6 +10,7 @@ from gitmem.admit.validate import admit, validate
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import MINED_ORIGINS, MINER, Card, short_id
 from gitmem.cards.fields import from_fields, to_fields
+from gitmem.cards.merge import merge
 from gitmem.cards.states import Review, Tier
 from gitmem.errors import GitmemError
 from gitmem.git.log import reachable
@@ -75,8 +76,6 @@ def change(
 
 def revise(project: Project, entry: Entry, edited: Card, layout: bytes | None = None) -> bool:
     """Store a new version of an entry from `Project.find`, keeping what changed meanwhile."""
-    from gitmem.cards.merge import merge
-
     edited = edited._replace(id=entry.id, base=entry.card.base)
     if edited == entry.card and layout is None:
         return False

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from gitmem.cards.card import Card
+from gitmem.cards.merge import merge
 from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
+from gitmem.git.log import deleted_files
 from gitmem.git.partial import obtain, promisor
 from gitmem.git.refs import checked_out_at, read_refs, swap_ref, swap_refs
 from gitmem.git.repo import Repo
@@ -155,8 +157,6 @@ class Accepted:
         """The last version of each file that a person deleted."""
         seen, files = self._kept.deleted or Deleted([], {})
         if seen != self._tips:
-            from gitmem.git.log import deleted_files
-
             new = deleted_files(self._repo, CARDS_FOLDER, self._tips, seen) if self._tips else {}
             found = {key: CardFile(path, new[path]) for path in new if (key := card_id_of(path))}
             files = files | found if self._tips else {}
@@ -229,8 +229,6 @@ class Accepted:
             return self.ours.card(card_id) or self._removed(card_id)
         if ours == base:
             return self.theirs.card(card_id) or self._removed(card_id)
-        from gitmem.cards.merge import merge
-
         old = self.base.readable(card_id)
         mine, other = self.ours.card(card_id), self.theirs.card(card_id)
         if mine and other:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.cards.card import Card
+from gitmem.cards.document import dump, parse
 from gitmem.errors import GitmemError
 from gitmem.git.refs import swap_ref
 from gitmem.git.repo import Repo
@@ -79,8 +80,6 @@ class Snapshot:
         """The card, None if there is no such file, or an error if the file is unreadable."""
         if (data := self.data(card_id)) is None:
             return None
-        from gitmem.cards.document import parse
-
         return parse(data, self.path(card_id), card_id)
 
     def readable(self, card_id: str) -> Card | None:
@@ -101,8 +100,6 @@ class Snapshot:
 
     def change(self, card: Card, layout: bytes | None = None) -> dict[str, bytes | None]:
         """The change that stores `card` here; empty if it is stored already."""
-        from gitmem.cards.document import dump
-
         old = self.data(card.id)
         new = dump(card, layout or old)
         return {} if new == old else {self.path(card.id): new}

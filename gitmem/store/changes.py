@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 
 from gitmem.cards.card import Card
+from gitmem.cards.fields import to_fields
 from gitmem.cards.states import Tier
 from gitmem.errors import GitmemError
 from gitmem.git.refs import read_refs
@@ -19,8 +20,9 @@ from gitmem.store.intake import (
     tips_of,
 )
 from gitmem.store.journal import operation_message
-from gitmem.store.layout import founding_files as founding_files
+from gitmem.store.layout import founding_files, note_changes
 from gitmem.store.location import NOTES_REF, OFFERED, PROPOSALS
+from gitmem.store.merging import merge_fetched
 from gitmem.store.store import Contents, Store, Stored
 
 # Given a card as it stands, or None, an edit returns what to store, or None to leave it.
@@ -41,7 +43,6 @@ def write(
 
     An edit runs again if another writer gets in first. Returns whether anything changed.
     """
-    from gitmem.cards.fields import to_fields
 
     def plan(snapshot: Snapshot) -> Changes:
         contents = _contents(store, tier, snapshot)
@@ -100,8 +101,6 @@ def accept_drafts(store: Store, ids: Collection[str]) -> None:
                 cards.append(stored.card._replace(base={}))
                 changes |= snapshot.change(cards[-1], contents.drafts.data(card_id))
         if changes and store.location.ref == NOTES_REF:
-            from gitmem.store.layout import note_changes
-
             changes |= note_changes(store.repo, snapshot.commit, cards, {})
         return changes and changes | founding_files(store, snapshot.commit)
 
@@ -125,8 +124,6 @@ def _merge_what_drafts_build_on(store: Store, ids: Collection[str]) -> None:
     """A draft may edit a version that is only fetched. Unmerged, that would look like its rival."""
     accepted = store.read().accepted
     if accepted.diverged and not is_rewritten(store, tips_of(store)):
-        from gitmem.store.merging import merge_fetched
-
         known = Accepted(store.accepted, accepted.base.commit, None).versions
         fetched = Accepted(store.accepted, accepted.theirs.commit, None).versions
         if any(known.get(key) != fetched.get(key) for key in ids):

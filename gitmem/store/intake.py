@@ -6,11 +6,13 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from gitmem.cards.card import Card
+from gitmem.cards.fields import to_fields
 from gitmem.errors import GitmemError
 from gitmem.git.refs import read_refs, swap_ref
 from gitmem.git.trees import Changes
 from gitmem.store.card_ref import Snapshot
 from gitmem.store.location import OFFERED
+from gitmem.store.repair import repair
 from gitmem.store.store import Contents, Store, Stored
 
 
@@ -48,8 +50,6 @@ def take_in(store: Store) -> None:
 
 def fast_forward(store: Store) -> None:
     """Move the memory ref up to its fetched copy, unless it has commits of its own or is in use."""
-    from gitmem.store.repair import repair
-
     repair(store)
     local, fetched, _ = tips = tips_of(store)
     if fetched is None or is_rewritten(store, tips):
@@ -91,7 +91,6 @@ def drop_spent_drafts(store: Store, message: str = "Drop drafts that are now acc
 
 def keep_as_drafts(store: Store, ids: Collection[str], shared: Snapshot) -> None:
     """Store these cards, as they stand, as drafts that edit the versions in `shared`."""
-    from gitmem.cards.fields import to_fields
 
     def plan(drafts: Snapshot) -> Changes:
         contents = Contents(store.read().accepted, drafts, {})

@@ -8,10 +8,12 @@ import time
 from itertools import islice
 from typing import NamedTuple
 
+from gitmem.cards.document import dump
 from gitmem.errors import GitmemError
 from gitmem.git.log import file_changes
 from gitmem.git.trees import Changes
 from gitmem.store.card_ref import CARDS_FOLDER, CardRef, Snapshot, card_id_of
+from gitmem.store.privacy import erase
 from gitmem.store.private import CLONE, is_this_clone
 from gitmem.store.store import Store
 from gitmem.text import clip
@@ -134,8 +136,6 @@ def _revert(card_ref: CardRef, event: Event) -> None:
 
 
 def _restore_drafts(store: Store, event: Event) -> None:
-    from gitmem.cards.document import dump
-
     cards = list(filter(None, map(store.made_private.at(event.commit).card, event.cards)))
     store.drafts.update(
         lambda now: {now.path(card.id): dump(card._replace(retired="")) for card in cards},
@@ -146,8 +146,6 @@ def _restore_drafts(store: Store, event: Event) -> None:
 def _erase_if_private_again(store: Store, steps: list[Event]) -> None:
     """Undoing a promotion to the project makes its cards private, like any other way."""
     if {event.store for event in steps} > {"drafts"}:
-        from gitmem.store.privacy import erase
-
         now = store.read()
         ids = (key for event in steps if event.store == "drafts" for key in event.cards)
         found = (now.get(key) for key in ids if any(key in s.files for s in now.private.values()))

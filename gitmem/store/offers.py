@@ -12,6 +12,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from gitmem.cards.card import Card
+from gitmem.cards.fields import read_paths
+from gitmem.cards.likeness import are_rivals, is_negated, operators, overlap, particulars, words_of
+from gitmem.errors import GitmemError
 from gitmem.git.repo import Repo
 from gitmem.git.trees import blobs_in
 
@@ -36,8 +39,6 @@ def offer_file(cards: Iterable[tuple[Card, Iterable[str]]]) -> bytes:
 
 def fingerprint(text: str) -> frozenset[str]:
     """A short hash of each word, and marks for each value or name, a negation and the operators."""
-    from gitmem.cards.likeness import is_negated, operators, particulars, words_of
-
     if text.startswith(_PLACEHOLDER):
         return frozenset(text.removeprefix(_PLACEHOLDER).split())
     marked = [_PARTICULAR + _hashed(word) for word in particulars(text)]
@@ -54,8 +55,6 @@ def _hashed(word: str) -> str:
 
 def restates(text: str, declined: str, least: float) -> bool:
     """Whether a text is a rewording of a declined one, and not a correction of it."""
-    from gitmem.cards.likeness import are_rivals, overlap
-
     prints = fingerprint(text), fingerprint(declined)
     words = [frozenset(filter(str.isalnum, one)) for one in prints]
     ours, theirs = (one - plain for one, plain in zip(prints, words, strict=True))
@@ -84,9 +83,6 @@ def read_offers(files: Iterable[bytes]) -> dict[str, tuple[list[str], str]]:
 
 
 def _row(line: bytes) -> tuple[str, list[str], str] | None:
-    from gitmem.cards.fields import read_paths
-    from gitmem.errors import GitmemError
-
     try:
         row: Any = json.loads(line)
         found = str(row["id"]), list(read_paths(row["paths"])), str(row["words"])[:2000]

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 
 from gitmem.cards.card import Card
-from gitmem.cards.document import parse
+from gitmem.cards.document import dump, parse
 from gitmem.cards.fields import to_fields
 from gitmem.cards.secrets import find_secret
 from gitmem.errors import GitmemError
@@ -66,8 +66,6 @@ def withdraw(store: Store, ids: Collection[str]) -> None:
 
 def make_private(store: Store, cards: Collection[Card], message: str) -> None:
     """Keep a private record of the cards, for `undo` and to stop mining them, and erase them."""
-    from gitmem.cards.document import dump
-
     reason = f"made private at {time.time_ns()}"  # Unique, so that `undo` sees each time's change.
     store.made_private.update(
         lambda now: {now.path(card.id): dump(card._replace(retired=reason)) for card in cards},

@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.cards.card import Card
+from gitmem.cards.fields import to_fields
+from gitmem.cards.merge import DETAILS, base_of, differing, is_reworded, merge
 from gitmem.cards.states import Review, Tier
 from gitmem.errors import GitmemError
 from gitmem.git.refs import read_refs
@@ -112,9 +114,6 @@ class Contents:
         cards = [one for side in self.offered.get(card_id, ()) if (one := side.readable(card_id))]
         if not (draft and draft.base and cards[1:]):
             return draft
-        from gitmem.cards.fields import to_fields
-        from gitmem.cards.merge import base_of
-
         # A field whose base has moved on since, as by `accept`, is past the offer already.
         base, (before, offered) = base_of(draft) or draft, cards
         moved = (
@@ -152,8 +151,6 @@ class Contents:
         found = [one for t in (Tier.PROJECT, *self.private) if (one := self.in_tier(t, card_id))]
         found = [one for one in found if one.review != Review.RETIRED] or found[:1]
         if found[1:] and found[1].card.text != found[0].card.text:
-            from gitmem.cards.merge import is_reworded
-
             return found[1] if is_reworded(found[1].card) else found[0]
         return found[0] if found else None
 
@@ -198,9 +195,6 @@ def overlay(accepted: Card | None, draft: Card) -> Card:
     """What a draft makes of the accepted card; that very object if it changes nothing."""
     if accepted is None:
         return draft
-    from gitmem.cards.fields import to_fields
-    from gitmem.cards.merge import DETAILS, base_of, differing, merge
-
     if (base := base_of(draft)) is None:
         # An unedited copy gives way to the reviewed one, unless someone typed more into it.
         is_typed = draft.origin in ("person", "agent")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from gitmem.cards.secrets import redact
 from gitmem.errors import GitError, GitmemError, HookError
 from gitmem.git import config
 from gitmem.git.log import shallow_boundary, walk
@@ -125,6 +126,4 @@ def workflows_at(repo: Repo, commit: str | None, other: str | None) -> Changes:
 
 
 def _without_secrets(message: str) -> str:
-    from gitmem.cards.secrets import redact
-
     return clip(redact(message), 300)
