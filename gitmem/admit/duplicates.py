@@ -30,8 +30,8 @@ class KnownCards:
         self.known: dict[str, Known] = {}
         self._texts = Lookalikes()
         self._declined: list[Known] = []  # Those of which only a fingerprint is left.
-        for one in known:
-            self.add(one)
+        for card in known:
+            self.add(card)
 
     def add(self, known: Known) -> None:
         if is_placeholder(known.card):

@@ -58,7 +58,7 @@ def escape(path: str) -> str:
 
 
 def compile_entries(entries: Iterable[str]) -> list[Compiled]:
-    patterns = (one for entry in entries for part in split(entry) for one in expand(part))
+    patterns = (plain for entry in entries for part in split(entry) for plain in expand(part))
     return [compiled for pattern in patterns if (compiled := _compile(pattern))]
 
 

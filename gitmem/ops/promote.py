@@ -57,7 +57,7 @@ def promote(project: Project, ids: Iterable[str], to: Tier | None = None) -> lis
             )
         groups.setdefault((entry.tier, to or _NEXT_TIER[entry.tier]), []).append(entry)
     try:
-        return [one for tiers, some in groups.items() for one in _move(project, some, *tiers)]
+        return [moved for tiers, some in groups.items() for moved in _move(project, some, *tiers)]
     finally:
         update_rules(project)
 
@@ -101,7 +101,7 @@ def _arriving(card: Card, tier: Tier, _: Stored | None) -> Card:
 
 def _fitted(project: Project, entries: Sequence[Entry], tier: Tier) -> list[Card]:
     """The cards without what does not belong in the tier."""
-    present = set(existing(project.repo, [one for e in entries for one in e.card.commits]))
+    present = set(existing(project.repo, [commit for e in entries for commit in e.card.commits]))
     cards = []
     for entry in entries:
         card = entry.card._replace(paths=entry.card.paths and entry.paths)
@@ -110,7 +110,7 @@ def _fitted(project: Project, entries: Sequence[Entry], tier: Tier) -> list[Card
             words = " ".join((card.text, card.why, card.when, card.example))
             names = tuple(name for name in card.names if name in words)
             card = card._replace(quote="", source="", names=names)
-        card = card._replace(commits=tuple(one for one in card.commits if one in present))
+        card = card._replace(commits=tuple(commit for commit in card.commits if commit in present))
         cards.append(_portable(card) if tier == Tier.USER else card)
     return cards
 

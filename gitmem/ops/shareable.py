@@ -62,6 +62,16 @@ class PushedCode:
         anchors = (anchor for group in self._new_sets(card) for anchor in group)
         return self._has_quote(card) and all(self._has_all_of(a, card.commits) for a in anchors)
 
+    def copies_unpushed(self, card: Card) -> bool:
+        """Whether its example or a pattern repeats a line that only this clone's files have."""
+        patterns = (card.check.match, card.check.unless, card.trigger)
+        lines = [*card.example.split("\n"), *(regex.replace("\\", "") for regex in patterns)]
+        for path in dict.fromkeys([*card.anchored_paths, *card.paths]):
+            text = _packed(self._project.checkout.read(path) or "")
+            if any(_packed(line) in text and not self._has(path, line) for line in lines):
+                return True
+        return False
+
     def _published(self, card: Card) -> list[Card]:
         return [old for memory in self._memories if (old := memory.readable(card.id))]
 

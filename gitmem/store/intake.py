@@ -83,7 +83,7 @@ def drop_spent_drafts(store: Store, message: str = "Drop drafts that are now acc
         accepted = store.read().accepted
         both = [card_id for card_id in snapshot.files if card_id in accepted.ours.files]
         loaded = Contents(accepted, snapshot, {}).load(both)
-        spent = (key for key, one in loaded.items() if isinstance(one, Stored) and not one.pending)
+        spent = (key for key, got in loaded.items() if isinstance(got, Stored) and not got.pending)
         return {snapshot.path(card_id): None for card_id in spent}
 
     store.drafts.update(plan, message)

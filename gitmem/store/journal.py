@@ -149,5 +149,7 @@ def _erase_if_private_again(store: Store, steps: list[Event]) -> None:
         now = store.read()
         ids = (key for event in steps if event.store == "drafts" for key in event.cards)
         found = (now.get(key) for key in ids if any(key in s.files for s in now.private.values()))
-        if cards := [one.card for one in found if one and not now.in_project(one.card.id)]:
+        if cards := [
+            stored.card for stored in found if stored and not now.in_project(stored.card.id)
+        ]:
             erase(store, cards)

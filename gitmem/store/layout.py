@@ -62,7 +62,7 @@ _MEMORY_FILES = (
     *(".gitlab/CODEOWNERS", ".gitlab-ci.yml", "vercel.json", "netlify.toml"),
     *(".gitignore", ".gitattributes", ".pre-commit-config.yaml"),
 )
-_MEMORY_FILE = "(?i)" + "|".join(re.escape(one).replace(r"\*", "[^/]+") for one in _MEMORY_FILES)
+_MEMORY_FILE = "(?i)" + "|".join(re.escape(name).replace(r"\*", "[^/]+") for name in _MEMORY_FILES)
 _WEB_APP = r"vercel\.(?:json|ts)|(?:next|nuxt|astro|svelte|remix|vite)\.config\.\w+"
 _APP_DEPTH = 2  # As in apps/web/. Deeper ones are mostly examples and fixtures.
 

@@ -56,8 +56,8 @@ def _hashed(word: str) -> str:
 def restates(text: str, declined: str, least: float) -> bool:
     """Whether a text is a rewording of a declined one, and not a correction of it."""
     prints = fingerprint(text), fingerprint(declined)
-    words = [frozenset(filter(str.isalnum, one)) for one in prints]
-    ours, theirs = (one - plain for one, plain in zip(prints, words, strict=True))
+    words = [frozenset(filter(str.isalnum, marks)) for marks in prints]
+    ours, theirs = (marks - plain for marks, plain in zip(prints, words, strict=True))
     is_reversed = any(mark.startswith((_NEGATED, _OPERATORS)) for mark in ours ^ theirs)
     corrected = is_reversed or are_rivals(ours, theirs)
     return overlap(*words) >= least and not corrected

@@ -124,9 +124,9 @@ def refuse_secrets(repo: Repo, commit: str, published: str | None) -> None:
     """Refuse a tip that adds a secret, or any file that is not the memory's."""
     strays = _strays(repo, commit, published)
     if found := sorted(strays.intersection(paths_in(repo, commit) if strays else ())):
+        more = f" (nor are {len(found) - 1:,} more)" if len(found) > 1 else ""
         raise GitmemError(
-            f"{found[0]} is not a memory file, so nothing was published"
-            + f" (nor are {len(found) - 1:,} more)" * (len(found) > 1),
+            f"{found[0]} is not a memory file, so nothing was published{more}",
             "On the memory branch, run `git rm --cached` on it and commit; then switch back.",
         )
     known = set(blobs_in(repo, published).values())

@@ -51,7 +51,7 @@ def _keep_dropped_cards(store: Store, old: str, new: str, *published: str | None
     def base_for(key: str) -> Card:
         """For a card that began here, only its first wording: the team may get a copy of that."""
         versions = before.versions(key, base.commit)
-        first = (Card(one.text, paths=one.paths) for one in versions if id_of(one) == key)
+        first = (Card(old.text, paths=old.paths) for old in versions if id_of(old) == key)
         return base.readable(key) or next(first, Card("(an earlier wording)"))
 
     def plan(drafts: Snapshot) -> Changes:

@@ -111,7 +111,7 @@ class Contents:
     def draft(self, card_id: str) -> Card | None:
         """Once a proposal is merged, a draft's own edits are only those made since its offer."""
         draft = self.drafts.card(card_id)
-        cards = [one for side in self.offered.get(card_id, ()) if (one := side.readable(card_id))]
+        cards = [card for side in self.offered.get(card_id, ()) if (card := side.readable(card_id))]
         if not (draft and draft.base and cards[1:]):
             return draft
         # A field whose base has moved on since, as by `accept`, is past the offer already.
@@ -148,8 +148,10 @@ class Contents:
 
         A personal card that was reworded stays in view if the team takes up its first wording.
         """
-        found = [one for t in (Tier.PROJECT, *self.private) if (one := self.in_tier(t, card_id))]
-        found = [one for one in found if one.review != Review.RETIRED] or found[:1]
+        found = [
+            stored for t in (Tier.PROJECT, *self.private) if (stored := self.in_tier(t, card_id))
+        ]
+        found = [stored for stored in found if stored.review != Review.RETIRED] or found[:1]
         if found[1:] and found[1].card.text != found[0].card.text:
             return found[1] if is_reworded(found[1].card) else found[0]
         return found[0] if found else None

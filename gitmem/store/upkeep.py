@@ -13,59 +13,63 @@ from gitmem.git.refs import read_refs, remotes, swap_ref, swap_refs
 from gitmem.git.repo import Repo
 from gitmem.git.rewrite import copy_history
 from gitmem.store.location import FETCHED_NOTES, NOTES_REF, TAKEN, Location, notes_refspec
-from gitmem.store.privacy import make_private
-from gitmem.store.repair import repair
-from gitmem.store.store import Store
+from gitmem.store.private import drafts_ref
 
 _OLD_DRAFTS = "refs/gitmem/drafts"
 
 
 def make_ready(repo: Repo, location: Location) -> dict[str, str]:
     """Returns the tips of the store's refs."""
-    store = Store(repo, location)
-    _migrate(store)
+    _migrate(repo, location)
     tips = read_refs(repo, [*location.watched_refs, TAKEN])
     if location.copy_ref not in tips and os.path.isfile(location.backup_file(repo)):
+        from gitmem.store.repair import repair
+        from gitmem.store.store import Store
+
+        store = Store(repo, location)
         store.accepted.restore_copy()
         repair(store, overwritten=True)
     _follow_renamed_remote(repo, location, tips)
     return tips
 
 
-def _migrate(store: Store) -> None:
+def _migrate(repo: Repo, location: Location) -> None:
     """Run the migrations that this clone has not had. Each can be killed, and run again."""
-    record = Path(store.repo.state_path("store-version", shared=True))
+    record = Path(repo.state_path("store-version", shared=True))
     recorded = record.read_bytes().strip() if record.is_file() else b""
     version = int(recorded) if recorded.isdigit() else 0
     if version < len(_MIGRATIONS):
         for migration in _MIGRATIONS[version:]:
-            migration(store)
+            migration(repo, location)
         if os.access(record.parent, os.W_OK):
             write_atomically(str(record), b"%d\n" % len(_MIGRATIONS))
 
 
-def _move_drafts(store: Store) -> None:
+def _move_drafts(repo: Repo, _: Location) -> None:
     """0.1 and 0.2 kept the drafts on a ref of the clone, which `git push --mirror` takes."""
-    if old := store.repo.resolve(_OLD_DRAFTS):
-        drafts = store.drafts
+    if old := repo.resolve(_OLD_DRAFTS):
+        drafts = drafts_ref(repo)
         if not drafts.tip():
             drafts.create()
             try:
-                copy_history(store.repo, _OLD_DRAFTS, drafts.repo, drafts.ref)
+                copy_history(repo, _OLD_DRAFTS, drafts.repo, drafts.ref)
             except GitError:
                 if not drafts.tip():  # Otherwise another process has just done it.
                     raise
-        swap_ref(store.repo, _OLD_DRAFTS, old, None)
+        swap_ref(repo, _OLD_DRAFTS, old, None)
 
 
-def _erase_moved_drafts(store: Store) -> None:
+def _erase_moved_drafts(repo: Repo, location: Location) -> None:
     """0.1 left a retired copy of each card that it made private, which could be published."""
-    drafts = store.drafts.snapshot()
+    drafts = drafts_ref(repo).snapshot()
     drafts.preload(drafts.files)
     likely = (key for key in drafts.files if b"moved to the " in (drafts.data(key) or b""))
     cards = filter(None, map(drafts.readable, likely))
     if moved := [card for card in cards if re.fullmatch(r"moved to the \w+ tier", card.retired)]:
-        make_private(store, moved, "Erase the drafts that were made private")
+        from gitmem.store.privacy import make_private
+        from gitmem.store.store import Store
+
+        make_private(Store(repo, location), moved, "Erase the drafts that were made private")
 
 
 _MIGRATIONS = (_move_drafts, _erase_moved_drafts)  # A store's version counts those it has had.

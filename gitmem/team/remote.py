@@ -57,7 +57,7 @@ def fetch_code(project: Project, *, whole: bool = False) -> None:
     ):
         hint = f"If it was renamed, run `git fetch {remote}` and `git remote set-head {remote} -a`."
         cause = f"cannot fetch {name} from {remote}: {_without_secrets(failure)}"
-        raise GitError(cause, hint * ("remote ref" in failure))
+        raise GitError(cause, hint if "remote ref" in failure else "")
 
 
 def _is_cut_short(repo: Repo, ref: str) -> bool:

@@ -156,7 +156,7 @@ def _follow_rewrite(store: Store, tips: Tips) -> None:
     own = [key for key in ours.files if ours.blob(key) not in (taken.blob(key), theirs.blob(key))]
     dropped = [key for key in ours.files if key in taken.files and key not in theirs.files]
     found = store.read().load(dropped).items()
-    kept = {key: one.card._replace(base={}) for key, one in found if isinstance(one, Stored)}
+    kept = {key: got.card._replace(base={}) for key, got in found if isinstance(got, Stored)}
     edits = {key: lambda _, card=card: card for key, card in kept.items()}
     write(store, Tier.PERSONAL, edits, "Keep the cards that a rewrite dropped")
     keep_as_drafts(store, [key for key in own if key not in dropped], theirs)
