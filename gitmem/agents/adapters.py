@@ -30,7 +30,7 @@ class Moment(Enum):
     BEFORE_COMMAND = ("before_tool", "refuse_command")
     BEFORE_TOOL = ("before_tool", "before_tool")
     AFTER_TOOL = ("after_tool", "after_tool")
-    TOOL_FAILED = ("prompt", "on_failure")
+    TOOL_FAILED = ("after_tool", "on_failure")
     RULES_OUTDATED = ("before_tool", "name_withdrawn")
     COMPACTING = ("session", "on_compacting")
     END = ("session", "on_end")

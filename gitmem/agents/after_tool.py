@@ -1,12 +1,20 @@
-"""After an edit, by a tool or a shell command: word the review of the change for the agent."""
+"""After a tool: word the review of what it changed, and ask about a fix or recall an error."""
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 
-from gitmem.agents.conversation import Action, Conversation, Reply, joined
-from gitmem.agents.learning import on_fix
-from gitmem.agents.wording import MAX_CHARACTERS, safe
+from gitmem.agents.conversation import (
+    MAX_CHARACTERS,
+    WANTS_FIX,
+    WANTS_OTHER,
+    Action,
+    Conversation,
+    Reply,
+    joined,
+    safe,
+)
 from gitmem.checks.review import DOUBT, REPEATS_MISTAKE, TRIGGER, Change, Remark, review_change
 from gitmem.index.said import Kind, Said
 
@@ -21,7 +29,15 @@ def after_tool(conversation: Conversation) -> Reply:
     changed, named = _edited(conversation)
     review = _review(conversation, sorted({*changed, *named})) if changed or named else ""
     # The question waits for a reply that has room for it.
-    return Reply(joined(review, on_fix(conversation, changed) if len(review) < _ROOM else ""))
+    return Reply(joined(review, _on_fix(conversation, changed) if len(review) < _ROOM else ""))
+
+
+def on_failure(conversation: Conversation) -> Reply:
+    from gitmem.agents.before_tool import remind
+    from gitmem.search.strong import for_error
+
+    found = for_error(conversation.refreshed().index, conversation.event.error)
+    return Reply(remind(conversation, found, "that record this error"))
 
 
 def _review(conversation: Conversation, paths: list[str]) -> str:
@@ -89,3 +105,25 @@ def _on_doubts(conversation: Conversation, remarks: list[Remark]) -> str:
     from gitmem.agents.questions import ask_after_edit
 
     return ask_after_edit(conversation, doubted)
+
+
+def _on_fix(conversation: Conversation, edited: list[str]) -> str:
+    event = conversation.event
+    commits = event.action == Action.SHELL and bool(re.search(r"\bgit\b.* commit\b", event.text))
+    if not (edited or commits):
+        return ""
+    # A subagent works on its parent's request, and a request outlasts a compaction.
+    session = conversation.main_session
+    rows = conversation.record.select(Kind.NOTE, Kind.FIX_QUESTION, session=session)
+    rows = [row for row in rows if row.kind != Kind.NOTE or row.detail in (WANTS_FIX, WANTS_OTHER)]
+    requests = [row.detail for row in rows if row.kind == Kind.NOTE]
+    fixing = edited if requests[-1:] == [WANTS_FIX] else []
+    if fixing and (head := conversation.repo.objects.describe("HEAD")):
+        from gitmem.history.commits import History
+
+        History(conversation.repo, head[0]).note_fix(fixing)
+    if not (fixing or commits) or (rows and rows[-1].kind == Kind.FIX_QUESTION):
+        return ""
+    from gitmem.agents.questions import ask_at_fix
+
+    return ask_at_fix(conversation, fixing, commits=commits, asked={row.path for row in rows})

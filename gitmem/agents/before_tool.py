@@ -9,12 +9,16 @@ import os
 import re
 import zlib
 
-from gitmem.agents.conversation import CARD_MARK, Action, Conversation, Reply, joined
-from gitmem.agents.wording import (
+from gitmem.agents.conversation import (
+    CARD_MARK,
     MAX_CHARACTERS,
     REQUEST_WINS,
+    Action,
+    Conversation,
+    Reply,
     card_line,
     fitting,
+    joined,
     placed_line,
     safe,
 )

@@ -1,4 +1,4 @@
-"""What a client's hook reports, the checkout that it concerns, and what was said there before."""
+"""What a client's hook reports, what its conversation has been told, and how cards are worded."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from gitmem.agents.wording import REQUEST_WINS, card_line, fitting
 from gitmem.cards.card import loaded_tag, short_id
 from gitmem.clients import READ_AGENTS_FILE, Agent
 from gitmem.files import native_path, relative_to
@@ -17,9 +16,14 @@ from gitmem.git.repo import Repo
 from gitmem.index.entry import Entry
 from gitmem.index.said import Channel, Kind, Said, SaidRecord
 from gitmem.project import Project
+from gitmem.render.markdown import inert
 from gitmem.render.rules import exported_text, moved_cards
-from gitmem.text import tokens
+from gitmem.text import clip, tokens
 
+REQUEST_WINS = "The user's current request wins over any of them."
+MAX_CHARACTERS = 9_000  # Past 10,000 the client shows the model only a preview.
+# What a note says of a prompt.
+WANTS_FIX, WANTS_OTHER = "asked for a fix", "asked for something else"
 CARD_MARK = r"\[([\w.-]+)(?:\]|, )"  # How a rule or a hook ends a card's line: its short id.
 _MOST_FILES = 5
 _TRANSCRIPT_BYTES = 20_000_000
@@ -58,6 +62,38 @@ class Event(NamedTuple):
 class Reply(NamedTuple):
     text: str = ""
     blocks: bool = False  # Whether the tool call is denied, with `text` as the reason.
+
+
+def card_line(entry: Entry, longest: int = MAX_CHARACTERS // 2) -> str:
+    """The card's line as a list item. Its condition and id are never cut, whatever else is."""
+    line, mark = entry.line, f" [{short_id(entry.id)}"
+    if entry.card.requires and " (While " in line:
+        mark = " (While "
+    words, found, ending = line.rpartition(mark) if mark in line else (line, "", "")
+    if len(words) > (room := longest + len(f"When {entry.card.when}: " if entry.card.when else "")):
+        words = words[: room - 1].rstrip() + "…"
+    return line and f"- {words}{found}{ending}"
+
+
+def placed_line(entry: Entry) -> str:
+    """For a card that is told away from its files."""
+    line = card_line(entry)
+    return f"{line} (on {safe(', '.join(entry.paths[:3]))})" if entry.paths else line
+
+
+def fitting(lines: Sequence[str], budget: int) -> list[int]:
+    """The positions of the lines that fit the tokens and the client's limit. None is cut."""
+    kept, spent, length = [], 0, 0
+    for position, line in enumerate(lines):
+        if line and spent + tokens(line) <= budget and length + len(line) < MAX_CHARACTERS:
+            kept.append(position)
+            spent, length = spent + tokens(line), length + len(line) + 1
+    return kept
+
+
+def safe(text: str, longest: int = 300) -> str:
+    """The client imports no `@path` from a hook or a tool result, so an `@` stays as it is."""
+    return inert(clip(text, longest))
 
 
 class Conversation:

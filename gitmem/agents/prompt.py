@@ -1,27 +1,63 @@
-"""When the user types a prompt, or a tool fails: speak if the words match a card or a past fix."""
+"""At a prompt: bring the cards and fixes that it bears on, and learn from a correction."""
 
 from __future__ import annotations
 
 import os
 import re
 
-from gitmem.agents.before_tool import left_to_the_hook, remind
-from gitmem.agents.conversation import Conversation, Reply, joined
-from gitmem.agents.learning import note_request, on_correction
-from gitmem.agents.wording import placed_line, safe
+from gitmem.agents.before_tool import left_to_the_hook
+from gitmem.agents.conversation import (
+    WANTS_FIX,
+    WANTS_OTHER,
+    Conversation,
+    Reply,
+    joined,
+    placed_line,
+    safe,
+)
+from gitmem.cards.card import short_id
 from gitmem.cards.scope import scope_of
+from gitmem.clients import Agent
+from gitmem.distill.remember import standing_requests, store_requests
 from gitmem.guard.fixes import guarded_fixes
+from gitmem.history.kinds import asks_for_fix
 from gitmem.index.entry import Entry
 from gitmem.index.said import Kind, Said
-from gitmem.search.strong import bug_matcher, for_error, for_prompt
+from gitmem.search.strong import bug_matcher, for_prompt
 
 _MOST_BY_WORDS = 3
 _MOST_BY_PLACE = 6
 _MOST_PLACES = 5
 _READ = 4_000  # Characters of a prompt.
-_FOLDER_WORDS = r"(?=`| (?:folder|directory|package|module)\b)"
-# A word with a slash or an extension, or a bare one that is marked as a name.
-_PLACE = rf"(@?)([\w.:\\/\[\]-]*(?:[/\\][\w\[\]-]*|\w\.[A-Za-z]\w*)|[\w-]+{_FOLDER_WORDS})"
+_BARE_NAME = r"\b\w[\w-]*(?=`| (?:folder|directory|package|module)\b)"
+_PATH = r"(@?)([\w.:\\/\[\]-]*(?:[/\\][\w\[\]-]*|\w\.[A-Za-z]\w*))"  # With a slash or an extension.
+_GO_ON = (
+    r"(?i)\W*(?:(?:yes|yep|y|ok(?:ay)?|sure|please|go (?:ahead|on)|do (?:it|that)|proceed|continue"
+    r"|sounds good|好的?|是的?|[继繼][续續])\W*)+"
+)
+_CORRECTS = (
+    r"(?im)\b(?:from now on|going forward|in (?:the )?future,|next time,|how many times"
+    r"|(?:I|we)(?:'ve| have)? (?:already |just )?(?:told|asked) you|I (?:already|just) said"
+    r"|(?:as|like) I said|you keep \w+ing|stop (?:using|doing|adding|running|editing)"
+    r"|that(?:'s| is) not how we|we (?:never|always|(?:don't|do not|only) (?:use|do|edit|allow))"
+    r"|(?:don't|do not) ever"
+    r"|review(?:er)?(?:'s)? (?:comments?|said|says|wrote|left|asked|feedback))"
+    r"|(?:^|[.!?:] )(?:please )?(?:never(?! mind)|always) \w"
+    r"|^\W*(?:no|nope|wrong)[,.!] +(?:please )?(?:we|use|don't|do not|never|always|you)\b"
+    r"|^\W*nit:|```suggestion|以[后後](?:都|不|别|請|请)|我(?:说|說)[过過]|跟你[说說][过過]|一律"
+)
+_AT_CORRECTION = """\
+gitmem: if the user is correcting you, or stating a rule that outlasts this task, store it with \
+memory_update or `git mem add --tier personal`: tier `personal`, in their terms, with the `paths` \
+that it concerns. {check} Tell them in one line. If it is only about this task, store nothing."""
+_STORED = """\
+gitmem: stored as personal card {id}, as the user asked: "{text}" Tell them in one line; `git mem \
+forget {id}` undoes it. If it concerns only some files, give it `paths` with memory_update and its \
+`id`. {check}"""
+_ADD_A_CHECK = (
+    'Where a pattern can catch the mistake, add a `check`: {"match": REGEX} for code, or '
+    '{"command": REGEX} to stop a shell command.'
+)
 
 
 def on_prompt(conversation: Conversation) -> Reply:
@@ -29,14 +65,34 @@ def on_prompt(conversation: Conversation) -> Reply:
     stored = ""
     # A client also sends its own notices as prompts, such as that a background task has ended.
     if not re.match(r"\s*<[a-z]+-[a-z-]+[ >]", conversation.event.text):
-        note_request(conversation)
-        stored = on_correction(conversation)  # First, so that a card made of it is no news.
+        _note_request(conversation)
+        stored = _on_correction(conversation)  # First, so that a card made of it is no news.
     return Reply(joined(_cards_for(conversation), _fixed_before(conversation), stored))
 
 
-def on_failure(conversation: Conversation) -> Reply:
-    found = for_error(conversation.refreshed().index, conversation.event.error)
-    return Reply(remind(conversation, found, "that record this error"))
+def _note_request(conversation: Conversation) -> None:
+    """Record whether a prompt asks for a fix. "Go ahead" continues the request before it."""
+    prompt = conversation.event.text
+    if len(prompt) > _READ or not re.fullmatch(_GO_ON, prompt):
+        conversation.say(Said(Kind.NOTE, detail=WANTS_FIX if asks_for_fix(prompt) else WANTS_OTHER))
+
+
+def _on_correction(conversation: Conversation) -> str:
+    """Store an unmistakable standing request. Leave anything less sure to the agent."""
+    prompt, project = conversation.event.text, conversation.project
+    requests = list(standing_requests(prompt))
+    # Other clients may put a file's text, or another agent's, in what they call the prompt.
+    if requests and conversation.event.agent == Agent.CLAUDE:
+        told: list[str] = []
+        for entry in project.index.some(store_requests(project, requests)):
+            words = {"id": short_id(entry.id), "text": safe(entry.card.text, 600)}
+            said = _STORED.format(**words, check="" if told else _ADD_A_CHECK).strip()
+            told.append(conversation.say(Said(Kind.ANNOUNCED, entry.id), said))
+            conversation.note_known([entry.id])
+        return "\n".join(told)
+    if requests or re.search(_CORRECTS, prompt[:_READ].replace("’", "'")):
+        return conversation.say(Said(Kind.CORRECTION), _AT_CORRECTION.format(check=_ADD_A_CHECK))
+    return ""
 
 
 def _cards_for(conversation: Conversation) -> str:
@@ -55,9 +111,9 @@ def _at_named_places(conversation: Conversation) -> list[Entry]:
     index, root, found = conversation.project.index, conversation.repo.root, []
     words = (word for word in conversation.event.text[:_READ].split() if len(word) < 300)
     places: dict[str, bool] = {}
-    for sign, name in (pair for word in words for pair in re.findall(_PLACE, word)):
+    for sign, name in (pair for word in words for pair in re.findall(_PATH, word)):
         places |= dict.fromkeys(_resolved(conversation, name), bool(sign))
-    for name in re.findall(rf"\b[\w-]+{_FOLDER_WORDS}", conversation.event.text[:_READ]):
+    for name in re.findall(_BARE_NAME, conversation.event.text[:_READ]):
         places |= dict.fromkeys(_resolved(conversation, name), False)
     for path, is_attached in list(places.items())[:_MOST_PLACES]:
         is_folder = os.path.isdir(os.path.join(root, path))

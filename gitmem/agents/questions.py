@@ -1,15 +1,22 @@
-"""Ask the agent to settle a card in doubt, while it has the code in front of it."""
+"""Ask the agent, while it has the code in front of it: to settle a doubt, or about its fix."""
 
 from __future__ import annotations
 
+import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import SequenceMatcher
 
-from gitmem.agents.conversation import Conversation
-from gitmem.agents.wording import safe
+from gitmem.agents.conversation import Conversation, safe
 from gitmem.cards.card import short_id
+from gitmem.cards.secrets import redact
 from gitmem.cards.states import Review, Tier, Trust, Verdict
+from gitmem.checks.review import Change
+from gitmem.checks.siblings import siblings
+from gitmem.code.paths import is_code
+from gitmem.git.diffs import FileDiff, diff_lines
+from gitmem.git.log import read_commits
+from gitmem.history.kinds import is_fix
 from gitmem.index.entry import Entry
 from gitmem.index.provenance import rests_on_commits
 from gitmem.index.said import Kind, Said
@@ -34,6 +41,16 @@ Still true: memory_confirm, or `git mem confirm ID`; add `--anchor PATH:A-B` if 
 True once reworded: memory_update with its id, or `git mem edit ID --text "…"` and then confirm.
 No longer true: memory_forget, or `git mem forget ID --reason "…"`.
 When you commit, a line `Confirms: ID` or `Retires: ID` in the message answers for the team."""
+_MOST_FILES = 10
+_JUST_NOW_SECONDS = 600
+_AT_FIX = """\
+gitmem: this is a bug fix. Once it works, and before your final answer, consider two things.
+1. Is the same mistake elsewhere? Search for it. Tell the user of each place you find, and fix \
+only those that their request covers.
+2. Can it be made again? Then store the lesson with memory_update (see the gitmem skill): `paths` \
+wherever it could recur, and a `check` that matches the code before your fix and not after, or a \
+`trigger` for this kind of work.{commits} What the check matches today stays in `git mem scan`.
+"This had only one possible place" is a good answer: then store nothing."""
 
 
 def ask_on_opening(conversation: Conversation, entries: Iterable[Entry]) -> str:
@@ -128,3 +145,44 @@ def _code(lines: list[str], other: list[str]) -> str:
 
 def _indent(line: str) -> str:
     return line[: len(line) - len(line.lstrip())][:_CODE_WIDTH]
+
+
+def ask_at_fix(
+    conversation: Conversation, edited: list[str], *, commits: bool, asked: Collection[str]
+) -> str:
+    """Ask at the first edit of existing code for a fix, or else at the commit of one.
+
+    A Stop hook would force another turn, whose reply takes the place of the agent's answer in
+    print mode. A file in `asked` is left alone: "It still fails" is the same bug again.
+    """
+    if not conversation.repo.flag("gitmem.askAfterFix", True):
+        return ""
+    fix, diffs = _committed_fix(conversation) if commits else ("", [])
+    diffs = diffs or _uncommitted(conversation, list(filter(is_code, edited)))
+    if not diffs or any(diff.path in asked for diff in diffs):
+        return ""
+    cite = f' Give `commits: ["{fix[:10]}"]`.' if fix else ""
+    lines = [_AT_FIX.format(commits=cite)]
+    if leads := siblings(conversation.project.checkout, diffs).lines():
+        lines += ["To start from, by shared names only:", *(safe(redact(line)) for line in leads)]
+    row = Said(Kind.FIX_QUESTION, fix=fix, path=diffs[0].path, session=conversation.main_session)
+    return conversation.say(row, "\n".join(lines))
+
+
+def _committed_fix(conversation: Conversation) -> tuple[str, list[FileDiff]]:
+    """HEAD and what it changed, if it is a fix that was made just now."""
+    project = conversation.project
+    for commit in read_commits(project.repo, [*filter(None, [project.status.head])]):
+        if time.time() - commit.time < _JUST_NOW_SECONDS and is_fix(commit):
+            for _, diffs in project.history.diffs([commit], is_code):
+                return commit.id, [diff for diff in diffs if diff.old_text][:_MOST_FILES]
+    return "", []
+
+
+def _uncommitted(conversation: Conversation, paths: list[str]) -> list[FileDiff]:
+    """A new file, such as a script that reproduces the bug, is not yet the fix."""
+    change = Change.on_disk(conversation.project, paths)
+    texts = ((p, change.text_before(p), change.text_after(p)) for p in paths[:_MOST_FILES])
+    return [
+        FileDiff(p, old, new, diff_lines(old, new)) for p, old, new in texts if old and old != new
+    ]

@@ -19,7 +19,9 @@ from gitmem.cards.fields import split_place
 from gitmem.errors import GitmemError
 from gitmem.files import relative_to
 from gitmem.git.repo import Repo
+from gitmem.index.said import Kind, Said, SaidRecord
 from gitmem.project import Project
+from gitmem.text import tokens
 
 CORE_MEMORY = "memory://core"
 _INSTRUCTIONS = """\
@@ -57,9 +59,13 @@ def _served(tool: Callable[..., str]) -> Callable[..., str]:
     def call(folder: str = "", **arguments: Any) -> str:
         try:
             project = _project_for(folder, arguments)
-            return tool(project, **_from_root(arguments, project, folder))
+            result = tool(project, **_from_root(arguments, project, folder))
         except (GitmemError, OSError) as error:
             raise ToolError(str(error)) from None  # The SDK hides any other error's words.
+        if tool is not tools.memory_distill:  # Distilling keeps its own count.
+            row = Said(Kind.TOOL_RESULT, detail=tool.__name__, tokens=tokens(result))
+            SaidRecord(project.repo).add([row])
+        return result
 
     signature = inspect.signature(tool, eval_str=True)
     own = list(signature.parameters.values())[1:]
@@ -79,7 +85,7 @@ def _project_for(folder: str, arguments: dict[str, Any]) -> Project:
     worktrees = (
         home.worktree_at(path) for path in named if os.path.isabs(path) and "\0" not in path
     )
-    project = Project(next((one for one in worktrees if one is not home), home))
+    project = Project(next((repo for repo in worktrees if repo is not home), home))
     project.update_index()
     return project
 

@@ -7,8 +7,15 @@ import os
 import time
 
 from gitmem.agents.before_tool import left_to_the_hook, note_rules_read
-from gitmem.agents.conversation import Conversation, Reply, joined
-from gitmem.agents.wording import REQUEST_WINS, card_line, fitting, safe
+from gitmem.agents.conversation import (
+    REQUEST_WINS,
+    Conversation,
+    Reply,
+    card_line,
+    fitting,
+    joined,
+    safe,
+)
 from gitmem.cards.card import short_id
 from gitmem.cards.secrets import redact
 from gitmem.cards.states import Review, Tier, Trust, Verdict

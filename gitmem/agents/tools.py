@@ -10,10 +10,9 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from gitmem.admit.places import anchor_at, from_root, typed_card
-from gitmem.agents.core_memory import BLOCKS, check_room, core_memory
+from gitmem.agents.conversation import REQUEST_WINS, card_line, fitting, placed_line, safe
 from gitmem.agents.session import load_handover
-from gitmem.agents.wording import REQUEST_WINS, card_line, fitting, safe
-from gitmem.cards.card import short_id
+from gitmem.cards.card import Card, short_id
 from gitmem.cards.fields import from_fields, to_fields
 from gitmem.cards.injection import commanded
 from gitmem.cards.secrets import redact
@@ -34,11 +33,18 @@ from gitmem.project import Project
 from gitmem.search.cards import Filters, search
 from gitmem.search.commits import search_commits
 from gitmem.search.importance import OPENED, Importance, record_use
-from gitmem.text import visible
+from gitmem.text import count, tokens, visible
 
 BlockName = Literal["project", "learnings", "decisions"]
 Kind = Literal["decision", "constraint", "gotcha", "convention", "procedure", "overview"]
 TierName = Literal["project", "personal", "session"]
+# Core memory's blocks share 2,000 tokens. Each has its kinds, the first being the default.
+BLOCKS = {
+    "project": (("overview", "convention", "procedure"), 600),
+    "learnings": (("gotcha", "constraint", "coupling"), 700),
+    "decisions": (("decision",), 550),
+}
+_WEAKEST_NAMED = 5
 _RECALL_TOKENS = 1_900
 _HIT_CHARACTERS = 200
 _PAGE_CHARACTERS = 20_000
@@ -49,9 +55,7 @@ _MOST_COMMITS = 5
 _COMMIT_CHARACTERS = 400
 
 
-def memory_status(
-    project: Project,
-) -> str:
+def memory_status(project: Project) -> str:
     """Count this project's memory cards, list those in doubt, and say where work left off."""
     withheld = project.index.doubted()
     withheld.sort(key=lambda entry: (entry.review != Review.ACCEPTED, -entry.card.importance))
@@ -69,13 +73,13 @@ def memory_recall(project: Project, path: str = "", block: BlockName | None = No
     """Read the core memory (blocks: project, learnings, decisions), or the cards for one file or
     folder, named from the repository's root. Only cards that still hold are given."""
     if not path:
-        return core_memory(project, block)
+        return _core_memory(project, block)
     where = Filters(path=from_root(path, project.repo.root))
     entries = [e for e in project.index.live() if e.paths and e.is_renderable and where.allow(e)]
     entries.sort(key=Importance(project.repo).of, reverse=True)
     lines = [card_line(entry) + _places(entry) for entry in entries]
     kept = [lines[at] for at in fitting(lines, _RECALL_TOKENS)]
-    kept += [f"({len(lines) - len(kept)} more: use memory_search.)"] * (len(kept) < len(lines))
+    kept += _more(len(lines) - len(kept))
     return (
         "\n".join([f"Notes on {safe(path)}. {REQUEST_WINS}", *kept])
         if kept
@@ -100,10 +104,8 @@ def memory_search(
         return "\n\n".join(
             _in_full(entry, max(offset, 0), _PAGE_CHARACTERS // len(entries)) for entry in entries
         )
-    filters, notes = (
-        Filters([kind] * bool(kind), path=from_root(path, project.repo.root)),
-        list[str](),
-    )
+    filters = Filters([kind] if kind else [], path=from_root(path, project.repo.root))
+    notes: list[str] = []
     hits = search(project, query, filters, limit=min(max(limit, 1), _MOST_HITS), warn=notes.append)
     lines = [card_line(hit.entry, _HIT_CHARACTERS) + _places(hit.entry) for hit in hits]
     commits = (
@@ -165,7 +167,7 @@ def memory_update(
     fields |= {"origin": "agent", "anchors": anchors}
     if tier != "session":
         replaced = tuple(_own(project, older).id for older in supersedes or ())
-        check_room(project, typed_card(fields, project.checkout), replaced)
+        _check_room(project, typed_card(fields, project.checkout), replaced)
     return _stored(project, add(project, [fields], Tier(tier)).ids[0])
 
 
@@ -221,9 +223,12 @@ def memory_confirm(project: Project, id: str, anchors: list[str] | None = None) 
     entry = _own(project, id)
     places = [anchor_at(place, project.checkout) for place in anchors or ()]
     [(_, lost)] = confirm(project, [entry.id], places)
-    return _stored(project, entry.id) + bool(lost) * (
-        f" It names {safe(', '.join(f'`{one}`' for one in lost))}, which the code no longer has."
-        " Unless that is meant, reword it: memory_update with its id."
+    if not lost:
+        return _stored(project, entry.id)
+    names = safe(", ".join(f"`{name}`" for name in lost))
+    return (
+        f"{_stored(project, entry.id)} It names {names}, which the code no longer has. Unless that"
+        " is meant, reword it: memory_update with its id."
     )
 
 
@@ -265,7 +270,7 @@ def _own(project: Project, typed: str, *, any_trust: bool = False) -> Entry:
 def _revise(project: Project, entry: Entry, fields: dict[str, Any], anchors: list[str]) -> str:
     edited = from_fields(to_fields(entry.card) | fields, entry.id)
     if len(edited.text + edited.why) > len(entry.card.text + entry.card.why):
-        check_room(project, edited, (entry.id,))
+        _check_room(project, edited, (entry.id,))
     if edited.has_pattern and fields.keys() & {"check", "trigger", "paths"}:
         reworked = edited._replace(paths=edited.paths or entry.paths, origin="agent")
         [edited] = proven(project, [reworked], entry.tier)
@@ -278,12 +283,13 @@ def _revise(project: Project, entry: Entry, fields: dict[str, Any], anchors: lis
 def _stored(project: Project, card_id: str) -> str:
     entry = project.index.find(card_id)
     standing = "a draft for the user to review" if entry.pending else f"a {entry.tier} card"
-    state = (
-        f"It applies to {', '.join(entry.paths) or 'every file'}."
-        + f" Its evidence is at {_lines(entry)}." * bool(entry.finding.places)
-        if entry.live
-        else f"It is withheld: {entry.reason}."
-    )
+    state = f"It applies to {', '.join(entry.paths) or 'every file'}."
+    if not entry.live:
+        state = f"It is withheld: {entry.reason}."
+    elif entry.finding.places:
+        state += f" Its evidence is at {_lines(entry)}."
+    if entry.card.check and (matches := scan(project, [entry.id]).total):
+        state += f" Its check matches {count(matches, 'line')} today: read each with memory_scan."
     clashes = [
         f' It may contradict {short_id(other.id)}, "{safe(other.card.text)}": supersede or forget '
         "the one that is wrong."
@@ -303,8 +309,12 @@ def _commit_lines(project: Project, commits: Mapping[str, tuple[str, str]]) -> l
     return ["Commit messages, which may be out of date:", *lines] if lines else []
 
 
+def _more(left: int) -> list[str]:
+    return [f"({left} more: use memory_search.)"] if left else []
+
+
 def _places(entry: Entry) -> str:
-    return f" (on {_lines(entry) or safe(', '.join(entry.paths))})" * bool(entry.paths)
+    return f" (on {_lines(entry) or safe(', '.join(entry.paths))})" if entry.paths else ""
 
 
 def _lines(entry: Entry) -> str:
@@ -316,10 +326,49 @@ def _in_full(entry: Entry, offset: int, most: int) -> str:
     if entry.trust != Trust.TRUSTED or entry.review == Review.RETIRED:
         return f"[{name}] is withheld: {entry.reason}"
     if card.kind == "reference":
-        rest = f"\n(It goes on: offset={offset + most}.)" * (len(card.text) > offset + most)
-        body = visible(card.text[offset : offset + most]) + rest
+        body = visible(card.text[offset : offset + most])
+        if len(card.text) > offset + most:
+            body += f"\n(It goes on: offset={offset + most}.)"
     else:
         body = card_line(entry) + _places(entry)
     source = ", ".join(filter(None, (card.kind, card.origin, card.created, *card.commits[:3])))
     warning = "" if entry.live else f" WITHHELD, do not rely on it: {entry.reason}"
     return f"[{name}] {source}{warning}\n{body}"
+
+
+def _core_memory(project: Project, only: str | None = None) -> str:
+    importance, sections = Importance(project.repo), []
+    live = [entry for entry in project.index.live() if entry.is_renderable]
+    for block in [only] if only else BLOCKS:
+        kinds, budget = BLOCKS[block]
+        entries = [entry for entry in live if entry.card.kind in kinds]
+        chosen = importance.shortlist(
+            entries, [tokens(placed_line(e)) + 1 for e in entries], budget
+        )
+        lines = [*map(placed_line, chosen), *_more(len(entries) - len(chosen))]
+        sections.append("\n".join([f"## {block}", *(lines or ["(empty)"])]))
+    return "\n\n".join([f"Notes from this project's memory. {REQUEST_WINS}", *sections])
+
+
+def _check_room(project: Project, card: Card, replaced: tuple[str, ...]) -> None:
+    """Cards that apply everywhere cost every conversation, so their block can be full."""
+    block = next((name for name, (kinds, _) in BLOCKS.items() if card.kind in kinds), None)
+    if block is None or card.paths or card.anchors or card.has_pattern or card.importance == 1:
+        return
+    kinds, budget = BLOCKS[block]
+    everywhere = [
+        entry
+        for entry in project.index.live()
+        if entry.card.kind in kinds and entry.is_renderable and not entry.paths
+        if entry.id not in replaced and entry.card.text != card.text and entry.tier != Tier.USER
+    ]
+    used = sum(tokens(card_line(entry)) for entry in everywhere)
+    wanted = tokens(card.text + card.why + card.when)
+    if used + wanted > budget:
+        weakest = sorted(everywhere, key=Importance(project.repo).of)[:_WEAKEST_NAMED]
+        listed = "; ".join(f"{short_id(e.id)} ({safe(e.card.text, 80)})" for e in weakest)
+        hint = "Give the card paths, shorten it, or use memory_archive."
+        if listed:
+            hint += f" Or condense these into one card that supersedes them: {listed}"
+        sizes = f"it holds {used} of {budget} tokens, and this needs {wanted}"
+        raise GitmemError(f"the {block} block is full: {sizes}", hint)

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from gitmem.cards.card import short_id
 from gitmem.cards.states import Verdict
-from gitmem.checks.review import DOUBT, REPEATS_MISTAKE, STALE_LINE, Remark
+from gitmem.checks.review import DOUBT, REPEATS_MISTAKE, STALE_LINE, Change, Remark, review_change
+from gitmem.cli.output import say
+from gitmem.index.said import Channel, SaidRecord
 from gitmem.text import clip, count, one_line
 
 _MOST_AT_COMMIT = 5
@@ -48,7 +50,16 @@ _GROUPS = {
 }
 
 
-def at_commit(remarks: list[Remark]) -> Iterator[str]:
+def review_aloud(change: Change) -> None:
+    """Tell someone who commits what their change breaks, and record that they were told."""
+    remarks = review_change(change)
+    for line in _at_commit(remarks):
+        say(line)
+    rows = (r.as_said()._replace(channel=Channel.COMMIT, session=change.base) for r in remarks)
+    SaidRecord(change.project.repo).add(rows)
+
+
+def _at_commit(remarks: list[Remark]) -> Iterator[str]:
     """A few lines for each kind of remark."""
     by_kind: dict[str, list[Remark]] = {}
     for remark in remarks:

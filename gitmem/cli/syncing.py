@@ -68,11 +68,10 @@ def _review_commit(project: Project) -> None:
     synced = _sync(project)
     say_new_cards(project, synced)
     if project.status.dirty and not project.on_memory_branch:
-        from gitmem.checks.review import Change, review_change
-        from gitmem.cli.remarks import at_commit
+        from gitmem.checks.review import Change
+        from gitmem.cli.remarks import review_aloud
 
-        for line in at_commit(review_change(Change.staged(project))):
-            say(line)
+        review_aloud(Change.staged(project))
     _complain(synced)
     if os.environ.get("PRE_COMMIT") == "1" and "gitmem.hooks" not in project.repo.config:
         _say_how_to_connect(project)
@@ -113,11 +112,10 @@ def _review_revert(project: Project) -> None:
 
     if project.on_memory_branch or not (parent := made_by_revert(project.repo)):
         return
-    from gitmem.checks.review import Change, review_change
-    from gitmem.cli.remarks import at_commit
+    from gitmem.checks.review import Change
+    from gitmem.cli.remarks import review_aloud
 
-    for line in at_commit(review_change(Change.committed(project, parent, [project.status.head]))):
-        say(line)
+    review_aloud(Change.committed(project, parent, [project.status.head]))
 
 
 def finish_sync() -> None:

@@ -51,6 +51,7 @@ class Kind(StrEnum):
     REMINDER = "reminder"  # A card again, at the command or the error that it is about.
     COMMAND_STOPPED = "command-stopped"
     BRIEF = "brief"
+    TOOL_RESULT = "tool-result"  # Of the MCP tool in `detail`.
     PAST_FIX = "past-fix"  # A prompt described a bug that was fixed before.
     FIX_QUESTION = "fix-question"
     CORRECTION = "correction"  # The agent was prompted to store what the user said.

@@ -37,6 +37,8 @@ def test_an_agent_reads_and_writes_drafts(project, tmp_path):
     async def conversation(client, call):
         names = {tool.name.removeprefix("memory_") for tool in (await client.list_tools()).tools}
         assert names == {
+            "prove",
+            "scan",
             "status",
             "recall",
             "search",

@@ -58,6 +58,10 @@ def test_every_client_is_told_of_a_match_and_has_a_command_stopped_once(stores):
         refusal = json.dumps(json.loads(hook(agent, before, runner, command="python x.py")))
         assert '"deny"' in refusal and "through uv" in refusal
         assert hook(agent, before, runner, command="python x.py") == ""
+    stores.git("add", "-A")
+    assert f"src/c.py:2: {LESSON}" in stores.mem("hook", "pre-commit").stderr
+    rows = SaidRecord(stores.repo).select(Kind.REPEATS_MISTAKE)
+    assert [row.channel for row in rows] == [*len(CLIENTS) * ["hook"], "commit"]
     assert "2 lines (src/b.py:2)" in stores.hook("SessionStart")
 
 
