@@ -10,8 +10,9 @@ import subprocess
 import sys
 import tempfile
 
+from gitmem.checks.review import Change, undone_fixes
 from gitmem.git.repo import Repo
-from gitmem.guard.check import undone_in_commit, undone_in_work_tree
+from gitmem.git.status import Status
 from gitmem.project import Project
 
 FIXES, COMMITS = 60, 250
@@ -44,7 +45,9 @@ def small_fixes(folder):
 def undo(repo, commit, subject, patch, tally):
     if git(repo.root, "apply", "-R", "-C1", stdin=patch) is None:
         return False
-    tally.append(commit in {undone.fix.commit for undone in undone_in_work_tree(Project(repo))})
+    project = Project(repo)
+    found = undone_fixes(Change.on_disk(project, project.status.dirty))
+    tally.append(commit in {remark.commit for remark in found})
     if not tally[-1]:
         print("missed", commit[:10], subject)
     git(repo.root, "apply", "-C1", stdin=patch)
@@ -66,12 +69,12 @@ def score(folder):
     for row in log.decode(errors="replace").splitlines():
         commit, parent, subject = row.split(" ", 2)
         if "revert" not in subject.lower():
-            found = undone_in_commit(Project(repo), parent, commit)
+            project = Project(repo)
+            project.status = Status(commit, "", {})  # As if it were checked out.
+            found = list(undone_fixes(Change.committed(project, parent, [commit])))
             alarms.append(bool(found))
-            for undone in found:
-                print(
-                    "alarm", commit[:10], subject, "<-", undone.fix.commit[:10], undone.fix.subject
-                )
+            for remark in found:
+                print("alarm", commit[:10], subject, "<-", remark.message)
     tallies = {"whole": whole, "part": part, "alarms": alarms}
     return ", ".join(f"{name} {sum(tally)} of {len(tally)}" for name, tally in tallies.items())
 

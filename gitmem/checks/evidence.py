@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from gitmem.checks.matching import Match
 from gitmem.checks.outcomes import SHOWN, match_key, present_match, quiet_checks
+from gitmem.checks.review import Change, undone_fixes
 from gitmem.checks.scan import Lesson, Scan, scan
 from gitmem.git.log import read_commits
 from gitmem.git.refs import unmerged_branches
-from gitmem.guard.check import undone_in_work_tree
 from gitmem.guard.fixes import guarded_fixes
 from gitmem.index.said import Kind, Said, SaidRecord
 from gitmem.project import Project
@@ -190,7 +190,7 @@ def _fixes_restored(project: Project, record: SaidRecord, rows: Sequence[Said]) 
     if not (named and head):
         return len(restored)
     whole = {fix.commit for fix, _ in guarded_fixes(project, lambda fix: fix.commit in named)}
-    whole -= {undone.fix.commit for undone in undone_in_work_tree(project)}
+    whole -= {r.commit for r in undone_fixes(Change.on_disk(project, project.status.dirty))}
     tips = list(read_commits(repo, unmerged_branches(repo, [head]), changes=False)) if whole else []
 
     def may_be_undone_elsewhere(row: Said) -> bool:

@@ -16,7 +16,7 @@ from gitmem.checks.matching import (
     not_among,
     patterns_of,
 )
-from gitmem.git.history import existing, read_commits
+from gitmem.git.log import existing, read_commits
 from gitmem.index.entry import Entry
 from gitmem.project import Project
 from gitmem.text import clip

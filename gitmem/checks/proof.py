@@ -13,7 +13,7 @@ from gitmem.checks.matching import Match, Matcher, dismissed_among, not_among, p
 from gitmem.checks.outcomes import note
 from gitmem.code.patterns import stops
 from gitmem.git.checkout import Checkout, Revision, as_text
-from gitmem.git.history import Change, Commit, existing, read_commits
+from gitmem.git.log import Change, Commit, existing, read_commits
 from gitmem.git.repo import Repo
 from gitmem.history.commits import History
 from gitmem.history.kinds import is_fix

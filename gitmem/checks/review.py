@@ -17,9 +17,9 @@ from gitmem.cards.states import Tier, Trust, Verdict
 from gitmem.errors import GitmemError
 from gitmem.files import read_inside
 from gitmem.git.checkout import Checkout, Revision, Staged, as_text
-from gitmem.git.objects import MAX_BLOB_BYTES
+from gitmem.git.repo import MAX_BLOB_BYTES
 from gitmem.git.staging import staged_changes
-from gitmem.guard.check import describe, undone_in_commit, undone_in_work_tree
+from gitmem.guard.fixes import describe, find_undone
 from gitmem.index.entry import Entry
 from gitmem.index.said import Kind, Said
 from gitmem.index.state import StaleLine
@@ -249,16 +249,16 @@ def _lesson(entry: Entry) -> str:
     return f"{clip(card.text, 600)}{condition} [{short_id(card.id)}]"
 
 
-def _undone_fixes(change: Change) -> Iterator[Remark]:
-    project, asked = change.project, not change.project.in_hook
+def undone_fixes(change: Change) -> Iterator[Remark]:
+    project = change.project
     if not change.base:
         return
-    if change.stage == Stage.WORK_TREE:
-        found = undone_in_work_tree(project, change.paths, asked=asked)
-    else:
-        head = project.status.head if change.stage == Stage.COMMITTED else None
-        found = undone_in_commit(project, change.base, head, asked=asked)
-    for undone in found:
+
+    def changed() -> Collection[str]:
+        return project.status.dirty if change.stage == Stage.WORK_TREE else change.paths
+
+    texts = (change.text_before, change.text_after)
+    for undone in find_undone(project, change.base, *texts, change.paths, changed):
         message, *details = describe(undone)
         place = (undone.path, undone.line)
         yield Remark(UNDOES_FIX, *place, message, False, undone.fix.commit, details=tuple(details))
@@ -337,7 +337,7 @@ def _examined(entries: list[Entry], checkout: Checkout) -> list[Entry]:
 
 CHECKS: tuple[Callable[[Change], Iterable[Remark]], ...] = (
     _repeated_mistakes,
-    _undone_fixes,
+    undone_fixes,
     _doubts,
     _couplings,
     _stale_lines,

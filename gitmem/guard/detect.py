@@ -8,9 +8,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitmem.code.syntax import syntax_of
-from gitmem.guard.edited import Edits, Touched
+from gitmem.guard.edited import (
+    Difference,
+    Edits,
+    Touched,
+    code_of,
+    combined,
+    is_name,
+    pairs,
+    share,
+    tokens,
+)
 from gitmem.guard.hunks import FixHunk
-from gitmem.guard.tokens import Difference, code_of, combined, is_name, pairs, share, tokens
 
 _MOST = 0.6
 _SOME = 0.35

@@ -1,21 +1,95 @@
-"""Files before and after a change, and the parts of them that it touched."""
+"""Files before and after a change, compared by their tokens, which no formatter changes."""
 
 from __future__ import annotations
 
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
+from gitmem.code.paths import is_source
+from gitmem.code.source import Source
+from gitmem.code.syntax import Syntax, syntax_of
 from gitmem.guard.hunks import FixHunk, Searchable
-
-if TYPE_CHECKING:
-    from gitmem.guard.tokens import Difference
 
 _RENAME_CANDIDATES = 10
 _MARGIN = 12  # Lines around an edit in which a fix can be affected by it.
+_TOKEN = r"\d+(?:\.\d+)+|\w+|[=!<>]=+|&&|\|\||\?[?.]|->|=>|[^\s\w;,\"'`\\(){}\[\].:]"
+_KEYWORDS = frozenset(
+    """if else elif for while in is not and or return let const var mut def func fn function self
+    this true false True False None null nil NULL undefined err await async new match case Some Ok
+    Err int char void string str bool of as try catch except break continue""".split()
+)
+
+
+class Difference:
+    """Two versions of some lines: `f(a)` and `f(a, 0)` differ by one gained token, `0`."""
+
+    def __init__(self, old_lines: Sequence[str], new_lines: Sequence[str]) -> None:
+        self.old_lines, self.new_lines = old_lines, new_lines
+        self.old, self.new = tokens(old_lines), tokens(new_lines)
+        old, new = Counter(self.old), Counter(self.new)
+        self.lost, self.gained = old - new, new - old
+        self.size = max(self.lost.total() + self.gained.total(), 1)
+
+    def only_adds(self) -> bool:
+        """Whether tokens were gained, and the old ones are all there in their order."""
+        rest = iter(self.new)
+        return bool(self.gained) and all(token in rest for token in self.old)
+
+    def renamed(self, known: Iterable[str]) -> set[str]:
+        """The names that gave their place to one that is not `known`: `b` in `a b c` to `a x c`."""
+        novel = set(filter(is_name, self.gained)).difference(self.old, known)
+        places = {(left, right) for left, name, right in _triples(self.new) if name in novel}
+        old = {name for left, name, right in _triples(self.old) if (left, right) in places}
+        return set(filter(is_name, old)).difference(self.new)
+
+    def mirrors(self, other: Difference) -> bool:
+        """Whether this takes out each line that the other put in, and the other way round."""
+        sides = (self.old_lines, self.new_lines, other.old_lines, other.new_lines)
+        before, after, old, new = (Counter(filter(None, map(str.rstrip, side))) for side in sides)
+        if old == new:  # Only the order changed.
+            was, now = (" ".join(words) for words in (other.old, other.new))
+            return was != now and was in " ".join(self.new) and now in " ".join(self.old)
+        return old - new <= after - before and new - old <= before - after
+
+
+def combined(parts: Sequence[Difference]) -> Difference:
+    old = [line for part in parts for line in part.old_lines]
+    return Difference(old, [line for part in parts for line in part.new_lines])
+
+
+def tokens(lines: Iterable[str]) -> list[str]:
+    """Names, numbers, operators and the words of strings, without brackets or punctuation."""
+    return re.findall(_TOKEN, "\n".join(lines))
+
+
+def pairs(words: Sequence[str]) -> Counter[str]:
+    """Each two neighbouring tokens, which is enough to see a change of order."""
+    return Counter(map(" ".join, pairwise(words)))
+
+
+def _triples(words: Sequence[str]) -> Iterable[tuple[str, str, str]]:
+    return zip(["", *words], words, [*words[1:], ""], strict=False)
+
+
+def is_name(token: str) -> bool:
+    """Whether it is an identifier, a number or a word, other than the commonest keywords."""
+    return (token[0].isalnum() or token[0] == "_") and token not in _KEYWORDS
+
+
+def share(found: Counter[str], wanted: Counter[str]) -> float:
+    """How much of what is wanted was found; 0 if nothing is wanted."""
+    return (found & wanted).total() / wanted.total() if wanted else 0.0
+
+
+def code_of(lines: Sequence[str], syntax: Syntax) -> list[str]:
+    """Some lines of a file without their comments, though they may begin inside one."""
+    text = "\n".join(lines)
+    return Source(re.sub(r"(?ms)\A(?:(?!/\*).)*?\*/$", "", text), syntax).lines
 
 
 class EditedFile:
@@ -35,17 +109,12 @@ class EditedFile:
     @cached_property
     def code(self) -> tuple[list[str], list[str]]:
         """The lines of each side, without comments."""
-        from gitmem.code.source import Source
-        from gitmem.code.syntax import syntax_of
-
         syntax = syntax_of(self.path)
         return Source(self.before, syntax).lines, Source(self.after, syntax).lines
 
     @cached_property
     def difference(self) -> Difference:
         """Of the lines of code that only one side has."""
-        from gitmem.guard.tokens import Difference
-
         sides = self.code if self.before != self.after else ([], [])
         old, new = (Counter(map(str.strip, lines)) for lines in sides)
         return Difference([*(old - new).elements()], [*(new - old).elements()])
@@ -89,9 +158,9 @@ class EditedFile:
         return before, slice(min(top, bottom), max(top, bottom) + 1)
 
 
-def _common_start(one: list[str], other: list[str]) -> int:
-    differing = (row for row, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
+def _common_start(old: list[str], new: list[str]) -> int:
+    differing = (row for row, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(differing, min(len(old), len(new)))
 
 
 class Touched(NamedTuple):
@@ -139,9 +208,6 @@ class Edits:
     @cached_property
     def difference(self) -> Difference | None:
         """Of the changed lines of all source files; None if the deadline came first."""
-        from gitmem.code.paths import is_source
-        from gitmem.guard.tokens import combined
-
         files: dict[str, EditedFile] = {}
         # A renamed file is listed under both names. The old one comes last, and replaces the new.
         for path in sorted(filter(is_source, self._changed()), key=lambda p: not self._after(p)):

@@ -51,11 +51,11 @@ def update(
     for start in range(0, len(unread), _BATCH):
         if time.monotonic() < deadline:
             _read(history, skipped, index, unread[start : start + _BATCH], deadline)
-    deferred = bool(history.waiting) or (last.deferred and not project.network)
+    deferred = bool(history.waiting) or (last.deferred and not project.catches_up)
     if lost := _place(repo, index, now.head, deadline):
         moved = _find_moved(repo, now.head, lost, None if everything else changed, deadline)
         timed_out = time.monotonic() >= deadline
-        # A search too long for any hook is left to a typed `sync`, not begun again by each.
+        # A search too long for any hook is left to a run with no limit, not begun again by each.
         if not timed_out or (last.unfinished and not unread):
             index.place((h.key, moved.get(h.key, h.path), h.key in moved) for h in lost)
             deferred |= timed_out
@@ -86,7 +86,7 @@ def _move(
     Returns the files to which a hunk may have moved; None if that may be any.
     """
     last, known, changed = index.progress, set(index.commits()), None
-    retrying = last.deferred and project.network
+    retrying = last.deferred and project.catches_up
     if last.inputs == now.inputs and project.repo.objects.describe(last.head):
         edited, renamed = changed_files(project.repo, last.head, now.head)
         if not any(path.endswith(".gitattributes") for path in edited):

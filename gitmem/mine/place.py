@@ -18,7 +18,8 @@ from gitmem.code.paths import generated_notice, is_changelog, is_doc, is_fixture
 from gitmem.code.source import Source, occurrences
 from gitmem.code.syntax import syntax_of
 from gitmem.git.checkout import Revision
-from gitmem.git.history import Change, Commit, FileDiff, diff_of_texts, read_commits
+from gitmem.git.diffs import FileDiff, diff_of_texts
+from gitmem.git.log import Change, Commit, read_commits
 from gitmem.mine.batch import Batch, Candidate, Tree
 from gitmem.mine.message import names_in
 from gitmem.verify.capture import capture

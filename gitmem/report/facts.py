@@ -15,8 +15,7 @@ from gitmem.cards.states import Tier, Trust
 from gitmem.checks.matching import Match
 from gitmem.checks.scan import scan
 from gitmem.git.checkout import RULES_PREFIX
-from gitmem.git.history import existing
-from gitmem.git.log import reachable, read_messages
+from gitmem.git.log import existing, reachable, read_messages
 from gitmem.git.repo import decode
 from gitmem.git.staging import tracked
 from gitmem.guard.fixes import guarded_fixes

@@ -20,9 +20,8 @@ from gitmem.cards.card import MINED_ORIGINS, Card, birth_id
 from gitmem.checks.proof import RECENT_COMMITS, prove
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Revision
-from gitmem.git.history import walk
-from gitmem.git.log import reachable
-from gitmem.git.patches import Patch, committed_patches, latest_commits
+from gitmem.git.diffs import Patch, committed_patches
+from gitmem.git.log import latest_commits, reachable, walk
 from gitmem.git.repo import Repo
 from gitmem.git.trees import changed_paths
 from gitmem.history.commits import WINDOW
