@@ -7,7 +7,7 @@ import io
 import os
 import sys
 
-from gitmem.cli.commands import SUMMARIES, load
+from gitmem.cli.commands import SUMMARIES, in_git_hook, load
 from gitmem.cli.output import say
 from gitmem.errors import GitmemError, HookError
 
@@ -44,7 +44,7 @@ def _run_guarded(words: list[str]) -> int:
         if isinstance(error, HookError) and error.output:
             say(error.output)
         say(f"git mem: {describe(error)}")
-        if words[:1] == ["sync"] and "--check" not in words and load("sync").in_git_hook():
+        if words[:1] == ["sync"] and "--check" not in words and in_git_hook():
             return 0  # A fault in gitmem never costs a commit.
         return BAD_INPUT if is_expected(error) else OUR_FAULT
 
@@ -76,8 +76,8 @@ def _run(words: list[str]) -> int:
         raise GitmemError(f"{name[:40]!r} is not a command", hint)
     command = load(name)
     # Hooks call a few commands so often that even argparse is worth skipping.
-    if hasattr(command, "shortcut") and (code := command.shortcut(rest)) is not None:
-        return int(code)
+    if command.shortcut and (code := command.shortcut(rest)) is not None:
+        return code
     from gitmem.cli.commands.parser import parser_for
 
-    return int(command.run(parser_for(name).parse_intermixed_args(rest)))
+    return command.run(parser_for(name).parse_intermixed_args(rest))

@@ -112,12 +112,6 @@ def _steps(project: Project, tally: Tally, is_synced: bool, asked: bool) -> Iter
     yield "put a line such as `Gotcha: …` or `Decision: …` in a commit message, to make a card"
 
 
-def say_template_fault(project: Project) -> None:
-    """After an operation: say if the rules had to be written without the team's templates."""
-    if (last := project.index.state.rendered) and last[1].complaint:
-        say(f"git mem: {last[1].complaint}")
-
-
 def say_problems(project: Project) -> int:
     problems = project.index.problems().values()
     for problem in problems:

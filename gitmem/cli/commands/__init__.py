@@ -1,17 +1,23 @@
-"""One module for each command, loaded only when it runs.
+"""The commands, in modules that are loaded only when one of theirs runs.
 
-A command's docstring is its help: a description, then `Examples:`. It has `configure(parser)` and
-`run(args)`, which returns the exit code, and may have `shortcut(words)`, which is tried before
-any parsing and returns None to decline.
+The command NAME is the function `run_NAME`, and its docstring is its help: a description, then
+`Examples:`. It returns the exit code, or None for 0.
 """
 
 from __future__ import annotations
 
+import os
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from gitmem.cli.output import say
 
 if TYPE_CHECKING:
-    from types import ModuleType
+    from argparse import ArgumentParser, Namespace
+
+    Option = Callable[[ArgumentParser], object]
+    Shortcut = Callable[[list[str]], int | None]
 
 GROUPS = {
     "Start": {
@@ -62,9 +68,62 @@ GROUPS = {
 }
 DAILY = ("sync", "init", "scan", "list", "why", "add", "review", "distill")
 SUMMARIES = {name: summary for group in GROUPS.values() for name, summary in group.items()}
+_MODULES = {
+    "sync": ("sync",),
+    "hook": ("hook",),
+    "setup": ("init", "doctor", "uninstall", "status", "mcp"),
+    "read": ("list", "show", "why", "log", "verify"),
+    "search": ("search",),
+    "change": ("add", "edit", "confirm", "forget", "promote", "tidy", "undo"),
+    "review": ("review", "propose"),
+    "share": ("accept", "push", "pull", "migrate"),
+    "check": ("check", "scan", "prove"),
+    "distill": ("distill",),
+    "exchange": ("import", "export", "report"),
+    "help": ("help", "completion"),
+}
 
 
-def load(name: str) -> ModuleType:
-    module = f"{__name__}.{name}{'_' * (name == 'import')}"
+class Command(NamedTuple):
+    function: Callable[..., int | None]  # Given the project too, if it names one first.
+    options: tuple[Option, ...]
+    network: bool
+    shortcut: Shortcut | None  # Tried before any parsing. It returns None to decline.
+
+    def run(self, args: Namespace) -> int:
+        if "project" not in self.function.__annotations__:
+            return self.function(args) or 0
+        from gitmem.project import open_project
+
+        project = open_project(network=self.network)
+        before = project.index.state.rendered
+        try:
+            return self.function(project, args) or 0
+        finally:
+            if (after := project.index.state.rendered) and after != before and after[1].complaint:
+                say(f"git mem: {after[1].complaint}")
+
+
+def command(
+    *options: Option, network: bool = False, shortcut: Shortcut | None = None
+) -> Callable[[Callable[..., int | None]], Command]:
+    return lambda function: Command(function, options, network, shortcut)
+
+
+def argument(*names: str, **settings: Any) -> Option:
+    return lambda parser: parser.add_argument(*names, **settings)
+
+
+json_option = argument("--json", action="store_true", help="print JSON, for programs")
+
+
+def load(name: str) -> Command:
+    [module] = (f"{__name__}.{module}" for module, names in _MODULES.items() if name in names)
     __import__(module)
-    return sys.modules[module]
+    found: Command = getattr(sys.modules[module], f"run_{name}")
+    return found
+
+
+def in_git_hook() -> bool:
+    """git gives a commit's hooks the index to use; the pre-commit framework announces itself."""
+    return "GIT_INDEX_FILE" in os.environ or os.environ.get("PRE_COMMIT") == "1"

@@ -1,22 +1,4 @@
-"""Have a model learn from past fixes, read conversations, or recheck cards in doubt.
-
-By default it studies the fixes that nobody has studied, best first, writes cards that recognise
-each mistake, and lists where those mistakes are in today's code. A path or a commit aims it. Your
-own agent needs no key: type /gitmem-distill.
-
-Nothing is sent elsewhere until you turn it on with --enable. Secrets and ignored files are taken
-out first, each run has a token cap, and no input is paid for twice. Cards from conversations are
-personal until you promote them.
-
-Examples:
-  git mem distill --dry-run
-  git mem distill --enable api
-  git mem distill src/billing/
-  git mem distill --since v2.0 --prs
-  git mem distill --sessions --topic "flaky tests"
-  git mem distill --recheck --emit > work.json
-  git mem distill --apply answers.json
-"""
+"""The command that has a model write cards."""
 
 from __future__ import annotations
 
@@ -25,9 +7,9 @@ import os
 import signal
 from argparse import ArgumentParser, Namespace
 
+from gitmem.cli.commands import command
 from gitmem.cli.commands.parser import positive, read_input
 from gitmem.cli.output import say, show
-from gitmem.cli.overview import say_template_fault
 from gitmem.distill import consent, own_agent
 from gitmem.distill import run as sending
 from gitmem.distill.fixes import aim_at
@@ -44,11 +26,11 @@ from gitmem.distill.transcript import (
 from gitmem.errors import GitmemError
 from gitmem.index.job_log import open_job_log
 from gitmem.ops.sync import sync
-from gitmem.project import Project, open_project
+from gitmem.project import Project
 from gitmem.text import count
 
 
-def configure(parser: ArgumentParser) -> None:
+def _distill_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "aim", nargs="*", metavar="PATH|REV", help="only the fixes of this file, folder or commit"
     )
@@ -88,8 +70,27 @@ def configure(parser: ArgumentParser) -> None:
     add("--retry-failed", action="store_true", help="send again what got no usable answer")
 
 
-def run(args: Namespace) -> int:
-    project = open_project(network=True)
+@command(_distill_options, network=True)
+def run_distill(project: Project, args: Namespace) -> int:
+    """Have a model learn from past fixes, read conversations, or recheck cards in doubt.
+
+    By default it studies the fixes that nobody has studied, best first, writes cards that recognise
+    each mistake, and lists where those mistakes are in today's code. A path or a commit aims it.
+    Your own agent needs no key: type /gitmem-distill.
+
+    Nothing is sent elsewhere until you turn it on with --enable. Secrets and ignored files are
+    taken out first, each run has a token cap, and no input is paid for twice. Cards from
+    conversations are personal until you promote them.
+
+    Examples:
+      git mem distill --dry-run
+      git mem distill --enable api
+      git mem distill src/billing/
+      git mem distill --since v2.0 --prs
+      git mem distill --sessions --topic "flaky tests"
+      git mem distill --recheck --emit > work.json
+      git mem distill --apply answers.json
+    """
     if args.enable or args.disable or args.auto:
         return _set_consent(project, args)
     if args.apply:
@@ -210,7 +211,6 @@ def _send(project: Project, request: Request, args: Namespace) -> None:
             else:
                 sending.ask_each(project, log, request, outcome, say)
     finally:
-        say_template_fault(project)
         if outcome.answers or outcome.input_tokens:
             say(f"Used {outcome.input_tokens:,} input and {outcome.output_tokens:,} output tokens.")
             say("\n".join(outcome.lines()))

@@ -1,16 +1,4 @@
-"""Answer a hook of git or of an agent. `init` installs the calls; a fault here never fails one.
-
-git's events are pre-commit, post-commit, post-checkout, post-merge and post-rewrite. Claude Code's
-are SessionStart, SubagentStart, InstructionsLoaded, UserPromptSubmit, PreToolUse, PostToolUse,
-PostToolUseFailure, PreCompact and SessionEnd, each with its JSON on standard input. Another agent's
-name goes before its own event.
-A git hook that runs out of time starts `hook finish` in the background.
-
-Examples:
-  git mem hook post-merge
-  echo '{"prompt": "why do uploads time out?"}' | git mem hook UserPromptSubmit
-  echo '{}' | git mem hook codex SessionStart
-"""
+"""The command that hooks call. It loads only what the event needs."""
 
 from __future__ import annotations
 
@@ -19,23 +7,19 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
+from gitmem.cli.commands import argument, command
 from gitmem.cli.output import say
 from gitmem.clients import Agent
 from gitmem.distill.consent import DISTILLING
 from gitmem.errors import GitmemError
 
 if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
+    from argparse import Namespace
 
 GIT_EVENTS = ("pre-commit", "post-commit", "post-checkout", "post-merge", "post-rewrite", "finish")
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("event", metavar="EVENT")
-    parser.add_argument("words", nargs="*", metavar="ARGUMENT", help="what git gives the hook")
-
-
-def shortcut(words: list[str]) -> int | None:
+def _hook_shortcut(words: list[str]) -> int | None:
     agent = words[0] if words[1:] and words[0] in list(Agent) else ""
     event, *arguments = words[bool(agent) :] or [""]
     if event not in GIT_EVENTS:
@@ -59,10 +43,27 @@ def shortcut(words: list[str]) -> int | None:
     return 0
 
 
-def run(args: Namespace) -> int:
+@command(
+    argument("event", metavar="EVENT"),
+    argument("words", nargs="*", metavar="ARGUMENT", help="what git gives the hook"),
+    shortcut=_hook_shortcut,
+)
+def run_hook(args: Namespace) -> None:
+    """Answer a hook of git or of an agent. `init` installs the calls; a fault here never fails one.
+
+    git's events are pre-commit, post-commit, post-checkout, post-merge and post-rewrite. Claude
+    Code's are SessionStart, SubagentStart, InstructionsLoaded, UserPromptSubmit, PreToolUse,
+    PostToolUse, PostToolUseFailure, PreCompact and SessionEnd, each with its JSON on standard
+    input. Another agent's name goes before its own event. A git hook that runs out of time starts
+    `hook finish` in the background.
+
+    Examples:
+      git mem hook post-merge
+      echo '{"prompt": "why do uploads time out?"}' | git mem hook UserPromptSubmit
+      echo '{}' | git mem hook codex SessionStart
+    """
     # To an agent's client, the usual exit code for bad input would mean "block this".
     say(f"git mem: {args.event[:40]!r} is not a hook. See `git mem hook -h`.")
-    return 0
 
 
 def _read_event() -> dict[str, object]:

@@ -23,7 +23,7 @@ class _Parser(argparse.ArgumentParser):
 
 def parser_for(name: str) -> argparse.ArgumentParser:
     command = load(name)
-    description, mark, examples = (command.__doc__ or "").partition("Examples:")
+    description, mark, examples = _unindented(command.function.__doc__ or "").partition("Examples:")
     parser = _Parser(
         prog=f"git mem {name}",
         description=description.strip(),
@@ -34,12 +34,14 @@ def parser_for(name: str) -> argparse.ArgumentParser:
             argparse.RawDescriptionHelpFormatter, width=min(width() or 80, _WIDEST_HELP)
         ),
     )
-    command.configure(parser)
+    for option in command.options:
+        option(parser)
     return parser
 
 
-def json_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON, for programs")
+def _unindented(docstring: str) -> str:
+    """As `inspect.cleandoc`, which is slow to import. From 3.13, Python has done it already."""
+    return docstring.replace("\n    ", "\n") if "\n    Examples:" in docstring else docstring
 
 
 def positive(word: str) -> int:

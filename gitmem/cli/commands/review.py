@@ -1,18 +1,9 @@
-"""Walk through the fetched proposals and then your drafts, each card with its evidence.
-
-A draft is accepted, edited, declined or skipped in this clone. In a proposal, an edit or a decline
-is pushed to its branch, and what you accept is pushed to the memory branch unless that is
-protected. You stay on your branch, and what you decided is kept if you stop half-way.
-
-Examples:
-  git mem review
-  git mem review 3f9a1c2
-  git mem review --all
-"""
+"""Commands that put cards before a person: here, or in a pull request."""
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+import os
+from argparse import Namespace
 from functools import partial
 
 from gitmem.cards.card import Card
@@ -20,28 +11,50 @@ from gitmem.cards.document import dump
 from gitmem.cards.merge import base_of
 from gitmem.cards.states import Review
 from gitmem.cli.cards import INDENT, hanging, show_entry, show_evidence
+from gitmem.cli.commands import argument, command
 from gitmem.cli.editor import edit_card, edit_file
 from gitmem.cli.output import ask, say, show
-from gitmem.cli.overview import say_template_fault
+from gitmem.cli.sharing import outdated_offers, say_code_in, say_unsent_workflows
 from gitmem.errors import GitmemError
+from gitmem.files import write_atomically
 from gitmem.git.checkout import Checkout
 from gitmem.index.entry import Entry
 from gitmem.ops.accept import accept, waiting_drafts
 from gitmem.ops.edit import decline
-from gitmem.project import Project, open_project
+from gitmem.ops.rules import update_rules
+from gitmem.project import Project
 from gitmem.team import forge, propose
-from gitmem.team.description import Grounds, change_of, grounds_for, pattern_changes, warnings_for
+from gitmem.team.description import (
+    Grounds,
+    change_of,
+    describe,
+    grounds_for,
+    pattern_changes,
+    warnings_for,
+)
 from gitmem.team.proposals import Proposal, pushed_code
-from gitmem.text import count, one_line
+from gitmem.team.rolling import roll
+from gitmem.team.unshared import unshared
+from gitmem.text import clip, count, one_line
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("ids", nargs="*", metavar="ID", help="only these cards")
-    parser.add_argument("--all", action="store_true", help="withheld and search-only drafts too")
+@command(
+    argument("ids", nargs="*", metavar="ID", help="only these cards"),
+    argument("--all", action="store_true", help="withheld and search-only drafts too"),
+    network=True,
+)
+def run_review(project: Project, args: Namespace) -> None:
+    """Walk through the fetched proposals and then your drafts, each card with its evidence.
 
+    A draft is accepted, edited, declined or skipped in this clone. In a proposal, an edit or a
+    decline is pushed to its branch, and what you accept is pushed to the memory branch unless that
+    is protected. You stay on your branch, and what you decided is kept if you stop half-way.
 
-def run(args: Namespace) -> int:
-    project = open_project(network=True)
+    Examples:
+      git mem review
+      git mem review 3f9a1c2
+      git mem review --all
+    """
     proposals, typed = propose.inbox(project), tuple(args.ids)
     offered = {entry.id for proposal in proposals for entry, _ in proposal.cards}
     named = project.index.find_all(t for t in typed if not any(k.startswith(t) for k in offered))
@@ -50,12 +63,10 @@ def run(args: Namespace) -> int:
     if all(_review_proposal(project, proposal, typed) for proposal in proposals):
         drafts = named if typed else waiting_drafts(project, everything=args.all)
         _review_drafts(project, [e for e in drafts if e.pending and e.id not in offered])
-    say_template_fault(project)
     if left := [e for e in waiting_drafts(project, everything=True) if e.id not in offered]:
         say(f"{count(len(left), 'draft')} left: `git mem review --all`.")
     elif not proposals:
         say("No drafts are left, and no proposal waits.")
-    return 0
 
 
 def _review_proposal(project: Project, proposal: Proposal, typed: tuple[str, ...]) -> bool:
@@ -174,3 +185,107 @@ def _show_grounds(card: Card, before: Card | None, grounds: dict[str, Grounds]) 
         hanging("", f"its proof {proof.verdict.lower()}", "red" if proof.fault else "")
         for line in proof.lines():
             hanging("", one_line(line), indent=INDENT + 2)
+
+
+@command(
+    argument("ids", nargs="*", metavar="ID"),
+    argument("--landed", action="store_true", help="what is on the default branch"),
+    argument("--rolling", action="store_true", help="yours, in the rolling proposal"),
+    argument("--name", help="the end of the branch's name"),
+    argument("--remote", help="where to push it, such as your fork"),
+    argument("--dry-run", action="store_true", help="only print the description"),
+    network=True,
+)
+def run_propose(project: Project, args: Namespace) -> int:
+    """Offer drafts, edits and retirements for review, as a pull request to the memory branch.
+
+    Without ids it takes your own, 20 at most, and none that is in an open proposal. The other two
+    ways add to the team's one rolling proposal. --landed takes the lessons, confirmations and
+    retirements on the remote's default branch, whoever wrote them; the job from `init --ci` runs
+    that. --rolling takes your own cards whose code has been merged; after `init --share` that runs
+    by itself.
+
+    It opens the pull request with `gh`, or on GitLab through the push, and otherwise prints the
+    link.
+
+    Examples:
+      git mem propose
+      git mem propose 3f9a1c2 b71e004 --name retries
+      git mem propose --landed
+      git mem propose --dry-run
+    """
+    rolls = args.landed or args.rolling
+    if rolls and (args.ids or args.name):
+        option = "--landed" if args.landed else "--rolling"
+        raise GitmemError(f"{option} chooses its own cards and branch", "Give it no id or --name.")
+    try:
+        return _rolling(project, args) if rolls else _own(project, args)
+    finally:
+        update_rules(project)
+
+
+def _rolling(project: Project, args: Namespace) -> int:
+    proposal, added, withdrawn = roll(
+        project, args.remote, landed=args.landed, own=args.rolling, dry_run=args.dry_run
+    )
+    offers = f"offers {count(len(proposal.cards), 'card')}"
+    if not (added or withdrawn):
+        state = f" {proposal.branch} {offers}." if proposal.tip else ""
+        say(f"Nothing new has landed.{state}")
+    if args.dry_run:
+        if proposal.cards:
+            show(describe(project, proposal))
+        return 0
+    if withdrawn:
+        say(f"Took out {count(withdrawn, 'card')} whose commits have left the default branch.")
+    if added:
+        total = "" if added == len(proposal.cards) else f", which now {offers}"
+        say(f"Pushed {count(added, 'card')} to {proposal.remote} as {proposal.branch}{total}.")
+    # Only the job, which has just fetched the code, words an unchanged proposal anew.
+    is_changed = bool(added or withdrawn)
+    if proposal.tip and (is_changed or args.landed):
+        return _open(project, proposal, changed=is_changed)
+    return 0
+
+
+def _own(project: Project, args: Namespace) -> int:
+    proposal = propose.choose(project, args.ids, propose.catch_up(project, args.remote), args.name)
+    say_code_in([offered.entry.card for offered in proposal.cards])
+    if args.dry_run and proposal.cards:
+        show(describe(project, proposal))
+        return 0
+    if not args.dry_run:
+        proposal, unsent = propose.publish(project, proposal)
+        say_unsent_workflows(unsent)
+    if changed := outdated_offers(project):
+        say(f"You changed {changed}.")
+    if not proposal.tip:
+        hint = "To offer other drafts, give their ids."
+        if not changed:
+            say(f"Nothing of yours is waiting to be proposed. {hint}")
+        return 0
+    left = 0 if args.ids else len(unshared(project))
+    more = f" {left:,} more can go in another: run `git mem propose` again." if left else ""
+    what = count(len(proposal.cards), "card") if proposal.cards else "the memory's set-up"
+    say(f"Pushed {what} to {proposal.remote} as {proposal.branch}.{more}")
+    return _open(project, proposal, changed=True)
+
+
+def _open(project: Project, proposal: Proposal, *, changed: bool) -> int:
+    address, failure = forge.open_with_gh(project, proposal, changed=changed)
+    if failure:
+        say(f"git mem: gh failed: {clip(failure, 300)}")
+    if changed and not address:
+        file = project.repo.state_path("PROPOSAL.md")
+        write_atomically(file, describe(project, proposal).encode(errors="replace"))
+        step = "Open a pull request from it into {}"
+        if proposal.offers:
+            step += ", unless it has one"
+        if forge.site_of(project.repo, proposal.remote).forge == "gitlab":
+            step = "GitLab was asked for a merge request from it into {}"
+        say(f"{step.format(project.policy.branch)}. Its description is in {file}")
+        address = forge.link(project, proposal)
+    if address:
+        show(address)
+    # Nobody reads the log of a job that passes.
+    return int(bool(failure) and "GITHUB_ACTIONS" in os.environ)

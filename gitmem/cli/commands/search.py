@@ -1,58 +1,20 @@
-"""Find live cards by their words and, with the `semantic` extra, by their meaning.
-
-The query is plain text in any language. A name from code is found whole or by its parts.
-
-Examples:
-  git mem search "retry timeout"
-  git mem search 重试 --path src/ --kind gotcha
-  git mem search "why no keepalive" --commits --since 2024-01-01
-"""
+"""The search command. It has a module to itself, so as to start quickly."""
 
 from __future__ import annotations
 
 import os
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError, Namespace
 from datetime import date
 
 from gitmem.cards.card import KINDS
 from gitmem.cards.states import TIER_NAMES
 from gitmem.cli.cards import hanging, show_entry
-from gitmem.cli.commands.parser import json_option, positive
+from gitmem.cli.commands import argument, command, json_option
+from gitmem.cli.commands.parser import positive
 from gitmem.cli.output import say, show_json
-from gitmem.project import open_project
+from gitmem.project import Project
 from gitmem.search.cards import MIN_RELEVANCE, Filters, search
 from gitmem.text import clip
-
-
-def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("query", nargs="+", metavar="QUERY")
-    add("--limit", type=positive, default=10, metavar="N", help="10 by default")
-    add("--keyword", action="store_true", help="match words only, never meaning")
-    add("--all", action="store_true", help="withheld and retired cards too, marked")
-    add("--commits", action="store_true", help="search commit messages too")
-    add(
-        "--kind",
-        action="append",
-        default=[],
-        type=str.lower,
-        choices=KINDS,
-        metavar="KIND",
-        help="only cards of this kind",
-    )
-    add("--tag", action="append", default=[], help="only cards with this tag")
-    add("--tier", action="append", default=[], choices=TIER_NAMES, help="only cards in this tier")
-    add("--path", default="", metavar="P", help="only cards for this file or folder")
-    add("--since", type=_day, metavar="DATE", help="only cards made on or after this day")
-    add("--until", type=_day, metavar="DATE", help="only cards made on or before this day")
-    add(
-        "--min-relevance",
-        type=_share,
-        default=MIN_RELEVANCE,
-        metavar="0-1",
-        help=f"{MIN_RELEVANCE} by default",
-    )
-    json_option(parser)
 
 
 def _day(word: str) -> str:
@@ -68,8 +30,48 @@ def _share(word: str) -> float:
     return float(word)
 
 
-def run(args: Namespace) -> int:
-    project, query, path = open_project(), " ".join(args.query), args.path
+@command(
+    argument("query", nargs="+", metavar="QUERY"),
+    argument("--limit", type=positive, default=10, metavar="N", help="10 by default"),
+    argument("--keyword", action="store_true", help="match words only, never meaning"),
+    argument("--all", action="store_true", help="withheld and retired cards too, marked"),
+    argument("--commits", action="store_true", help="search commit messages too"),
+    argument(
+        "--kind",
+        action="append",
+        default=[],
+        type=str.lower,
+        choices=KINDS,
+        metavar="KIND",
+        help="only cards of this kind",
+    ),
+    argument("--tag", action="append", default=[], help="only cards with this tag"),
+    argument(
+        "--tier", action="append", default=[], choices=TIER_NAMES, help="only cards in this tier"
+    ),
+    argument("--path", default="", metavar="P", help="only cards for this file or folder"),
+    argument("--since", type=_day, metavar="DATE", help="only cards made on or after this day"),
+    argument("--until", type=_day, metavar="DATE", help="only cards made on or before this day"),
+    argument(
+        "--min-relevance",
+        type=_share,
+        default=MIN_RELEVANCE,
+        metavar="0-1",
+        help=f"{MIN_RELEVANCE} by default",
+    ),
+    json_option,
+)
+def run_search(project: Project, args: Namespace) -> None:
+    """Find live cards by their words and, with the `semantic` extra, by their meaning.
+
+    The query is plain text in any language. A name from code is found whole or by its parts.
+
+    Examples:
+      git mem search "retry timeout"
+      git mem search 重试 --path src/ --kind gotcha
+      git mem search "why no keepalive" --commits --since 2024-01-01
+    """
+    query, path = " ".join(args.query), args.path
     if path:
         from gitmem.admit.places import from_root
 
@@ -89,7 +91,7 @@ def run(args: Namespace) -> int:
     if args.json:
         cards = [hit.entry.summary() | {"relevance": hit.relevance} for hit in hits]
         show_json([*cards, *(commit._asdict() for commit in commits)])
-        return 0
+        return
     for hit in hits:
         show_entry(hit.entry)
     for commit in commits:
@@ -98,4 +100,3 @@ def run(args: Namespace) -> int:
         )
     if not hits and not commits:
         say("Nothing matches. Try --all for withheld cards, or --commits for commit messages.")
-    return 0

@@ -1,33 +1,29 @@
-"""Take in fetched memory, mine new commits, check every card and write the rules.
-
-It needs no set-up, and changes none of your files. Rules that your team commits change only with
---stage, in a merge or in a pre-commit hook. The first run reads the last 2,000 commits; later runs
-read only what is new. In a pre-commit hook it says what the commit breaks, and always lets it
-through.
-
-Examples:
-  git mem sync
-  git mem sync --all
-  git mem sync --since v2.0
-  git mem sync --check
-"""
+"""The sync command. It has a module to itself, so as to start quickly."""
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING
 
-from gitmem.cli.output import say
+from gitmem.cli.commands import command, in_git_hook, json_option
+from gitmem.cli.output import say, show, show_json
 from gitmem.cli.syncing import sync_aloud, sync_before_commit
 from gitmem.project import Project, open_project
+from gitmem.render.rules import commits_rules
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
 
-def configure(parser: ArgumentParser) -> None:
-    from gitmem.cli.commands.parser import json_option
+def _sync_shortcut(words: list[str]) -> int | None:
+    if words:
+        return None
+    if not in_git_hook():
+        return sync_aloud(open_project(network=True))
+    sync_before_commit()
+    return 0
 
+
+def _sync_options(parser: ArgumentParser) -> None:
     span = parser.add_mutually_exclusive_group()
     span.add_argument("--since", metavar="REV", help="read the commits after this one")
     span.add_argument("--all", action="store_true", help="read the whole history")
@@ -38,21 +34,21 @@ def configure(parser: ArgumentParser) -> None:
     json_option(parser)
 
 
-def in_git_hook() -> bool:
-    """git gives a commit's hooks the index to use; the pre-commit framework announces itself."""
-    return "GIT_INDEX_FILE" in os.environ or os.environ.get("PRE_COMMIT") == "1"
+@command(_sync_options, shortcut=_sync_shortcut)
+def run_sync(args: Namespace) -> int:
+    """Take in fetched memory, mine new commits, check every card and write the rules.
 
+    It needs no set-up, and changes none of your files. Rules that your team commits change only
+    with --stage, in a merge or in a pre-commit hook. The first run reads the last 2,000 commits;
+    later runs read only what is new. In a pre-commit hook it says what the commit breaks, and
+    always lets it through.
 
-def shortcut(words: list[str]) -> int | None:
-    if words:
-        return None
-    if not in_git_hook():
-        return sync_aloud(open_project(network=True))
-    sync_before_commit()
-    return 0
-
-
-def run(args: Namespace) -> int:
+    Examples:
+      git mem sync
+      git mem sync --all
+      git mem sync --since v2.0
+      git mem sync --check
+    """
     if args.check:
         return _check(open_project(), as_json=args.json)
     project = open_project(network=not in_git_hook())
@@ -60,9 +56,7 @@ def run(args: Namespace) -> int:
 
 
 def _check(project: Project, *, as_json: bool) -> int:
-    from gitmem.cli.output import show, show_json
     from gitmem.ops.committed_rules import mismatches
-    from gitmem.render.rules import commits_rules
 
     tracked = commits_rules(project.repo.root, project.settings) and not project.on_memory_branch
     found = mismatches(project) if tracked else []

@@ -1,0 +1,293 @@
+"""Commands that write, change and retire cards."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+
+from gitmem.admit.places import anchor_at, scope_path
+from gitmem.cards.card import short_id
+from gitmem.cards.states import TIER_NAMES, Tier, Verdict
+from gitmem.cli.cards import facts, hanging, lesson, show_entries, show_evidence, withholding
+from gitmem.cli.commands import argument, command, json_option
+from gitmem.cli.commands.parser import field_options, given_fields, positive, read_records
+from gitmem.cli.editor import edit_card
+from gitmem.cli.output import ask, is_interactive, say, show, show_json
+from gitmem.clients import AGENTS_FILE, has_agent_hooks
+from gitmem.errors import GitmemError
+from gitmem.index.entry import Entry, Route
+from gitmem.ops.add import CardError, add, contradicted
+from gitmem.ops.confirm import confirm, way_back
+from gitmem.ops.edit import edit_fields, forget, undo
+from gitmem.ops.instructions import move_to_file
+from gitmem.ops.promote import promote
+from gitmem.ops.rules import rendering_once
+from gitmem.ops.tidy import Offer, offers, tidy
+from gitmem.project import Project
+from gitmem.render.rules import CLAUDE_FILE
+from gitmem.text import clip, count
+
+_MOST_CONTRADICTIONS = 5
+_FILES = (AGENTS_FILE, CLAUDE_FILE)
+
+
+@command(
+    argument("text", nargs="?", metavar="TEXT", help="the lesson, standing alone"),
+    argument(
+        "--anchor", dest="anchors", action="append", metavar="PATH[:A-B]", help="evidence for it"
+    ),
+    field_options,
+    argument("--tier", choices=TIER_NAMES, default="project", help="who may ever see it"),
+    argument(
+        "--from",
+        dest="file",
+        metavar="FILE",
+        help="many cards as JSON Lines, all or none; - is stdin",
+    ),
+    json_option,
+)
+def run_add(project: Project, args: Namespace) -> None:
+    """Write a card. It is a draft, and the rules are current when this returns.
+
+    Anchor it to the lines that make it true: it then applies to that file, follows the code when it
+    moves, and is withheld when it changes. With no anchor and no path it applies everywhere.
+
+    Examples:
+      git mem add "Keep retries at 3: the gateway bans a 4th" --anchor src/http.py:40-44
+      git mem add "Use pnpm, not npm" --kind convention --path web/
+      git mem add "Pool.close() leaks sockets" --path src/ --requires "urllib3<2"
+      git mem add "Answer briefly" --tier user
+      git mem add --from cards.jsonl
+    """
+    if (args.text is None) == (args.file is None):
+        raise GitmemError("give the card's text, or --from FILE", "See `git mem add -h`.")
+    given = given_fields(args)
+    records = {0: given} if args.file is None else read_records(args.file)
+    try:
+        # A file's paths are from the root, wherever the command is typed.
+        folder = os.getcwd() if args.file is None else ""
+        cards = [given | record for record in records.values()]
+        added = add(project, cards, Tier(args.tier), folder, only_new=args.file is not None)
+    except CardError as error:
+        place = "" if args.file is None else f"{args.file}:{list(records)[error.position]}: "
+        raise GitmemError(place + error.cause, error.hint) from None
+    entries = project.index.some(added.ids)
+    if args.json:
+        show_entries(entries, as_json=True)
+    elif args.file is None:
+        verb = "Added" if added.new else "Restored" if added.reverted else "Already known as"
+        _describe(project, entries[0], verb)
+        if added.reverted:
+            live = ", and is live again" if entries[0].live else ""
+            say(f"It had been retired or reworded{live}. `git mem undo` takes this back.")
+    else:
+        known = len(entries) - len(added.new)
+        others = f" {known:,} known already, and left alone." if known else ""
+        say(f"Added {count(len(added.new), 'card')}.{others}")
+    for new, other in contradicted(project, added.ids)[:_MOST_CONTRADICTIONS]:
+        name, rival = short_id(new.id), short_id(other.id)
+        say(f'{name} may contradict {rival}: "{clip(other.card.text, 200)}"')
+        say(f"Agents are told both. To replace it: git mem edit {name} --supersedes {rival}")
+
+
+def _describe(project: Project, entry: Entry, verb: str) -> None:
+    name = short_id(entry.id)
+    show(f"{verb} {name} ({facts(entry)})")
+    if not entry.live:
+        say(f"It is withheld here, {withholding(entry)}.")
+    elif not entry.has_files:
+        say("Its paths match no file here, so no agent is told it yet.")
+    elif entry.route == Route.HOOK and not has_agent_hooks(project.repo):
+        say("A private card reaches an agent only by a hook. `git mem init` connects yours.")
+    elif entry.route == Route.RULE and entry.id not in (project.index.state.in_rules or ()):
+        say("It can be searched, but is in no rule. Raise its --importance, or shorten it.")
+    if entry.verdict == Verdict.UNANCHORED and entry.tier != Tier.USER and "`" in entry.card.text:
+        from gitmem.verify.names import find_anchors
+
+        for anchor in find_anchors(entry.card, project.checkout)[:3]:
+            last = anchor.line + anchor.code.count("\n")
+            say(
+                f"To tie it to the code: git mem confirm {name} --anchor "
+                f"{anchor.path}:{anchor.line}-{last}"
+            )
+
+
+@command(
+    argument("id", metavar="ID"),
+    argument("--text", metavar="TEXT", help="the lesson"),
+    field_options,
+    argument("--keep", type=positive, metavar="N", help="of rival edits, keep this one"),
+    argument("--restore", action="store_true", help="bring back a retired card"),
+)
+def run_edit(project: Project, args: Namespace) -> None:
+    """Change a card, in your editor or with options. Its id stays the same.
+
+    An edit of an accepted card is a draft: it takes effect here at once, and for others after
+    `accept` or `propose`.
+
+    Examples:
+      git mem edit 3f9a1c2
+      git mem edit 3f9a1c2 --text "Never retry a POST" --path src/http/
+      git mem edit 3f9a1c2 --keep 2
+    """
+    entry, given = project.index.find(args.id), given_fields(args)
+    if args.paths:
+        given["paths"] = [scope_path(path, project.checkout, os.getcwd()) for path in args.paths]
+    if args.restore:
+        given["retired"] = None
+    if given or args.keep:
+        changed = edit_fields(project, entry.id, given, keep=args.keep)
+    else:
+        changed = edit_card(project, entry.id)
+    now = project.index.find(entry.id)
+    verb = "Restored" if entry.card.retired and not now.card.retired else "Edited"
+    say(f"{verb} {short_id(entry.id)}." if changed else "Nothing changed.")
+    if now.card.retired:
+        say(f"It is still retired. {way_back(project, now)}")
+    elif not now.live:
+        say(f"It is withheld here, {withholding(now)}.")
+
+
+@command(
+    argument("ids", nargs="+", metavar="ID"),
+    argument(
+        "--anchor", action="append", default=[], metavar="PATH[:A-B]", help="where it is true now"
+    ),
+)
+def run_confirm(project: Project, args: Namespace) -> None:
+    """Say that withheld cards are still true, and anchor them to the code as it is now.
+
+    The old anchors stay, so a card still holds on branches that have the old code. A line
+    `Confirms: ID` in a commit message does the same, for everyone who trusts that commit.
+
+    Examples:
+      git mem confirm 3f9a1c2
+      git mem confirm 3f9a1c2 --anchor src/client.py:18-22
+    """
+    anchors = [anchor_at(place, project.checkout, os.getcwd()) for place in args.anchor]
+    confirmed = confirm(project, args.ids, anchors)
+    for entry, lost in confirmed:
+        name = short_id(entry.id)
+        say(f"Confirmed {name}" + (", at:" if entry.finding.places else "."))
+        show_evidence(entry, project.checkout)
+        if lost:
+            say(
+                f"It names {', '.join(f'`{word}`' for word in lost)}, which the code no longer has."
+            )
+            say(f'Unless that is meant, reword it: git mem edit {name} --text "…"')
+
+
+@command(
+    argument("ids", nargs="+", metavar="ID"),
+    argument("--reason", default="", metavar="TEXT", help="why, for reviewers"),
+)
+def run_forget(project: Project, args: Namespace) -> None:
+    """Retire cards. They leave the rules at once, and mining never brings them back.
+
+    Examples:
+      git mem forget 3f9a1c2
+      git mem forget 3f9a1c2 b71e004 --reason "we left that gateway"
+    """
+    entries = [entry for entry in project.index.find_all(args.ids) if not entry.card.retired]
+    changed = forget(project, args.ids, args.reason)
+    for entry in entries:
+        say(f'Retired {short_id(entry.id)}: "{clip(entry.card.text, 100)}"')
+    say("`git mem undo` takes this back." if changed else "Already retired.")
+
+
+@command(
+    argument("ids", nargs="+", metavar="ID"),
+    argument("--to", choices=[*TIER_NAMES, *_FILES], help="the tier or file to move them to"),
+)
+def run_promote(project: Project, args: Namespace) -> None:
+    """Move cards to another tier: session to personal, personal to project, or wherever --to says.
+
+    In the project tier a card is a draft, and still needs `accept` or `propose` to reach anyone. A
+    `user` card applies in every project, so it keeps no anchors, commits or file names. A card that
+    leaves the project tier is erased from the history of everything that a push could take.
+
+    --to AGENTS.md or --to CLAUDE.md writes project cards into that file, for you to commit. Agents
+    that read the file are no longer told them by gitmem, and their checks go on running.
+
+    Examples:
+      git mem promote 3f9a1c2
+      git mem promote 3f9a1c2 --to user
+      git mem promote 3f9a1c2 --to AGENTS.md
+    """
+    if args.to in _FILES:
+        moved = count(len(new := move_to_file(project, args.ids, args.to)), "card")
+        say(f"Wrote {moved} into {args.to}: commit it." if new else f"{args.to} has them already.")
+        return
+    for card_id, tier, branches, files in promote(project, args.ids, args.to and Tier(args.to)):
+        say(f"{short_id(card_id)} is now a {tier} card.")
+        for branch in branches:
+            if branch.startswith("refs/"):
+                say(f"{branch} still has it: `git update-ref -d {branch}` deletes that ref.")
+            else:
+                say(f"It was already published on {branch}: delete that branch from its remote.")
+        if files:
+            say(f"It is committed with the code, in {', '.join(files)}: that history keeps it.")
+
+
+@command(
+    argument("-y", "--yes", action="store_true", help="do it all without asking"),
+    argument("--unused", action="store_true", help="with --yes, those of no use too"),
+    json_option,
+)
+def run_tidy(project: Project, args: Namespace) -> None:
+    """Offer to merge duplicates, and to retire cards whose code is gone or that are no longer
+    mined.
+
+    No wording is changed. At a terminal it asks about each. Elsewhere it only lists them, unless
+    you give --yes. A card that still holds on the default branch, or whose own branch has yet to
+    land, is left alone. It also offers the cards that have cost many tokens here for a month with
+    no sign of use. Advice can help unseen, so --yes leaves those alone unless you give --unused
+    too.
+
+    Examples:
+      git mem tidy
+      git mem tidy --yes
+    """
+    offered, agreed = offers(project), []
+    if args.json:
+        show_json(
+            [
+                {"retire": o.retire.id, "keep": o.keep and o.keep.id, "reason": o.reason}
+                for o in offered
+            ]
+        )
+    asks = is_interactive() and not args.yes and not args.json
+    for offer in offered:
+        if not args.json:
+            _show(offer)
+        unasked = "y" if args.yes and (offer.is_sure or args.unused) else "n"
+        if (answer := ask("Do it? [y/N/q]") if asks else unasked) == "q":
+            break
+        if answer in ("y", "yes"):
+            agreed.append(offer)
+    if agreed:
+        with rendering_once(project):
+            tidy(project, agreed)
+        say(f"Retired {count(len(agreed), 'card')}. `git mem undo` takes this back.")
+    elif offered:
+        options = "--yes" if all(offer.is_sure for offer in offered) else "--yes --unused"
+        say(f"Nothing changed. `git mem tidy {options}` does all of this.")
+    else:
+        say("Nothing to tidy.")
+
+
+def _show(offer: Offer) -> None:
+    show(f"Retire, {offer.reason}:")
+    for entry in filter(None, (offer.retire, offer.keep)):
+        hanging(short_id(entry.id), lesson(entry))
+
+
+@command()
+def run_undo(project: Project, args: Namespace) -> None:
+    """Take back your last add, edit, confirm, forget, tidy or accept. Repeat it to go further back.
+
+    Examples:
+      git mem undo
+    """
+    undone = undo(project)
+    say(f'Undid "{undone.subject}".')
