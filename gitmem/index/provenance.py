@@ -14,8 +14,8 @@ from gitmem.git.repo import Repo, decode
 from gitmem.history.commits import History
 from gitmem.history.kinds import reverted_by
 from gitmem.index.entry import Entry
+from gitmem.store.card_ref import drafts_ref
 from gitmem.store.policy import Policy
-from gitmem.store.private import drafts_ref
 
 # What is known of a commit, as bits. `_ON_DEFAULT` stays set once it has been seen there.
 _OWN, _ON_DEFAULT, _UNDER_HEAD, _REWORDED = 1, 2, 4, 8

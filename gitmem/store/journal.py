@@ -12,9 +12,8 @@ from gitmem.cards.document import dump
 from gitmem.errors import GitmemError
 from gitmem.git.log import file_changes
 from gitmem.git.trees import Changes
-from gitmem.store.card_ref import CARDS_FOLDER, CardRef, Snapshot, card_id_of
+from gitmem.store.card_ref import CARDS_FOLDER, CLONE, CardRef, Snapshot, card_id_of, is_this_clone
 from gitmem.store.privacy import erase
-from gitmem.store.private import CLONE, is_this_clone
 from gitmem.store.store import Store
 from gitmem.text import clip
 

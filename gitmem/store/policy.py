@@ -52,7 +52,7 @@ def read_policy(repo: Repo, checked_out: Settings, user_folder: str = "") -> Pol
     also where the store is made ready for them.
     """
     from gitmem.store import upkeep
-    from gitmem.store.private import UserRef, drafts_ref, personal_ref
+    from gitmem.store.card_ref import UserRef, drafts_ref, personal_ref
 
     notes = repo.config.get("gitmem.store") == "notes"
     if notes:

@@ -15,10 +15,17 @@ from gitmem.errors import GitmemError
 from gitmem.git.refs import read_refs
 from gitmem.git.repo import Repo
 from gitmem.store.accepted import Accepted, MemoryRef, Removals
-from gitmem.store.card_ref import CardRef, Snapshot
+from gitmem.store.card_ref import (
+    CardRef,
+    PrivateRef,
+    Snapshot,
+    UserRef,
+    drafts_ref,
+    personal_ref,
+    session_ref,
+)
 from gitmem.store.location import OFFERED, Location
 from gitmem.store.offers import DECLINED, is_placeholder, offer_blobs, offer_path, read_offers
-from gitmem.store.private import PrivateRef, UserRef, drafts_ref, personal_ref, session_ref
 
 
 class Stored(NamedTuple):

@@ -12,8 +12,8 @@ from gitmem.git import config
 from gitmem.git.refs import read_refs, remotes, swap_ref, swap_refs
 from gitmem.git.repo import Repo
 from gitmem.git.rewrite import copy_history
+from gitmem.store.card_ref import drafts_ref
 from gitmem.store.location import FETCHED_NOTES, NOTES_REF, TAKEN, Location, notes_refspec
-from gitmem.store.private import drafts_ref
 
 _OLD_DRAFTS = "refs/gitmem/drafts"
 
