@@ -187,7 +187,10 @@ class WorkTree(Checkout):
             meta, _, path = row.partition("\t")
             if row[0] == "R":
                 deleted.add(path)
-            listed[path] = meta.split()[2] if meta.startswith("S 100") else ""
+            is_left_out = meta.startswith("S 100") and not os.path.lexists(
+                f"{self.repo.root}/{path}"
+            )
+            listed[path] = meta.split()[2] if is_left_out else ""
         deleted |= {path for path, oid in self._held.items() if not oid}
         return [(p, self._held.get(p, oid)) for p, oid in listed.items() if p not in deleted]
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import subprocess
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from gitmem.errors import GitError
-from gitmem.files import signature
+from gitmem.files import signature, write_atomically
 from gitmem.git.checkout import RULES_PREFIX
 from gitmem.git.repo import Repo, complaint
 
@@ -20,6 +22,7 @@ class Status(NamedTuple):
     # For each file that differs from HEAD: `+` if it is added or deleted, `~` if that is not all
     # staged, and its signature.
     dirty: dict[str, str]
+    unwatched: Mapping[str, str] = {}  # The signature of each file that git is told not to watch.
 
     @property
     def is_all_staged(self) -> bool:
@@ -45,7 +48,23 @@ def finish_status(repo: Repo, process: subprocess.Popen[bytes]) -> Status:
             new = row[0] == "?" or "A" in row[2:4] or "D" in row[2:4]
             unstaged = row[0] != "1" or row[3] != "."
             dirty[path] = "+" * new + "~" * unstaged + signature(os.path.join(repo.root, path))
-    return Status(headers["branch.oid"], headers["branch.head"], dirty)
+    unwatched = {path: signature(os.path.join(repo.root, path)) for path in _unwatched_files(repo)}
+    return Status(headers["branch.oid"], headers["branch.head"], dirty, unwatched)
+
+
+def _unwatched_files(repo: Repo) -> list[str]:
+    """Those marked assume-unchanged or skip-worktree. The list lasts until the index changes."""
+    cache, stamp = repo.state_path("unwatched"), signature(os.path.join(repo.git_dir, "index"))
+    with suppress(OSError), open(cache, "rb") as file:
+        known, *paths = os.fsdecode(file.read()).split("\0")
+        if known == stamp:
+            return paths
+    # In a sparse checkout, git itself takes skip-worktree off any file that is on disk.
+    tags = ("h", "s") if repo.flag("core.sparseCheckout") else ("h", "s", "S")
+    paths = [row[2:] for row in repo.fields("ls-files", "-vz") if row[0] in tags]
+    with suppress(OSError):
+        write_atomically(cache, os.fsencode("\0".join([stamp, *paths])))
+    return paths
 
 
 class Changed(NamedTuple):
@@ -74,4 +93,6 @@ def changes_between(repo: Repo, old: Status, new: Status) -> Changed | None:
             and not state.startswith("+~")
             and state.lstrip("+~") == signature(os.path.join(repo.root, path))
         }
-    return Changed(paths, listing)
+    unwatched = old.unwatched.items() ^ new.unwatched.items()
+    paths.update(path for path, _ in unwatched)
+    return Changed(paths, listing or not all(state for _, state in unwatched))

@@ -241,3 +241,11 @@ def test_a_card_rests_on_a_constant_that_it_names_or_counts(project, text, file,
         assert project.card(card)["reason"] == f"{file}: `LIMIT` has another value"
         project.mem("confirm", card)
         assert project.card(card)["live"]
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_git_is_told_not_to_notice_is_seen(project, card, flag):
+    project.git("update-index", flag, "src/http.py")
+    assert project.card(card)["live"]
+    project.replace("src/http.py", "302", "303")
+    assert not project.card(card)["live"]
