@@ -77,7 +77,7 @@ def validate(card: Card) -> Card:
     if card.origin in MINED_ORIGINS and not (card.paths or anchors):
         raise GitmemError("paths: missing", "A mined card may not apply everywhere.")
     if card.requires:
-        from gitmem.requires.condition import parse
+        from gitmem.code.versions import parse
 
         card = card._replace(requires=tuple(dict.fromkeys(str(parse(r)) for r in card.requires)))
     return card

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Set
 
-from gitmem.words import CJK
+from gitmem.words import CJK, stem
 
 SAME_LESSON = 0.75
 # Fewer than `STOP_WORDS`, as `all` or `not` can change a lesson. Stored offers hash what is left.
@@ -14,7 +14,6 @@ _FILLER = frozenset(
     "we when which will with".split()
 )
 _MODAL = frozenset("always can do does has have must need needs should t don 的 了 要".split())
-_STEM = 6
 # The words of one group exclude each other.
 _RIVAL_WORDS = [
     frozenset(group.split())
@@ -119,8 +118,7 @@ def _gist(text: str) -> list[str]:
     """The start of each telling word, and each CJK character, in order of first use."""
     words = re.findall(f"[{CJK}]|[^\\W{CJK}]+", text.casefold())
     telling = (word for word in words if word not in _FILLER and word not in _MODAL)
-    stems = (re.sub("(?<=...)(?:ing|ed|es|s|e)$", "", word) for word in telling)
-    return list(dict.fromkeys(stem[:_STEM] if stem.isalpha() else stem for stem in stems))
+    return list(dict.fromkeys(map(stem, telling)))
 
 
 def contradicts(one: str, other: str) -> bool:

@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from gitmem.code.outline import defined, inside
+from gitmem.code.outline import defined, inside, is_import
 from gitmem.code.paths import is_code
 from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of
@@ -30,7 +30,6 @@ _MOST_CHARACTERS = 3_000_000  # Of the files that are searched, the nearest firs
 _LONGEST_LINE = 300
 _SPACED = {ord(mark): " " for mark in string.punctuation if mark != "_"}
 _SHOWN = 100  # Characters of a line.
-_IMPORT = r"\s*(?:import|from|use|using|require|#\s*include|package)\b|\s*(?:\w+ )?\"[\w./-]+\"$"
 
 
 class CodeLine(NamedTuple):
@@ -78,7 +77,7 @@ def siblings(checkout: Checkout, diffs: Sequence[FileDiff]) -> Siblings:
     found = {
         line: held
         for line, held in _lines_with(checkout, names, [diff.path for diff in diffs])
-        if (line.path, line.code) not in written and not re.match(_IMPORT, line.code)
+        if (line.path, line.code) not in written and not is_import(line.code)
     }
     counts = Counter(name for held in found.values() for name in held)
     weights = {name: 1 / math.log2(2 + counts[name]) for name in names}
@@ -131,7 +130,7 @@ def _replaced_in(diff: FileDiff) -> Iterator[_Replaced]:
             lines = old.stripped(old.below(hunk.old_start - 1, 1)) if now else []
         before = _names_in(" ".join(lines))
         for line in lines:
-            if (names := _names_in(line)) and not re.match(_IMPORT, line):
+            if (names := _names_in(line)) and not is_import(line):
                 yield _Replaced(names, names - now if hunk.removed else frozenset(), now - before)
 
 

@@ -27,7 +27,7 @@ _WITHOUT_VALUE = (
 )
 _IMPORT = (
     r"\s*(?:import\b(?![.(])|from \S+ import\b|\} from |#\s*include\b|(?:pub )?use [\w:]+(?:::|;)"
-    r'|using [\w.]+;|package [\w.]+;?$)|\t(?:\w+ )?"[\w./-]+"$'
+    r'|using [\w.]+;|package [\w.]+;?$)|\s*(?!return )(?:\w+ )?"[\w./-]+"$'
 )
 _VALUE_LINES = 60
 _HEAD_LINES = 12

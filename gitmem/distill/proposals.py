@@ -21,6 +21,7 @@ from gitmem.cards.scope import scope_of
 from gitmem.cards.secrets import REDACTED
 from gitmem.checks.matching import Match, dismissing
 from gitmem.checks.proof import Proof, prove
+from gitmem.code.versions import parse
 from gitmem.distill.job import as_data, input_tokens
 from gitmem.distill.today import Today
 from gitmem.errors import GitmemError
@@ -28,7 +29,6 @@ from gitmem.git.checkout import Checkout
 from gitmem.git.log import Commit, reachable
 from gitmem.index.job_log import Job, JobInput
 from gitmem.project import Project
-from gitmem.requires.condition import parse
 from gitmem.text import clip, count, tokens
 from gitmem.verify.capture import capture
 from gitmem.verify.names import cited_names, is_path, present_names

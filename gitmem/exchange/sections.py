@@ -13,7 +13,7 @@ from markdown_it.tree import SyntaxTreeNode
 from gitmem.cards.fields import MAX_TEXT
 from gitmem.cards.globs import split
 from gitmem.errors import GitmemError
-from gitmem.stale.references import WRITTEN_BY_TOOLS
+from gitmem.stale.rule_files import WRITTEN_BY_TOOLS
 
 _PART_LENGTH = 2_000  # In characters: about a third of what may load with one file.
 _ONE_LINE = 500

@@ -23,8 +23,8 @@ def examine(entries: Sequence[Entry], checkout: Checkout) -> list[Entry]:
     """The entries with a new finding and scope for this code. `verdict` is left to `decide`."""
     if not entries:
         return []
+    from gitmem.verify.files import FUTURE, CoveredFiles
     from gitmem.verify.judge import check
-    from gitmem.verify.scope import FUTURE, CoveredFiles
 
     checkable = [entry for entry in entries if not entry.card.retired]
     findings = check([_as_checked(entry) for entry in checkable], checkout)

@@ -18,13 +18,13 @@ from typing import NamedTuple
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import Card, birth_id
 from gitmem.cards.scope import common_folder
+from gitmem.code.manifests import is_manifest
 from gitmem.code.paths import generated_notice, is_changelog, is_doc, is_fixture, is_source, is_test
 from gitmem.code.syntax import HASHED, KEYED, PROSE, syntax_of
 from gitmem.git.log import Commit
 from gitmem.history.kinds import is_routine
 from gitmem.mine.batch import Tree, credited, listed
 from gitmem.mine.coupling import COMES_WITH, ONE_WAY, Coupling
-from gitmem.requires.manifests import is_manifest
 
 _LATEST = 10  # A coupling has lapsed once half of this many changes did without the other side.
 _MAX_FILES = 30  # A larger commit is a sweep, and says nothing about any two of its files.

@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 
 from gitmem.cards.card import Card
+from gitmem.code.manifests import dependencies, is_manifest
 from gitmem.code.paths import is_fixture, is_lock, is_test
+from gitmem.code.versions import intervals
 from gitmem.git.log import Change, Commit
 from gitmem.mine.batch import Batch, Candidate, CommitChange, Tree, credited
-from gitmem.requires.manifests import dependencies, is_manifest
-from gitmem.requires.versions import intervals
 
 _MAX_AT_ONCE = 2  # More is a policy of pinning everything, or the revert of a bulk update.
 _MAX_FILES = 3  # A manifest, its lock file and a changelog.

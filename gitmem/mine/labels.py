@@ -16,6 +16,7 @@ from gitmem.cards.scope import scope_of
 from gitmem.code.paths import is_source
 from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of
+from gitmem.code.versions import parse
 from gitmem.errors import GitmemError
 from gitmem.mine.batch import Batch, Candidate, credited
 from gitmem.mine.message import Form, Passage, has_chinese, passages_of, plain_subject
@@ -30,7 +31,6 @@ from gitmem.mine.place import (
     names_in_code,
     repeated_share,
 )
-from gitmem.requires.condition import parse
 from gitmem.text import clip, count
 from gitmem.verify.names import values_in
 

@@ -46,8 +46,8 @@ def _unfetched(project: Project, failing: list[Entry], tip: str) -> set[str]:
     theirs = [e for e in failing if e.review == Review.ACCEPTED and e.card.author != me]
     if not theirs or shallow_boundary(repo):
         return set()
-    from gitmem.verify.earlier import last_version_with
     from gitmem.verify.files import Files
+    from gitmem.verify.follow import last_version_with
 
     files, history = Files(project.checkout), PathHistory(project.checkout)
     day = next(read_commits(repo, [tip], changes=False)).committed

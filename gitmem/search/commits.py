@@ -29,7 +29,9 @@ def search_commits(
     scores = commit_relevance(project.index, repo, project.status.head, query_terms(query))
     starts = sorted((key for key in scores if scores[key] >= least), key=lambda key: -scores[key])
     if starts and filters.path.strip("/."):
-        wanted = {one[: len(starts[0])] for one in commits_changing(repo, filters.path.strip("/"))}
+        wanted = {
+            commit[: len(starts[0])] for commit in commits_changing(repo, filters.path.strip("/"))
+        }
         starts = [start for start in starts if start in wanted]
     found = zip(starts, read_commits(repo, starts[:_MOST_READ], changes=False), strict=False)
     dated = [(k, m) for k, m in found if filters.since <= m.date <= (filters.until or m.date)]

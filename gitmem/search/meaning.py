@@ -64,7 +64,7 @@ class _Model:
             ids[number, : len(row)], mask[number, : len(row)] = row, 1
         given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": numpy.zeros_like(ids)}
         states = self._session.run(
-            None, {one.name: given[one.name] for one in self._session.get_inputs()}
+            None, {port.name: given[port.name] for port in self._session.get_inputs()}
         )[0]
         pooled = (states * mask[:, :, None]).sum(axis=1)
         pooled /= numpy.linalg.norm(pooled, axis=1, keepdims=True)

@@ -9,7 +9,7 @@ from gitmem.index.entry import Entry
 from gitmem.index.index import Index
 from gitmem.index.terms import query_terms
 from gitmem.index.text import rare_term_weights
-from gitmem.words import CJK, STOP_WORDS
+from gitmem.words import CJK, STOP_WORDS, stem
 
 _READ = 4_000  # Characters of a prompt, and of each end of an error.
 _CANDIDATES = 30
@@ -75,9 +75,7 @@ def bug_matcher(prompt: str) -> Callable[[str], float] | None:
 
 def _stems(text: str) -> set[str]:
     terms = (term for term in query_terms(text) if term not in _ROUTINE and term not in STOP_WORDS)
-    return {
-        re.sub("(?<=...)(?:ing|ed|es|s|e)$", "", term) for term in terms if not term.isdigit()
-    } - {"fix"}
+    return {stem(term) for term in terms if not term.isdigit()} - {"fix"}
 
 
 def for_error(index: Index, error: str) -> list[Entry]:
@@ -96,7 +94,9 @@ def for_error(index: Index, error: str) -> list[Entry]:
         # A command or a name that is merely echoed is no error message.
         quotes = ("".join(parts) for parts in re.findall(_QUOTED, text))
         runs += [
-            " ".join(_words(one)) for one in quotes if one.count(" ") >= 2 or not one.isascii()
+            " ".join(_words(quote))
+            for quote in quotes
+            if quote.count(" ") >= 2 or not quote.isascii()
         ]
         has_code = not codes.isdisjoint(re.findall(_ERROR_CODE, text))
         return has_code or any(f" {run} " in spaced for run in runs if run)

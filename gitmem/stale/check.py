@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING
 
 from gitmem.files import signature
 from gitmem.git.checkout import Checkout
+from gitmem.git.diffs import Patch, committed_patches, uncommitted_patches
 from gitmem.index.state import StaleLine
 from gitmem.project import Project
-from gitmem.stale.rule_files import read_rule_files, usual_files
+from gitmem.stale.rule_files import Reference, read_rule_files, references, usual_files, words_in
 
 if TYPE_CHECKING:
-    from gitmem.git.diffs import Patch
-    from gitmem.stale.references import Reference
     from gitmem.stale.removals import Removal
 
 SYNC_SECONDS = 1.0
@@ -43,8 +42,6 @@ def stale_lines(project: Project, *, quick: bool = False) -> list[StaleLine]:
 
 def broken_since_head(project: Project, checkout: Checkout) -> list[StaleLine]:
     """The lines that hold at HEAD, and not in the work tree or in what is staged."""
-    from gitmem.git.diffs import uncommitted_patches
-
     status = project.status
     if not status.head or time.monotonic() > project.deadline:
         return []
@@ -53,17 +50,16 @@ def broken_since_head(project: Project, checkout: Checkout) -> list[StaleLine]:
     lost = _lost_words(patches, "\n".join(texts.values()))
     if not lost or time.monotonic() > project.deadline:
         return []  # As for most commits.
-    from gitmem.stale.references import references
     from gitmem.stale.removals import RemovalFinder
 
     mentions = [
-        (file, line, one)
+        (file, line, ref)
         for file, text in texts.items()
-        for line, one in references(file, text, lost)
-        if one.name.rstrip("/").rpartition("/")[2] in lost or one.name in lost
+        for line, ref in references(file, text, lost)
+        if ref.name.rstrip("/").rpartition("/")[2] in lost or ref.name in lost
     ]
     finder = RemovalFinder(checkout, status.head, patches)
-    return _lines(mentions, finder.since_head({one for _, _, one in mentions}))
+    return _lines(mentions, finder.since_head({ref for _, _, ref in mentions}))
 
 
 def _lost_words(patches: Sequence[Patch], rules: str) -> set[str]:
@@ -72,8 +68,10 @@ def _lost_words(patches: Sequence[Patch], rules: str) -> set[str]:
     for patch in patches:
         if not patch.text or " +0,0 @@" in patch.text.partition("\n")[0]:
             lost.update(patch.path.split("/"))
+        if patch.path.endswith(".md"):
+            continue
         is_manifest = patch.path.lower().endswith(_MANIFESTS)
-        for line in patch.text.split("\n") if not patch.path.endswith(".md") else ():
+        for line in patch.text.split("\n"):
             if line.startswith("-") and is_manifest:
                 lost.update(re.findall(r"\w[\w:./-]*\w", line))
             changed.get(line[:1], set()).update(re.findall(r"\w+", line))
@@ -93,12 +91,10 @@ def _check(project: Project, seconds: float) -> tuple[bool, list[StaleLine]]:
     repo, status, checkout = project.repo, project.status, project.checkout
     if not (texts := read_rule_files(checkout, status.dirty)):
         return True, []
-    from gitmem.git.diffs import committed_patches, uncommitted_patches
     from gitmem.git.log import latest_commits
-    from gitmem.stale.references import Reference, references, words_in
     from gitmem.stale.removals import RemovalFinder
 
-    mentions = [(file, *one) for file, text in texts.items() for one in references(file, text)]
+    mentions = [(file, *found) for file, text in texts.items() for found in references(file, text)]
     patches = uncommitted_patches(checkout, status.head) if status.dirty else []
     added = [path for path, change in status.dirty.items() if change.startswith("+~")]
     dirty = _changed_words(patches) | words_in(" ".join(added))
@@ -106,7 +102,7 @@ def _check(project: Project, seconds: float) -> tuple[bool, list[StaleLine]]:
 
     def untouched(rows: Iterable[Sequence[str]], words: set[str]) -> list[Sequence[str]]:
         names = ((row, (row[1], row[-1] or row[1])) for row in rows)
-        return [row for row, both in names if not any(words_in(one) <= words for one in both)]
+        return [row for row, both in names if not any(words_in(name) <= words for name in both)]
 
     depth, rows = signature(f"{repo.common_dir}/shallow"), list[Sequence[str]]()
     if (last := project.index.state.removals) and last[1] == depth:
@@ -114,12 +110,12 @@ def _check(project: Project, seconds: float) -> tuple[bool, list[StaleLine]]:
         if commits is not None and len(commits) < _MOST_NEW_COMMITS:
             rows = untouched(last[2], dirty | _changed_words(committed_patches(repo, commits)))
     known = {Reference(*row[:3]): (row[3], row[4]) if row[3] else None for row in rows}
-    asked = sorted({one for _, _, one in mentions} - known.keys())
+    asked = sorted({ref for _, _, ref in mentions} - known.keys())
     for step in RemovalFinder(checkout, status.head, patches).in_history(asked, texts):
         known |= step
         if _processor_seconds() >= last_moment or time.monotonic() > project.deadline:
             break
-    rows = [(*one, *(known[one] or ("", ""))) for one in {m[2] for m in mentions} & known.keys()]
+    rows = [(*ref, *(known[ref] or ("", ""))) for ref in {m[2] for m in mentions} & known.keys()]
     project.index.state.removals = (status.head, depth, untouched(rows, dirty))
     return known.keys() >= set(asked), _lines(mentions, known)
 
@@ -130,8 +126,6 @@ def _processor_seconds() -> float:
 
 
 def _changed_words(patches: Iterable[Patch]) -> set[str]:
-    from gitmem.stale.references import words_in
-
     return words_in("\n".join(f"{patch.path} {patch.text}" for patch in patches))
 
 
@@ -139,7 +133,7 @@ def _lines(
     mentions: Iterable[tuple[str, int, Reference]], removals: Mapping[Reference, Removal | None]
 ) -> list[StaleLine]:
     return [
-        StaleLine(file, line, one.kind, one.name, *removal)
-        for file, line, one in mentions
-        if (removal := removals.get(one))
+        StaleLine(file, line, ref.kind, ref.name, *removal)
+        for file, line, ref in mentions
+        if (removal := removals.get(ref))
     ]

@@ -9,16 +9,15 @@ from typing import NamedTuple
 
 from gitmem.cards.card import Card
 from gitmem.cards.scope import lineage
+from gitmem.code import manifests
+from gitmem.code.manifests import Workspace
 from gitmem.code.paths import is_lock
 from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of
+from gitmem.code.versions import Interval, Requirement, common, intervals, parse
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Checkout
-from gitmem.requires import manifests
-from gitmem.requires.condition import Requirement, parse
-from gitmem.requires.versions import Interval, common, intervals
-from gitmem.requires.workspaces import Workspace
-from gitmem.verify.scope import CoveredFiles, fixed_part
+from gitmem.verify.files import CoveredFiles, fixed_part
 
 # In `Card.names`, marks a dependency that the manifests listed.
 DEPENDENCY = "dependency:"
@@ -73,7 +72,7 @@ class Conditions:
         groups = [above[folder] for folder in sorted(above, key=len, reverse=True)] + [others]
         locked = next(filter(None, ([x for x in g if is_lock(x.path)] for g in groups)), [])
         declared = next(filter(None, ([x for x in g if _declares(x.path)] for g in groups)), [])
-        pinned = [one for group in groups for one in group][:1]
+        pinned = [entry for group in groups for entry in group][:1]
         # A workspace's lock holds every member's version; a stale lock holds none that fits.
         fitting = [
             x for x in locked if not declared or any(_overlap(x.spec, d.spec) for d in declared)
@@ -86,7 +85,7 @@ class Conditions:
         failure = ""
         if not found and DEPENDENCY + wanted.subject in card.names:
             failure = f"{wanted.subject} is no longer a dependency"
-        elif found and not any(common(_range(one.spec), allowed) for one in found):
+        elif found and not any(common(_range(entry.spec), allowed) for entry in found):
             failure = f"{found[0].path} has {found[0].spec.removeprefix('==')}"
         # A new manifest could be nearer than any of these.
         return Outcome(failure, tuple(self._manifests), listing=True)
@@ -95,9 +94,8 @@ class Conditions:
         pattern = fixed_part(wanted.subject) != wanted.subject
         file = (self._covered if pattern else self.checkout.file_at)(wanted.subject)
         failure = f"{file} exists" if file else "it does not exist"
-        return Outcome(
-            failure * (bool(file) == wanted.negated), (file or wanted.subject,), not file
-        )
+        is_met = bool(file) != wanted.negated
+        return Outcome("" if is_met else failure, (file or wanted.subject,), not file)
 
     def _text(self, wanted: Requirement, card: Card, paths: Sequence[str]) -> Outcome:
         text = self.checkout.read(wanted.subject)
@@ -109,7 +107,7 @@ class Conditions:
         spaced = " ".join((text or "").split())
         present = any(re.search(_whole(words), spaced, re.ASCII) for words in spellings)
         failure = "the file has that text" if present else "the text is not there"
-        return Outcome(failure * (present == wanted.negated), (wanted.subject,))
+        return Outcome(failure if present == wanted.negated else "", (wanted.subject,))
 
     @cached_property
     def _manifests(self) -> list[str]:
@@ -133,8 +131,9 @@ class Conditions:
 
 def _whole(words: str) -> str:
     """`numpy<2` is not in `numpy<2.3`, nor `requests` in `requests-mock`."""
-    start, end = (bool(re.match(r"\w", edge, re.ASCII)) for edge in (words[0], words[-1]))
-    return r"(?<![\w-])" * start + re.escape(" ".join(words.split())) + r"(?![\w-]|\.\d)" * end
+    start = r"(?<![\w-])" if re.match(r"\w", words[0], re.ASCII) else ""
+    end = r"(?![\w-]|\.\d)" if re.match(r"\w", words[-1], re.ASCII) else ""
+    return start + re.escape(" ".join(words.split())) + end
 
 
 def _declares(path: str) -> bool:
@@ -147,5 +146,5 @@ def _range(spec: str) -> list[Interval]:
     return [Interval()] if found is None else found
 
 
-def _overlap(one: str, other: str) -> bool:
-    return bool(common(_range(one), _range(other)))
+def _overlap(spec: str, other: str) -> bool:
+    return bool(common(_range(spec), _range(other)))

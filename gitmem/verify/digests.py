@@ -13,6 +13,7 @@ from zlib import crc32
 
 from gitmem.code.source import Source, nonblank, quoted_pattern
 from gitmem.code.syntax import HASHED, PYTHON, Syntax
+from gitmem.code.tokens import bare, tokens_of
 
 FILE_EDGE = "\0"  # Stands for the line before a file's first, or after its last.
 UNKNOWN = "~"  # A context with no digests.
@@ -27,7 +28,7 @@ class Context(NamedTuple):
 
     def __str__(self) -> str:
         count = [] if self.own is None else [f"/{self.own}"]
-        return " ".join([*(f"~{one}" for one in self.digests), *count])
+        return " ".join([*(f"~{line}" for line in self.digests), *count])
 
 
 def digest(text: str) -> str:
@@ -47,12 +48,10 @@ def line_digest(line: str, syntax: Syntax) -> str:
 @lru_cache(maxsize=1 << 14)
 def line_words(line: str, syntax: Syntax) -> tuple[str, ...]:
     """The tokens that a line's digest is made from."""
-    from gitmem.code.tokens import bare, tokens_of
-
     if line == FILE_EDGE:
         return (line,)
     # The line may be part of a wrapped signature, whose annotations must not count either.
-    opens = "(" * bool(syntax == PYTHON and re.match(r"[*/\w]+[,:]", line))
+    opens = "(" if syntax == PYTHON and re.match(r"[*/\w]+[,:]", line) else ""
     tokens = tokens_of(_hide_strings(line, syntax), syntax, opens)
     return tuple(bare(token.text) for token in tokens)
 

@@ -1,16 +1,21 @@
-"""A checkout's files, each read, stripped of comments and searched at most once."""
+"""A checkout's files, each read and searched at most once, and those at which a card applies."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
+from gitmem.cards.card import Card
 from gitmem.code.source import Source
 from gitmem.code.syntax import PROSE, Syntax, syntax_of
 from gitmem.git.checkout import Checkout, Revision
 
 _FEW_FILES = 200  # Past this, one search of the checkout is quicker than reading each file.
+# In `Card.names`, marks a path that did not exist yet, and so cannot be missed.
+FUTURE = "future:"
+_PATTERN_MARKS = "*?[{,\\!"
 
 
 def are_few(paths: Collection[str] | None) -> bool:
@@ -56,8 +61,8 @@ class Files:
             self.checkout.expect(among)
             found = self._holders[among] = {}
             for path in among:
-                for one in set(re.findall(r"\w+", self.read(path) or "", re.ASCII)):
-                    found.setdefault(one, []).append(path)
+                for token in set(re.findall(r"\w+", self.read(path) or "", re.ASCII)):
+                    found.setdefault(token, []).append(path)
         return self._holders[among].get(word, [])
 
     def code_with(self, word: str) -> list[Source]:
@@ -66,7 +71,7 @@ class Files:
             paths = self.checkout.search([word])[word]
             sources = (self.source(path, syntax_of(path)) for path in paths[:_FEW_FILES])
             self._code_with[word] = [
-                one for one in sources if one and one.syntax != PROSE and one.has_word(word)
+                file for file in sources if file and file.syntax != PROSE and file.has_word(word)
             ]
         return self._code_with[word]
 
@@ -88,3 +93,77 @@ class Files:
             for name in path.split("/"):
                 found.setdefault(name, []).append(path)
         return found
+
+
+class CurrentPaths(NamedTuple):
+    paths: tuple[str, ...]
+    missing: tuple[str, ...]  # The entries of the card's `paths` that match nothing now.
+    files: tuple[str, ...]  # Those that the answer rests on.
+
+
+class CoveredFiles:
+    """For each entry of `paths`, one file that it covers."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self._known: dict[str, str | None] = {}
+
+    def __call__(self, entry: str) -> str | None:
+        if entry not in self._known:
+            self._known[entry] = self.checkout.file_at(entry.strip("/")) or self._match(entry)
+        return self._known[entry]
+
+    def _match(self, entry: str) -> str | None:
+        if "/" in entry.rstrip("/") and not any(mark in entry for mark in _PATTERN_MARKS):
+            return None
+        from gitmem.cards.scope import scope_of
+
+        covers = scope_of([entry], self.checkout.has).covers
+        plain = re.sub(r"\{.*\}|\[.*\]", "*", entry.lower())
+        clue = "" if "," in plain else max(re.split(r"[*?/\\]", plain), key=len)
+        return next((f for f in self.checkout.files if clue in f.lower() and covers(f)), None)
+
+
+def fixed_part(entry: str) -> str:
+    """The file or folder that an entry names before any wildcard."""
+    parts = entry.strip("/").split("/")
+    wild = [any(mark in part for mark in "*?{,\\!") for part in parts]
+    return "/".join(parts[: wild.index(True)] if any(wild) else parts)
+
+
+def current_paths(
+    card: Card,
+    moves: Sequence[tuple[str, str]],
+    renamed: Callable[[str], str],
+    covered: Callable[[str], str | None],
+) -> CurrentPaths:
+    """Follow a card's own `paths`: `src/*.py` becomes `lib/*.py` after `git mv src lib`.
+
+    `moves` pairs each anchor's old file with its present one.
+    """
+    paths: list[str] = []
+    missing, files = [], []
+    for entry in card.paths:
+        fixed = fixed_part(entry)
+        went = [(old, new) for old, new in moves if f"{old}/".startswith(f"{fixed}/")]
+        now = [entry]
+        if went and went[0][0] == entry.strip("/"):
+            now = [new for _, new in went]
+        elif not entry.startswith("!") and not covered(entry):
+            homes = [
+                new.removesuffix(old[len(fixed) :])
+                for old, new in went
+                if old != new and new.endswith(old[len(fixed) :])
+            ]
+            home = (fixed and renamed(fixed)) or next(iter(homes), "")
+            now = [entry.replace(fixed, home, 1)] if home and fixed else now
+        reached = [path for path in now if path.startswith("!") or covered(path)]
+        # Evidence that left the scope takes the card along.
+        homes = [f"{fixed_part(path)}/" for path in reached]
+        reached += [new for old, new in went if old != new and not f"{new}/".startswith((*homes,))]
+        files += [fixed, *(covered(path) or "" for path in reached if not path.startswith("!"))]
+        if not reached and FUTURE + entry in card.names:
+            reached = [entry]
+        paths += reached
+        missing += [] if reached else [entry]
+    return CurrentPaths(tuple(dict.fromkeys(paths)), tuple(missing), tuple(filter(None, files)))

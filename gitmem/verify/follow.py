@@ -4,31 +4,47 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from posixpath import dirname
+from typing import NamedTuple
 
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import MINED_ORIGINS, Card
 from gitmem.cards.states import Verdict
 from gitmem.code import outline
 from gitmem.code.source import Source
-from gitmem.code.syntax import PROSE, syntax_of
+from gitmem.code.syntax import PROSE, Syntax, syntax_of
 from gitmem.code.tokens import KEYWORDS
 from gitmem.git.renames import PathHistory
-from gitmem.verify import cosmetic, earlier, identity
+from gitmem.verify import cosmetic
+from gitmem.verify.digests import line_at, line_digest, read_context, rows_from
 from gitmem.verify.evidence import restored, versions
 from gitmem.verify.files import Files, are_few
 from gitmem.verify.finding import AnchorFinding, Place
-from gitmem.verify.locate import Match, Pattern, locate, pattern_of
+from gitmem.verify.locate import (
+    RECOGNISABLE,
+    Match,
+    Pattern,
+    has_surely_moved,
+    is_in_place,
+    locate,
+    may_have_moved,
+    pattern_of,
+)
 from gitmem.verify.masks import MASK, concealed, is_hidden
 from gitmem.verify.names import cited_names, is_path
 from gitmem.verify.rules import reason_to_doubt
+from gitmem.verify.verbatim import copies
 
 _CLUES = 8  # How many of an anchor's words are searched for in other files,
 _ENOUGH = 0.4  # the share of their weight that makes a file worth reading,
 _CANDIDATES = 4  # and how many such files are read.
 _UNLANDED = "the change that it describes is not in this checkout"
+_VERSIONS = 200  # How many versions of a file are searched for an anchor,
+_PARSED_VERSIONS = 8  # and how many of those that have its text are looked at closely.
+_DRIFT = 0.2  # How much more like the anchor a look-alike may have become since.
 
 
 def follow(
@@ -39,7 +55,7 @@ def follow(
     history.expect(name for search in searches for name in search.file_names)
     unsettled = [search for search in searches if not search.look_in_own_file()]
     wide = [search for search in unsettled if not are_few(search.written_files)]
-    files.expect_words({word for one in wide for word in (*one.clues, *one.cited)})
+    files.expect_words({word for search in wide for word in (*search.clues, *search.cited)})
     for search in unsettled:
         search.look_in_other_files()
     return [search.finding() for search in searches]
@@ -90,8 +106,8 @@ class _Search:
         return [name for name in cited_names(self.card) if not is_path(name) and name[0] != "-"]
 
     @cached_property
-    def last_version(self) -> earlier.Version | None:
-        return earlier.last_version_with(
+    def last_version(self) -> Version | None:
+        return last_version_with(
             self.anchor, self.file_names, self.card.commits, self.syntax, self.files, self.history
         )
 
@@ -103,12 +119,10 @@ class _Search:
     def look_in_own_file(self) -> bool:
         """Whether that settles it. Code edited where it stood beats any copy elsewhere."""
         matches = self._matches(self.path)
-        match = self.match = next(
-            (m for m in matches if identity.is_in_place(self.anchor, m)), None
-        )
-        if match and (match.likeness >= identity.RECOGNISABLE or match.context == 1):
+        match = self.match = next((m for m in matches if is_in_place(self.anchor, m)), None)
+        if match and (match.likeness >= RECOGNISABLE or match.context == 1):
             return True
-        moved = next((one for one in matches if self._has_moved_to(one, self.path)), None)
+        moved = next((match for match in matches if self._has_moved_to(match, self.path)), None)
         self.match = moved or match
         return bool(moved and moved.exact)
 
@@ -121,7 +135,8 @@ class _Search:
         # A file that lacks all of these could not become a candidate.
         remaining = whole = sum(self.clues.values())
         for word, weight in self.clues.items():
-            self.watched_words += [word] * (remaining >= _ENOUGH * whole)
+            if remaining >= _ENOUGH * whole:
+                self.watched_words.append(word)
             remaining -= weight
 
     def _matches(self, path: str) -> list[Match]:
@@ -148,22 +163,23 @@ class _Search:
         anchor, best, own_file = self.anchor, self.match, path == self.own_path
         if best and match.likeness <= best.likeness:
             return False
-        if best and best.likeness >= identity.RECOGNISABLE and match.score <= best.score:
+        if best and best.likeness >= RECOGNISABLE and match.score <= best.score:
             return False
-        if not identity.may_have_moved(anchor, match, own_file=own_file):
+        if not may_have_moved(anchor, match, own_file=own_file):
             return False
         if own_file and match.exact and not anchor.twins:
             return True
         if not self.last_version:
-            return identity.has_surely_moved(anchor, match, own_file=own_file)
+            return has_surely_moved(anchor, match, own_file=own_file)
         commit = self.last_version.commit
         old_name = self.history.name_at(commit, path)
-        if match.exact and dirname(path) == dirname(self.own_path):
-            # git may take a file that was split off for the rename of a copy in another folder.
-            old_name *= dirname(old_name) in map(dirname, self.file_names)
+        is_next_door = match.exact and dirname(path) == dirname(self.own_path)
+        # git may take a file that was split off for the rename of a copy in another folder.
+        if is_next_door and dirname(old_name) not in map(dirname, self.file_names):
+            old_name = ""
         old_source = self.files.parse(self.history.read(commit, old_name) or "", self.syntax)
         own_file = old_name in self.file_names
-        return not earlier.was_there_already(anchor, match, old_source, own_file=own_file)
+        return not _was_there_already(anchor, match, old_source, own_file=own_file)
 
     def finding(self) -> AnchorFinding:
         path, match = self.path, self.match
@@ -172,7 +188,7 @@ class _Search:
         reason = self._reason_to_doubt(match) if match else ""
         if place and not reason:
             found = AnchorFinding(Verdict.HOLDS, "", path, place)
-        elif source and earlier.is_as_before(self.anchor, self.pattern, source, match):
+        elif source and _is_as_before(self.anchor, self.pattern, source, match):
             found = AnchorFinding(Verdict.DOUBTFUL, f"{path}: {_UNLANDED}", path, place, False)
         elif place:
             found = AnchorFinding(Verdict.DOUBTFUL, f"{path}:{place.first}: {reason}", path, place)
@@ -190,7 +206,7 @@ class _Search:
             if cosmetic.are_renames(swaps, anchor, match, old_source, files.at(old.commit), files):
                 source = cosmetic.with_old_names(match, swaps)
                 found = locate(anchor._replace(inside=match.inside), self.pattern, source)
-                restored = next((one for one in found if one.rows == match.rows), match)
+                restored = next((m for m in found if m.rows == match.rows), match)
                 match = cosmetic.restyled(card, restored._replace(home=match.home))
         return reason_to_doubt(card, anchor, match)
 
@@ -237,6 +253,68 @@ def _place(path: str, anchor: Anchor, match: Match) -> Place:
     return Place(path, first + 1, last + 1)
 
 
-def _path_likeness(one: str, other: str) -> float:
-    first, second = ({path.rpartition("/")[2], *re.split(r"[/._-]", path)} for path in (one, other))
+def _path_likeness(path: str, other: str) -> float:
+    first, second = ({p.rpartition("/")[2], *re.split(r"[/._-]", p)} for p in (path, other))
     return len(first & second) / len(first | second)
+
+
+class Version(NamedTuple):
+    commit: str
+    text: str
+
+
+def last_version_with(
+    anchor: Anchor,
+    names: Sequence[str],
+    commits: Sequence[str],
+    syntax: Syntax,
+    files: Files,
+    history: PathHistory,
+) -> Version | None:
+    """The latest version of the anchor's file, under any of its `names`, that had the code."""
+
+    def versions() -> Iterator[tuple[str, str]]:
+        yield from ((history.head, name) for name in reversed(names))
+        for name in reversed(names):
+            yield from ((f"{c.commit}^", name) for c in islice(history.changes(name), _VERSIONS))
+        yield from ((commit, anchor.path) for commit in commits[:5])
+
+    pieces = [*map(str.strip, re.split(f"\n|{MASK}", anchor.code)), *anchor.inside.split(".")]
+    texts = (Version(commit, history.read(commit, path) or "") for commit, path in versions())
+    likely = (version for version in texts if all(piece in version.text for piece in pieces))
+    for version in islice(likely, _PARSED_VERSIONS):
+        source = files.parse(version.text, syntax)
+        rows = [source.between(*copy)[0] for copy in copies(anchor.code, source, anchor.line - 1)]
+        here = sum(outline.inside(source, row) == anchor.inside for row in rows)
+        if here > (0 if anchor.added else anchor.rivals):
+            return version
+    return None
+
+
+def _was_there_already(anchor: Anchor, match: Match, old_source: Source, *, own_file: bool) -> bool:
+    """Whether an older version of the match's file had it too, which makes it a look-alike."""
+    return any(
+        old.inside == match.inside
+        and old.likeness > match.likeness - _DRIFT
+        and not (own_file and old.inside == anchor.inside and old.exact)
+        for old in locate(anchor._replace(inside=match.inside), match.old, old_source)
+    )
+
+
+def _is_as_before(anchor: Anchor, old: Pattern, source: Source, match: Match | None) -> bool:
+    """Whether a file still has what the card's source commit replaced, as on another branch."""
+    if not (anchor.was or anchor.added):
+        return False
+    was = read_context(anchor.was, source.syntax).digests
+    if not (was or match):
+        return True
+    rows = [-1, *rows_from(source, -1, 1, len(source.lines) + 1)]
+    if match:
+        first, last = match.rows[0] - len(was) - 8, match.rows[1] + len(was) + 8
+        rows = [row for row in rows if row < 0 or first <= row <= last]
+    present = " ".join(line_digest(line_at(source, row), source.syntax) for row in rows)
+    above, below = old.before.digests[:1], old.after.digests[:1]
+    runs = [(*above, *was, *below)]
+    if was and not (match and match.exact):
+        runs += [(*above, *was), (*was, *below)]
+    return any(len(run) > 1 and " ".join(run) in present for run in runs)

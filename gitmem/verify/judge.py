@@ -14,11 +14,11 @@ from gitmem.cards.scope import default_paths
 from gitmem.cards.states import Verdict
 from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.git.checkout import Checkout
+from gitmem.verify.conditions import Conditions
 from gitmem.verify.digests import digest
-from gitmem.verify.files import Files
+from gitmem.verify.files import CoveredFiles, Files, current_paths, fixed_part
 from gitmem.verify.finding import AnchorFinding, Finding, Place
 from gitmem.verify.names import VALUE, find_constants, find_names, is_path, probe
-from gitmem.verify.scope import CoveredFiles, current_paths, fixed_part
 from gitmem.verify.verbatim import find_verbatim
 
 if TYPE_CHECKING:
@@ -73,18 +73,18 @@ class _Checker:
             pending: list[tuple[Card, Anchor, CheckedSet]] = []
             for anchors in filter(None, reversed(card.anchors)):
                 quick = {anchor: self._check_quickly(anchor) for anchor in anchors}
-                found = {anchor: one or _UNKNOWN for anchor, one in quick.items()}
-                if all(one.verdict is Verdict.HOLDS for one in found.values()):
+                found = {anchor: seen or _UNKNOWN for anchor, seen in quick.items()}
+                if all(seen.verdict is Verdict.HOLDS for seen in found.values()):
                     sets, pending = [found], []
                     break
                 sets.append(found)
-                pending += [(card, anchor, found) for anchor, one in quick.items() if not one]
+                pending += [(card, anchor, found) for anchor, seen in quick.items() if not seen]
             checked.append(sets)
             changed += pending
         if changed:
             from gitmem.verify.follow import follow
 
-            followed = follow([one[:2] for one in changed], self.files, self.history)
+            followed = follow([job[:2] for job in changed], self.files, self.history)
             for (_, anchor, found), finding in zip(changed, followed, strict=True):
                 found[anchor] = finding
         return checked
@@ -108,24 +108,24 @@ class _Checker:
 
     def combine(self, card: Card, sets: list[CheckedSet]) -> Finding:
         """A set is as good as its worst anchor, and a card as good as its best set."""
-        best = min(sets, key=lambda one: max(map(_severity, one.values())), default={})
+        best = min(sets, key=lambda group: max(map(_severity, group.values())), default={})
         verdict, reason = (
             max(best.values(), key=_severity)[:2] if best else (Verdict.UNANCHORED, "")
         )
-        if verdict is Verdict.GONE and any(one.verdict != verdict for one in best.values()):
+        if verdict is Verdict.GONE and any(seen.verdict != verdict for seen in best.values()):
             verdict = Verdict.DOUBTFUL
         consulted = [
-            one for group in ([best] if verdict.is_true else sets) for one in group.values()
+            seen for group in ([best] if verdict.is_true else sets) for seen in group.values()
         ]
-        files = [file for one in consulted for file in one.files]
-        listing = any(one.verdict is Verdict.GONE and not one.words for one in consulted)
+        files = [file for seen in consulted for file in seen.files]
+        listing = any(seen.verdict is Verdict.GONE and not seen.words for seen in consulted)
         missing: tuple[str, ...] = ()
         if card.paths:
-            moves = [(anchor.path, one.path) for anchor, one in best.items()]
+            moves = [(anchor.path, seen.path) for anchor, seen in best.items()]
             paths, missing, scope_files = current_paths(card, moves, self.renamed, self.covered)
             files += scope_files
         else:
-            moved = tuple(Anchor(one.path) for one in best.values())
+            moved = tuple(Anchor(seen.path) for seen in best.values())
             paths = default_paths(card._replace(anchors=(moved,)))
         if missing and (card.kind == "coupling" or all(path[0] == "!" for path in paths)):
             paths = card.paths
@@ -140,21 +140,23 @@ class _Checker:
             reason,
             paths,
             tuple(
-                one.place
-                for one in best.values()
-                if one.place and not (one.removed and verdict.is_true)
+                seen.place
+                for seen in best.values()
+                if seen.place and not (seen.removed and verdict.is_true)
             ),
-            all(one.landed for one in best.values()),
+            all(seen.landed for seen in best.values()),
             tuple(dict.fromkeys(files)),
-            tuple(dict.fromkeys(word for one in consulted for word in one.words)),
+            tuple(dict.fromkeys(word for seen in consulted for word in seen.words)),
             listing or bool(missing),
         )
 
     def _lost_only_examples(self, card: Card, found: CheckedSet, paths: Sequence[str]) -> bool:
         """Whether the card applies beyond its anchored files, and its anchors were only deleted."""
-        anchored = {path for anchor, one in found.items() for path in (anchor.path, one.path)}
+        anchored = {path for anchor, seen in found.items() for path in (anchor.path, seen.path)}
         wider = any(p[0] != "!" and p.strip("/") not in anchored and self.covered(p) for p in paths)
-        deleted = all(one.verdict.is_true or (one.removed and one.landed) for one in found.values())
+        deleted = all(
+            seen.verdict.is_true or (seen.removed and seen.landed) for seen in found.values()
+        )
         return wider and deleted and card.kind != "coupling"
 
 
@@ -176,14 +178,12 @@ def _rests_on_names(card: Card, found: CheckedSet) -> bool:
     return bool(names) and all(
         names.isdisjoint(anchor.inside.split("."))
         and (not anchor.code or any(name in anchor.code for name in names))
-        for anchor, one in found.items()
-        if one.removed
+        for anchor, seen in found.items()
+        if seen.removed
     )
 
 
 def _check_conditions(cards: Sequence[Card], findings: list[Finding], checkout: Checkout) -> None:
-    from gitmem.verify.conditions import Conditions
-
     conditions = Conditions(checkout)
     for index, (card, found) in enumerate(zip(cards, findings, strict=True)):
         if card.requires and found.verdict.is_true:

@@ -14,11 +14,12 @@ from gitmem.code.paths import is_source
 from gitmem.code.source import Source, occurrences
 from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.code.tokens import KEYWORDS, texts, tokens_of
+from gitmem.code.versions import parse
 from gitmem.git.checkout import Checkout
 from gitmem.verify.capture import capture
+from gitmem.verify.conditions import DEPENDENCY, Conditions
 from gitmem.verify.digests import digest
-from gitmem.verify.files import Files
-from gitmem.verify.scope import FUTURE, CoveredFiles
+from gitmem.verify.files import FUTURE, CoveredFiles, Files
 from gitmem.words import STOP_WORDS
 
 _SYMBOL = r"[@$&*.]?((?:[A-Za-z_]\w*(?:\.|::|->|#))*[A-Za-z_]\w*)!?(?:\(.*\)|\s*=.*|<.*>)?"
@@ -171,9 +172,6 @@ def lost_names(card: Card, checkout: Checkout) -> list[str]:
 
 
 def _listed_dependencies(checkout: Checkout) -> Callable[[Card], list[str]]:
-    from gitmem.requires.condition import parse
-    from gitmem.verify.conditions import DEPENDENCY, Conditions
-
     conditions = Conditions(checkout)
     return lambda card: [
         DEPENDENCY + wanted.subject

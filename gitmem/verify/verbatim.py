@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gitmem.cards.anchor import Anchor
+from gitmem.code.outline import inside
 from gitmem.code.source import DISABLED, Source, indent_of, nonblank
 from gitmem.code.syntax import INDENTED, KEYED
 from gitmem.verify.digests import has_digest, is_digested, line_at, read_context, rows_from
@@ -54,8 +55,6 @@ def _is_unchanged(anchor: Anchor, source: Source, first: int, last: int) -> bool
         if not all(_has_context(stored, source, row, step) for stored, row, step in sides):
             return False
     if anchor.twins or (source.syntax in KEYED and anchor.inside):
-        from gitmem.code.outline import inside
-
         return inside(source, source.between(first, last)[0]) == anchor.inside
     return True
 

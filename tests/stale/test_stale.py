@@ -2,7 +2,7 @@ import pytest
 
 from gitmem.project import open_project
 from gitmem.stale import check
-from gitmem.stale.references import references
+from gitmem.stale.rule_files import references
 
 RULES = """\
 # Notes

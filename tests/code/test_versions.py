@@ -1,9 +1,8 @@
 import pytest
 
+from gitmem.code.manifests import npm_range
+from gitmem.code.versions import common, intervals, parse
 from gitmem.errors import GitmemError
-from gitmem.requires.condition import parse
-from gitmem.requires.manifests import npm_range
-from gitmem.requires.versions import common, intervals
 
 
 def allowed(spec, versions, **options):

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from gitmem.requires import manifests
-from gitmem.requires.workspaces import Workspace
+from gitmem.code import manifests
+from gitmem.code.manifests import Workspace
 
 TOML_LOCK = '[[package]]\nname = "lib"\nversion = "1.2.3"\n'
 NPM_LOCK = json.dumps(

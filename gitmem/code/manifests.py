@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 INHERITED = "workspace = true"  # Stands for the range of a crate that takes its workspace's.
@@ -66,12 +67,12 @@ def _pep_508(lines: Iterable[Any]) -> Iterator[tuple[str, str]]:
 def _table(table: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """A TOML table whose values are a range, a table with `version`, or a list of those."""
     for name, value in table.items():
-        for one in value if isinstance(value, list) else [value]:
-            if isinstance(one, str):
-                yield name, one
+        for entry in value if isinstance(value, list) else [value]:
+            if isinstance(entry, str):
+                yield name, entry
             else:
-                unstated = INHERITED if one.get("workspace") else ""
-                yield one.get("package", name), one.get("version", unstated)
+                unstated = INHERITED if entry.get("workspace") else ""
+                yield entry.get("package", name), entry.get("version", unstated)
 
 
 def npm_range(spec: str) -> str:
@@ -222,3 +223,68 @@ PINS: dict[str, Callable[[str], Pairs]] = {
     **dict.fromkeys((".nvmrc", ".node-version"), _pin("node")),
     **dict.fromkeys(("rust-toolchain", "rust-toolchain.toml"), _pin("rust")),
 }
+
+
+class Workspace:
+    """The manifests of one checkout, given their paths and a way to read them."""
+
+    def __init__(self, manifests: Sequence[str], read: Callable[[str], str | None]) -> None:
+        self._manifests, self._read = manifests, read
+        self._data = cache(lambda path: _parse(path, read(path) or ""))
+
+    def dependencies(self, path: str) -> dict[str, str]:
+        """As `manifests.dependencies`, with the workspace's range in place of each reference."""
+        found = dependencies(path, self._read(path) or "")
+        return {
+            name: " || ".join(self._follow(path, name, part) or part for part in spec.split(" || "))
+            for name, spec in found.items()
+        }
+
+    def _follow(self, path: str, name: str, spec: str) -> str:
+        if spec.startswith("workspace:"):
+            packages = (self._data(p) for p in self._manifests if p.endswith("package.json"))
+            return next(
+                (_at(package, "version") for package in packages if _at(package, "name") == name),
+                "",
+            )
+        if spec == INHERITED:
+            roots = (self._read(root) or "" for root in self._above(path, "Cargo.toml"))
+            root = next((text for text in roots if "[workspace" in text), "")
+            ranges = dependencies("Cargo.toml", root).get(name, "").split(" || ")
+            return " || ".join(part for part in ranges if part != INHERITED)
+        if spec.startswith("catalog:"):
+            catalog = spec.removeprefix("catalog:").strip() or "default"
+            places: list[tuple[str, ...]] = [("catalogs", catalog)]
+            if catalog == "default":
+                places.append(("catalog",))
+            places += [("workspaces", *place) for place in places]  # Where Bun keeps them.
+            files = map(self._data, self._above(path, *CATALOGS, "package.json"))
+            found = (_at(file, *place, name) for file in files for place in places)
+            return npm_range(next(filter(None, found), ""))
+        return ""
+
+    def _above(self, path: str, *names: str) -> list[str]:
+        """The manifests with these names in the path's folder and above it, nearest first."""
+        parts = path.split("/")
+        paths = ("/".join([*parts[:end], n]) for end in reversed(range(len(parts))) for n in names)
+        return [place for place in paths if place in self._manifests]
+
+
+def _parse(path: str, text: str) -> Any:
+    """The data in a JSON or YAML file; None if it is half-edited."""
+    import json
+
+    import yaml
+
+    try:
+        # The base loader keeps the version `1.10` as text.
+        return json.loads(text) if path.endswith(".json") else yaml.load(text, yaml.BaseLoader)
+    except (ValueError, RecursionError, yaml.YAMLError):
+        return None
+
+
+def _at(data: Any, *keys: str) -> str:
+    """The text under these keys of nested mappings, or an empty one."""
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data if isinstance(data, str) else ""

@@ -1,1 +1,0 @@
-"""Dependency manifests, version ranges, and the conditions in a card's `requires`."""
