@@ -104,14 +104,14 @@ def committed_patches(
     repo: Repo, commits: Sequence[str], paths: Collection[str] = ()
 ) -> list[Patch]:
     """A first commit counts only for given paths: in a shallow clone it adds every file."""
-    root = ["--root"] * bool(paths)
+    root = ["--root"] if paths else []
     listed = "".join(f"{commit}\n" for commit in commits).encode()
     done = repo.attempt("diff-tree", "--stdin", *root, *_PLAIN, "--", *paths, stdin=listed)
     return _parse(done.stdout)
 
 
 def uncommitted_patches(checkout: Checkout, head: str) -> list[Patch]:
-    staged = ["--cached"] * isinstance(checkout, Staged)
+    staged = ["--cached"] if isinstance(checkout, Staged) else []
     done = checkout.repo.attempt("diff-index", *staged, *_PLAIN, head, "--", env=checkout.env)
     return _parse(done.stdout)
 

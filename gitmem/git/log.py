@@ -236,11 +236,6 @@ def commits_changing(repo: Repo, path: str, limit: int = -1) -> list[str]:
     return done.stdout.decode().split()
 
 
-def upstream_changes(repo: Repo, path: str) -> bool:
-    """Whether the fetched commits that `git pull` would bring change a file or folder."""
-    return bool(repo.attempt("rev-list", "-1", "HEAD..@{upstream}", "--", path).stdout)
-
-
 def blame(repo: Repo, path: str, first: int = 0, last: int = 0) -> dict[int, str]:
     """The commit that wrote each line of a file on disk, or of some lines. New lines are absent."""
     options = ["--line-porcelain", "--no-textconv", "--ignore-revs-file="]
@@ -282,12 +277,3 @@ def new_blobs(repo: Repo, tip: str, stop: str | None) -> dict[str, str]:
 
 def _span(tip: str, stop: str | None) -> list[str]:
     return [tip, f"^{stop}"] if stop else [tip]
-
-
-class Message(NamedTuple):
-    commit: str
-    text: str
-
-
-def read_messages(repo: Repo, commits: Sequence[str]) -> list[Message]:
-    return [Message(c.id, c.message) for c in read_commits(repo, commits, changes=False)]

@@ -14,10 +14,11 @@ from gitmem.git.checkout import Checkout, Revision, Staged, WorkTree, as_text
 _STEPS = (range(4), range(4, 2_000), range(2_000, 20_000))
 _FEW_PATHS = 100  # git matches each path in turn, so past this one full pass is quicker.
 _MOST_RENAMES = 6  # How often one path may have moved.
+_MOST_COMPARED = 20  # New files, for each deleted c.
 _SAME_FILE = 0.6  # The share of its lines by which a file is known after a plain `mv`.
 
 
-class FileChange(NamedTuple):
+class PathChange(NamedTuple):
     commit: str  # Empty for a change that is not committed.
     status: str  # git's letter: A, D, M, R or T.
     old_path: str
@@ -32,7 +33,7 @@ class PathHistory:
     def __init__(self, checkout: Checkout) -> None:
         self.checkout, self._repo = checkout, checkout.repo
         self._expected: set[str] = set()
-        self._changes: list[dict[str, list[FileChange]]] = [{} for _ in _STEPS]
+        self._changes: list[dict[str, list[PathChange]]] = [{} for _ in _STEPS]
         self._read_whole: set[int] = set()
         self._renames: dict[str, dict[str, str]] = {}
         self._later_names: dict[str, list[str]] = {}
@@ -55,9 +56,11 @@ class PathHistory:
             self._texts[commit, path] = as_text(self._repo.objects.read(f"{commit}:{path}"))
         return self._texts.get((commit, path))
 
-    def changes(self, path: str, *, recent: bool = False) -> Iterator[FileChange]:
-        """The commits that changed a file, or deleted one in a folder, newest first."""
-        for number, known in enumerate(self._changes[: 2 if recent else None]) if self.head else ():
+    def changes(self, path: str, *, recent: bool = False) -> Iterator[PathChange]:
+        """The commits that changed a file, or deleted c in a folder, newest first."""
+        if not self.head:
+            return
+        for number, known in enumerate(self._changes[: 2 if recent else None]):
             if path not in known and number not in self._read_whole:
                 # Paths that later commits have changed seldom need an earlier step.
                 settled = () if known else (p for p, found in self._changes[0].items() if found)
@@ -90,7 +93,7 @@ class PathHistory:
         while len(names) <= _MOST_RENAMES and not self.checkout.has(names[-1]):
             renames = self._renames_in("")
             if names[-1] not in renames:
-                deleted = (one.commit for one in self.changes(names[-1]) if one.status == "D")
+                deleted = (c.commit for c in self.changes(names[-1]) if c.status == "D")
                 renames = self._renames_in(next(deleted, ""))
             if not (new := renames.get(names[-1])) or new in names:
                 break
@@ -104,7 +107,7 @@ class PathHistory:
                 return path
             adding = ""
             if path not in self._renames_in("").values() and path not in self._untracked:
-                adding = next((one.commit for one in self.changes(path) if one.status == "A"), "")
+                adding = next((c.commit for c in self.changes(path) if c.status == "A"), "")
             path = self.name_before(adding, path)
         return ""
 
@@ -116,15 +119,15 @@ class PathHistory:
         """The files that were edited or added since a commit, less those that only moved."""
         if commit not in self._arrivals:
             changes = self._to_checkout(commit)
-            deleted = {one.old_blob for one in changes if one.status == "D"}
-            written = [one.path for one in changes if one.status != "D" and one.blob not in deleted]
+            deleted = {c.old_blob for c in changes if c.status == "D"}
+            written = [c.path for c in changes if c.status != "D" and c.blob not in deleted]
             self._arrivals[commit] = frozenset(written + self._untracked)
         return self._arrivals[commit]
 
     def _renames_in(self, commit: str) -> dict[str, str]:
-        """Each file or folder that a commit removed, with its new name or an empty one.
+        """Each file or folder that a commit removed, with its new name or an empty c.
 
-        With no commit, those that the checkout has removed since the last one.
+        With no commit, those that the checkout has removed since the last c.
         """
         if commit not in self._renames:
             options = ("-M", "--diff-filter=DR")
@@ -132,7 +135,7 @@ class PathHistory:
                 changes = self._diff("diff-tree", "--no-commit-id", *options, commit, "--")
             else:
                 changes = self._to_checkout(self.head, *options)
-            files = {one.old_path: one.path * (one.status == "R") for one in changes}
+            files = {c.old_path: c.path if c.status == "R" else "" for c in changes}
             if not commit:
                 files |= self._moved_by_hand([old for old, new in files.items() if not new])
             self._renames[commit] = _folder_renames(files) | files
@@ -155,24 +158,23 @@ class PathHistory:
             mine, best = set((self.read(self.head, old) or "").split("\n")), _SAME_FILE
             parts = set(old.split("/"))
             others = namesakes.get(os.path.basename(old), self._untracked)
-            for path in sorted(others, key=lambda one: -len(parts.intersection(one.split("/"))))[
-                :20
-            ]:
+            nearest = sorted(others, key=lambda path: -len(parts.intersection(path.split("/"))))
+            for path in nearest[:_MOST_COMPARED]:
                 if path not in lines:
                     lines[path] = set((self.checkout.read(path) or "").split("\n"))
                 if (share := len(mine & lines[path]) / max(len(mine), len(lines[path]))) > best:
                     moved[old], best = path, share
         return moved
 
-    def _to_checkout(self, commit: str, *options: str) -> list[FileChange]:
+    def _to_checkout(self, commit: str, *options: str) -> list[PathChange]:
         if not commit:
             return []
         if isinstance(self.checkout, Revision):
             return self._diff("diff-tree", *options, commit, self.head, "--")
-        staged = ["--cached"] * isinstance(self.checkout, Staged)
+        staged = ["--cached"] if isinstance(self.checkout, Staged) else []
         return self._diff("diff-index", *staged, *options, commit, "--")
 
-    def _diff(self, command: str, *options: str, stdin: bytes = b"") -> list[FileChange]:
+    def _diff(self, command: str, *options: str, stdin: bytes = b"") -> list[PathChange]:
         done = self._repo.attempt(
             command, "-r", "-z", "--raw", *options, stdin=stdin, env=self.checkout.env
         )
@@ -184,7 +186,7 @@ class PathHistory:
             old_blob, blob, status = field.split()[2:]
             old_path = next(fields, "")
             path = next(fields, "") if status[0] == "R" else old_path
-            changes.append(FileChange(commit, status[0], old_path, path, old_blob, blob))
+            changes.append(PathChange(commit, status[0], old_path, path, old_blob, blob))
         return changes
 
 
@@ -202,6 +204,6 @@ def _folder_renames(files: dict[str, str]) -> dict[str, str]:
         for folder, tally in homes.items()
     }
     return {
-        folder: home * (2 * homes[folder][home] >= homes[folder].total())
+        folder: home if 2 * homes[folder][home] >= homes[folder].total() else ""
         for folder, home in best.items()
     }

@@ -56,7 +56,7 @@ def count_guarded(project: Project, *, everything: bool = False) -> int:
 
 
 def guarded_fixes(
-    project: Project, keep: Callable[[Fix], object] = bool, *, asked: bool = False
+    project: Project, keep: Callable[[Fix], object] = bool
 ) -> list[tuple[Fix, list[str]]]:
     """The guarded fixes that `keep` chooses, newest first, each with the files where it stands."""
     index = _fix_index(project, project.status.head)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitmem.git.log import ReflogStep, reflog
 from gitmem.git.repo import Repo
-from gitmem.git.rewrite import stamps_between
+from gitmem.git.trees import stamps_between
 
 _WRITTEN = r"commit(?: \((?:initial|amend|merge)\))?:|revert:|merge [^:]*: Merge made"
 _COPIED = (

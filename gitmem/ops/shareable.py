@@ -11,9 +11,8 @@ from gitmem.cards.card import Card
 from gitmem.cards.states import Tier
 from gitmem.git.checkout import Revision
 from gitmem.git.log import reachable
-from gitmem.git.refs import read_refs
+from gitmem.git.refs import last_pushed, read_refs
 from gitmem.git.renames import PathHistory
-from gitmem.git.transfer import last_pushed
 from gitmem.index.entry import Entry
 from gitmem.project import Project
 from gitmem.store.card_ref import Snapshot

@@ -11,7 +11,7 @@ from collections.abc import Collection, Sequence
 from gitmem.cards.card import Card
 from gitmem.git.log import file_changes, reachable, reflog, search_log
 from gitmem.git.refs import read_refs
-from gitmem.git.rewrite import dropped_commits
+from gitmem.git.trees import dropped_commits
 from gitmem.history.commits import WINDOW
 from gitmem.index.entry import Entry
 from gitmem.index.provenance import (

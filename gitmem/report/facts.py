@@ -15,7 +15,7 @@ from gitmem.cards.states import Tier, Trust
 from gitmem.checks.matching import Match
 from gitmem.checks.scan import scan
 from gitmem.git.checkout import RULES_PREFIX
-from gitmem.git.log import existing, reachable, read_messages
+from gitmem.git.log import existing, reachable, read_commits
 from gitmem.git.repo import decode
 from gitmem.git.staging import tracked
 from gitmem.guard.fixes import guarded_fixes
@@ -43,12 +43,12 @@ def gather(project: Project, *, private: bool) -> dict[str, Any]:
     rules = list(lay_out(lines, project.settings, templates).values())
     told = {key for rule in rules for key in rule.ids}
     files = [path for path in tracked(project.repo) if project.checkout.has(path)]
-    fixes = guarded_fixes(project, asked=True)
+    fixes = guarded_fixes(project)
     cited = {commit for entry in entries for commit in entry.card.commits}
     stale = [one for one in stale_lines(project) if private or one.file in files]
     links = _links(project, {*cited, *(fix.commit for fix, _ in fixes)})
-    messages = read_messages(project.repo, existing(project.repo, sorted(cited)))
-    subjects = {one.commit: redact(one.text.partition("\n")[0]) for one in messages}
+    commits = read_commits(project.repo, existing(project.repo, sorted(cited)), changes=False)
+    subjects = {commit.id: redact(commit.subject) for commit in commits}
     history = _history(project, private=private)
     cards: list[dict[str, Any]] = [
         _card(project, pushed, entry, standing_in(entry, told))

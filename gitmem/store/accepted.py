@@ -15,7 +15,7 @@ from gitmem.git.log import deleted_files
 from gitmem.git.partial import obtain, promisor
 from gitmem.git.refs import checked_out_at, read_refs, swap_ref, swap_refs
 from gitmem.git.repo import Repo
-from gitmem.git.rewrite import bundle, unbundle
+from gitmem.git.trees import bundle, unbundle
 from gitmem.store.card_ref import CARDS_FOLDER, CardFile, CardRef, Snapshot, card_id_of, drafts_ref
 from gitmem.store.location import NOTES_REF, Location
 from gitmem.store.offers import offer_blobs, placeholder, read_offers

@@ -14,8 +14,7 @@ from gitmem.errors import GitmemError
 from gitmem.git.log import file_changes, new_blobs, signed_messages
 from gitmem.git.refs import read_refs
 from gitmem.git.repo import Repo, decode
-from gitmem.git.rewrite import paths_written, rewrite
-from gitmem.git.trees import Changes, blobs_in, paths_in
+from gitmem.git.trees import Changes, blobs_in, paths_in, paths_written, rewrite
 from gitmem.store.accepted import Accepted
 from gitmem.store.card_ref import CARDS_FOLDER, CardFile, CardRef, Snapshot, card_id_of
 from gitmem.store.intake import keep_as_drafts, tips_of

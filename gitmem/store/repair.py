@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from gitmem.cards.card import Card
-from gitmem.git.rewrite import commits_starting
-from gitmem.git.trees import Changes
+from gitmem.git.trees import Changes, commits_starting
 from gitmem.store.accepted import Accepted
 from gitmem.store.card_ref import Snapshot
 from gitmem.store.location import NOTES_REF

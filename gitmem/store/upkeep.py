@@ -11,7 +11,7 @@ from gitmem.files import write_atomically
 from gitmem.git import config
 from gitmem.git.refs import read_refs, remotes, swap_ref, swap_refs
 from gitmem.git.repo import Repo
-from gitmem.git.rewrite import copy_history
+from gitmem.git.trees import copy_history
 from gitmem.store.card_ref import drafts_ref
 from gitmem.store.location import FETCHED_NOTES, NOTES_REF, TAKEN, Location, notes_refspec
 

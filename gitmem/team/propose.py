@@ -11,8 +11,7 @@ from gitmem.admit.validate import validate
 from gitmem.cards.card import Card, short_id
 from gitmem.cards.states import Tier
 from gitmem.errors import GitError, GitmemError
-from gitmem.git.refs import swap_ref
-from gitmem.git.transfer import fetch_refs, push_commit
+from gitmem.git.refs import fetch_refs, push_commit, swap_ref
 from gitmem.git.trees import Changes, commit_tree, edit_tree
 from gitmem.index.entry import Entry
 from gitmem.ops.edit import retire_drafts

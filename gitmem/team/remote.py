@@ -8,9 +8,8 @@ from gitmem.cards.secrets import redact
 from gitmem.errors import GitError, GitmemError, HookError
 from gitmem.git import config
 from gitmem.git.log import shallow_boundary, walk
-from gitmem.git.refs import read_refs, remotes, swap_ref
+from gitmem.git.refs import fetch_refs, push_commit, read_refs, remotes, swap_ref
 from gitmem.git.repo import Repo
-from gitmem.git.transfer import fetch_refs, push_commit
 from gitmem.git.trees import Changes, blobs_in, commit_tree, edit_tree
 from gitmem.project import Project
 from gitmem.settings import Settings

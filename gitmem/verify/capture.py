@@ -89,7 +89,7 @@ def _dedent(lines: list[str]) -> str:
 @lru_cache(maxsize=8)
 def _hunks(old_text: str, text: str) -> list[tuple[range, range]]:
     """The old and new rows of each change."""
-    from gitmem.git.history import diff_lines
+    from gitmem.git.diffs import diff_lines
 
     def rows(start: int, count: int) -> range:
         # An empty side is numbered by the line before it.
