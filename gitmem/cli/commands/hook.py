@@ -74,11 +74,11 @@ def _read_event() -> dict[str, object]:
 
 
 def _answer_git(event: str, arguments: list[str]) -> None:
-    from gitmem.cli import syncing
+    from gitmem.cli import git_hooks
 
     if event == "pre-commit":
-        syncing.sync_before_commit()
+        git_hooks.sync_before_commit()
     elif event == "finish":
-        syncing.finish_sync()
+        git_hooks.finish_sync()
     else:
-        syncing.sync_after_git(event, arguments)
+        git_hooks.sync_after_git(event, arguments)

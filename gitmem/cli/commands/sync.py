@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.cli.commands import command, in_git_hook, json_option
 from gitmem.cli.output import say, show, show_json
-from gitmem.cli.syncing import sync_aloud, sync_before_commit
+from gitmem.cli.syncing import sync_aloud
 from gitmem.project import Project, open_project
 from gitmem.render.rules import commits_rules
 
@@ -19,6 +19,8 @@ def _sync_shortcut(words: list[str]) -> int | None:
         return None
     if not in_git_hook():
         return sync_aloud(open_project(network=True))
+    from gitmem.cli.git_hooks import sync_before_commit
+
     sync_before_commit()
     return 0
 
