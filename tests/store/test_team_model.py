@@ -186,7 +186,9 @@ class Model:
         command, *options = self.rng.choice(acts)
         self.mem(clone, command, entry.id, *options), self.mem(clone, "undo")
         found = open_project(clone.path).index.find(entry.id)
-        assert found.card._replace(base={}) == entry.card._replace(base={})
+        # `accept` masks the code that is not pushed, and that stays so.
+        now, before = (e.card._replace(base={}, anchors=()) for e in (found, entry))
+        assert now == before and found.finding.places == entry.finding.places
         assert found.pending == entry.pending
 
     def push(self, clone):

@@ -161,10 +161,13 @@ def test_a_month(office):
     log, [result] = office.check("export")
     assert "::warning file=src/export.py,line=2" in log and LOCK in result["message"]["text"]
     c.replace("src/export.py", "(path).", "(path, lock=True)."), c.commit("Lock it")
+    assert c.json("status")["evidence"]["repeats_stopped"] == 1
     c.git("switch", "-q", "main")
-    assert [match["path"] for match in a.json("scan")] == ["src/b.py"]
+    assert "src/b.py:2" in b.hook("SessionStart", source="startup", session_id="two")
+    b.agent_edits("src/b.py", LOAD.replace("(path).", "(path, lock=True)."))
+    counts = b.json("status")["evidence"]
+    assert (counts["bugs_found"], counts["repeats_stopped"]) == (1, 0) and counts["tokens_told"]
     assert (a.typed, b.typed, c.typed) == (["init", "push"], ["init"], ["init"])
-    print(c.mem("status").stdout, b.mem("status").stdout, body)
 
     # One click takes a lesson from its commit message to everyone.
     office.land(
