@@ -206,7 +206,7 @@ class Provenance:
             self.facts.bits[commit] |= _ON_DEFAULT
 
     def _mark_from_reflog(self, commits: Iterable[str]) -> None:
-        from gitmem.index.reflog import read_reflog
+        from gitmem.index.trust import read_reflog
 
         own, reworded = read_reflog(self._repo)
         for commit in commits:
