@@ -5,13 +5,12 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from gitmem.checks.matching import Match
-from gitmem.checks.outcomes import SHOWN, match_key, present_match, quiet_checks
+from gitmem.checks.outcomes import SHOWN, key_of, match_key, quiet_checks
 from gitmem.checks.review import Change, undone_fixes
-from gitmem.checks.scan import Lesson, Scan, scan
+from gitmem.checks.scan import Scan, scan
 from gitmem.git.log import read_commits
 from gitmem.git.refs import unmerged_branches
 from gitmem.guard.fixes import guarded_fixes
@@ -82,12 +81,10 @@ class Evidence(NamedTuple):
         )
 
     def cost(self) -> str:
+        told, distilling = self.tokens_told, self.tokens_distilling
         return _listed(
-            (self.tokens_told, f"about {self.tokens_told:,} told to agents"),
-            (
-                self.tokens_distilling,
-                f"about {self.tokens_distilling:,} in your agent's distilling",
-            ),
+            (told, f"about {told:,} told to agents"),
+            (distilling, f"about {distilling:,} in your agent's distilling"),
         )
 
 
@@ -104,10 +101,7 @@ def _counted(project: Project, scanned: Scan, card_id: str = "") -> Evidence:
     record = SaidRecord(project.repo)
     rows = record.select(*(kind for kind in Kind if kind != Kind.NOTE))
     rows = [row for row in rows if row.card == card_id] if card_id else rows
-    fates = dict(_fates(project, rows, scanned))
-    # A line that has come back, as after `git stash pop`, was not mended after all.
-    mended = {match_key(row) for row, fate in fates.items() if fate == "mended"}
-    rows = [row for row in rows if row.kind != Kind.MENDED or match_key(row) in mended]
+    fates = _fates(project, rows, scanned)
     by_card: dict[str, list[Said]] = defaultdict(list)
     for row in (row for row in rows if row.card):
         by_card[row.card].append(row)
@@ -153,33 +147,16 @@ def never_mattered(project: Project) -> dict[str, CardEvidence]:
     }
 
 
-def _fates(project: Project, rows: Sequence[Said], scanned: Scan) -> Iterator[tuple[Said, str]]:
-    """Each match that was shown, with `mended`, `dismissed`, `committed` or nothing yet."""
-    lessons = {lesson.entry.id: lesson for lesson in scanned.checked}
-    noted = {(row.kind, match_key(row)) for row in rows}
-    shown = [row for row in rows if row.kind in SHOWN]
-    places = {(row.card, row.path, row.detail.partition(" ")[2]) for row in shown}
-    for row in shown:
-        lesson = lessons.get(row.card)
-        match = lesson and _where_now(row, lesson, places)
-        if lesson and match:
-            is_committed = row.kind == Kind.CAUGHT and match.path not in project.status.dirty
-            yield (
-                row,
-                "dismissed" if match in lesson.dismissed else "committed" if is_committed else "",
-            )
-        elif (Kind.DISMISSED, match_key(row)) in noted:
-            yield row, "dismissed"
-        else:
-            yield row, "mended" if (Kind.MENDED, match_key(row)) in noted else ""
-
-
-def _where_now(row: Said, lesson: Lesson, shown: set[tuple[str, str, str]]) -> Match | None:
-    """A twin in another file that has a row of its own is not this match, moved."""
-    matches = lesson.matches + lesson.dismissed
-    return present_match(
-        row, (m for m in matches if m.path == row.path or (m.card, m.path, m.mark) not in shown)
-    )
+def _fates(project: Project, rows: Sequence[Said], scanned: Scan) -> dict[Said, str]:
+    """For each match that was shown: `mended`, `dismissed`, `committed`, or nothing yet."""
+    fates = {match_key(r): str(r.kind) for r in rows if r.kind in (Kind.MENDED, Kind.DISMISSED)}
+    caught = {match_key(row) for row in rows if row.kind == Kind.CAUGHT}
+    # What is there now has the last word: a line can come back, as after `git stash pop`.
+    for lesson in scanned.checked:
+        fates |= {key_of(lesson.entry.card, match): "dismissed" for match in lesson.dismissed}
+        for key in (key_of(lesson.entry.card, match) for match in lesson.matches):
+            fates[key] = "committed" if key in caught and key[2] not in project.status.dirty else ""
+    return {row: fates.get(match_key(row), "") for row in rows if row.kind in SHOWN}
 
 
 def _fixes_restored(project: Project, record: SaidRecord, rows: Sequence[Said]) -> int:

@@ -9,7 +9,6 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import lru_cache
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -33,7 +32,6 @@ _LINES_AROUND = 5
 _MINIFIED_LINE = 250  # Characters, on average.
 _LONGEST_LINE = 1_000
 _CONTINUED_LINES = 4
-_MOST_TWINS = 50
 
 
 class Pattern(NamedTuple):
@@ -64,7 +62,7 @@ class Match(NamedTuple):
     @property
     def identity(self) -> str:
         """As `mark`, among all files."""
-        return digest(f"{self.path} {self.mark}")
+        return digest(f"{self.path} {self.mark}", 8)
 
     @property
     def place(self) -> str:
@@ -75,6 +73,7 @@ class Match(NamedTuple):
         return place | {"function": self.function, "code": self.code}
 
 
+Progress = Callable[[int, int], object]
 File = tuple[str, str, Sequence[Pattern]]  # A path, its text, and the patterns to try.
 
 
@@ -88,9 +87,9 @@ def shown(matches: list[Match]) -> list[Match]:
     return [match._replace(code=clip(hide(match.code), 160)) for match in matches]
 
 
-@lru_cache(maxsize=4096)
-def digest(text: str) -> str:
-    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
+def digest(text: str, digits: int = 4) -> str:
+    """So short that a published one cannot confirm a guess at a line with a password."""
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"[:digits]
 
 
 def patterns_of(entries: Iterable[Entry], *, triggers: bool = False) -> list[Pattern]:
@@ -133,6 +132,11 @@ class Matcher:
             self._seconds = _HOOK_SECONDS
         self._skipped = Skipped(WorkTree(project.repo), project.settings.ignore)
 
+    def note_faults(self, tried: Collection[Pattern]) -> None:
+        """Find the patterns that cannot run, even where no file would have made them."""
+        causes = patterns.find_faults(pattern.check for pattern in tried)
+        self.faults |= {p: causes[p.check] for p in tried if p.check in causes}
+
     def applying(self, tried: Sequence[Pattern], paths: Iterable[str]) -> dict[str, list[Pattern]]:
         """For each file that people here write, the patterns whose scope it is in."""
         by_scope: dict[Scope, list[Pattern]] = {}
@@ -164,27 +168,18 @@ class Matcher:
                 yield self._matches(path, text, some, dict(zip(likely, rows, strict=True)))
 
     def matches(
-        self, applying: dict[str, list[Pattern]], read: Callable[[str], str]
-    ) -> list[Match]:
-        tried = {pattern for some in applying.values() for pattern in some}
-        files = ((path, read(path), some) for path, some in applying.items() if some)
-        return [match for matches in self.find(tried, files) for match in matches]
-
-    def added(
         self,
         applying: dict[str, list[Pattern]],
-        before: Callable[[str], str],
-        after: Callable[[str], str],
-    ) -> tuple[list[Match], list[Match]]:
-        """The matches that a change adds, and all of them that its files have afterwards."""
-        now = self.matches(applying, after)
-        matched = {(match.card, match.is_trigger) for match in now}
-        again = {path: [p for p in some if p[:2] in matched] for path, some in applying.items()}
-        then = self.matches(again, before)
-        # Where the earlier code could not be searched, nothing is known to be new.
-        broken = {pattern[:2] for pattern in self.faults}
-        new = [m for m in not_among(then, now) if self.finished and m[:2] not in broken]
-        return new, now
+        read: Callable[[str], str],
+        progress: Progress = lambda done, total: None,
+    ) -> list[Match]:
+        tried = {pattern for some in applying.values() for pattern in some}
+        files = ((path, read(path), some) for path, some in applying.items())
+        found = []
+        for done, matches in enumerate(self.find(tried, files), 1):
+            progress(done, len(applying))
+            found += matches
+        return found
 
     def _matches(
         self, path: str, text: str, tried: Iterable[Pattern], results: dict[Check, patterns.Rows]
@@ -279,9 +274,8 @@ def dismissing(card: Card, match: Match, matches: Iterable[Match], why: str) -> 
         if other != match and other.words == match.words
         if other.path == match.path or other.function == match.function
     ]
-    known = " ".join(twins) if len(twins) <= _MOST_TWINS else "many"
-    function = digest(match.function)
-    dismissal = Dismissal(match.path, digest(match.words), function, match.nth, known, why)
+    code, function = digest(match.words), digest(match.function)
+    dismissal = Dismissal(match.path, code, function, match.nth, " ".join(twins), why)
     return card._replace(dismissed=(*card.dismissed, dismissal))
 
 
@@ -291,26 +285,16 @@ def dismissed_among(card: Card, matches: Collection[Match]) -> set[Match]:
     A dismissal stays with its line. Once that has left its place, it goes to the one equal line
     that kept the file or the function, and is new there. If that is unclear, none is dismissed.
     """
-    found: set[Match] = set()
-    moved = []
     by_code: dict[str, list[Match]] = {}
     for match in matches if card.dismissed else ():
         by_code.setdefault(digest(match.words), []).append(match)
-    for dismissal in card.dismissed:
-        equal, mark = by_code.get(dismissal.code, []), ".".join(map(str, dismissal[1:4]))
-        if in_place := [m for m in equal if (m.path, m.mark) == (dismissal.path, mark)]:
-            found.update(in_place)
-        elif dismissal.twins != "many":
-            moved.append((dismissal, equal))
-    for dismissal, equal in moved:
-        heirs = [
-            match
-            for match in equal
-            if match not in found and match.nth == dismissal.nth
-            if match.path == dismissal.path or digest(match.function) == dismissal.function
-            if match.identity not in dismissal.twins.split()
-        ]
-        name = os.path.basename(dismissal.path)
+    found: set[Match] = set()
+    for path, code, function, nth, twins, _ in card.dismissed:
+        heirs = [m for m in by_code.get(code, ()) if m.nth == nth and m.identity not in twins]
+        in_file = [match for match in heirs if match.path == path]
+        in_function = [match for match in heirs if digest(match.function) == function]
+        heirs = [match for match in in_file if match in in_function] or in_file + in_function
+        name = os.path.basename(path)  # When a folder moves, twins move with it.
         heirs = [match for match in heirs if os.path.basename(match.path) == name] or heirs
         if len(heirs) == 1:
             found.update(heirs)

@@ -53,13 +53,16 @@ def repeats_in(
         return Repeats([], [], [], {})
     matcher = Matcher(project)
     checked = {pattern.card for pattern in tried if not pattern.is_trigger}
-    new, present = matcher.added(matcher.applying(tried, paths), before, after)
-    matched = {match[:2] for match in new}
+    present = matcher.matches(matcher.applying(tried, paths), after)
+    matched, earlier = {match[:2] for match in present}, set(paths)
     tried = [pattern for pattern in tried if pattern[:2] in matched]
-    if not all(before(path) for path in {match.path for match in new}):
-        # An agent's edit names one file, which may be another that was moved.
-        gone = (path for path in project.status.dirty if path not in paths and not after(path))
-        new = not_among(matcher.matches(matcher.applying(tried, gone), before), new)
+    if is_edit and not all(before(match.path) for match in present):
+        # An edit names one file, which may be another that was moved.
+        earlier.update(path for path in project.status.dirty if not after(path))
+    new = not_among(matcher.matches(matcher.applying(tried, earlier), before), present)
+    # Where the earlier code could not be searched, nothing is known to be new.
+    broken = {pattern.card for pattern in matcher.faults}
+    new = [match for match in new if matcher.finished and match.card not in broken]
     dismissed: set[Match] = set()
     for pattern in (pattern for pattern in tried if not pattern.is_trigger):
         card = entries[pattern.card].card
@@ -72,12 +75,11 @@ def repeats_in(
     named = {match.card for match in new if not match.is_trigger and match not in dismissed}
     kept = [m for m in new if m not in dismissed and not (m.is_trigger and m.card in named)]
     kept.sort(key=lambda m: (m.is_trigger, -entries[m.card].card.importance, m.path, m.line))
-    checked -= {pattern.card for pattern in matcher.faults}
     return Repeats(
         [(entries[match.card], match) for match in kept],
         [(entries[pattern.card], cause) for pattern, cause in matcher.faults.items()],
         present,
-        {key: entries[key].card for key in checked if matcher.finished},
+        {key: entries[key].card for key in checked - broken if matcher.finished},
     )
 
 

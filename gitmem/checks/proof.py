@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from gitmem.admit.validate import pattern_faults
 from gitmem.cards.card import Card
 from gitmem.cards.check import Check
 from gitmem.cards.scope import default_paths, scope_of
-from gitmem.checks.matching import Match, Matcher, dismissed_among, not_among, patterns_of, shown
+from gitmem.checks.matching import (
+    Match,
+    Matcher,
+    Pattern,
+    dismissed_among,
+    not_among,
+    patterns_of,
+    shown,
+)
 from gitmem.checks.outcomes import note
-from gitmem.code.patterns import stops
-from gitmem.git.checkout import Checkout, Revision, as_text
-from gitmem.git.log import Change, Commit, existing, read_commits
+from gitmem.code.patterns import regex_fault, stops
+from gitmem.errors import GitmemError
+from gitmem.git.checkout import Revision, as_text
+from gitmem.git.log import Commit, existing, read_commits
 from gitmem.git.repo import Repo
 from gitmem.history.commits import History
 from gitmem.history.kinds import is_fix
@@ -81,11 +89,19 @@ class Proof(NamedTuple):
         }
 
 
-class _Effect(NamedTuple):
-    """One pattern's matches in the files of one change."""
+class _Step(NamedTuple):
+    """The matches in the files that one change touched."""
 
+    commit: Commit | None  # None for uncommitted work.
     before: list[Match]
     after: list[Match]
+
+    def of(self, card: Card, is_trigger: bool = False) -> _Step:
+        sides = ([m for m in side if m[:2] == (card.id, is_trigger)] for side in self[1:])
+        return _Step(self.commit, *sides)
+
+    def is_cited_by(self, card: Card) -> bool:
+        return bool(self.commit and self.commit.id.startswith(card.commits))
 
     @property
     def added(self) -> list[Match]:
@@ -94,10 +110,6 @@ class _Effect(NamedTuple):
     @property
     def removed(self) -> list[Match]:
         return not_among(self.after, self.before)
-
-
-_Effects = dict[tuple[str, bool], _Effect]  # By a pattern's card, and whether it is the trigger.
-_NO_EFFECT = _Effect([], [])
 
 
 def prove(
@@ -109,215 +121,157 @@ def prove(
     """
     if not any(card.has_pattern for card in cards):
         return [Proof(card) for card in cards]
-    code = Revision(project.repo, tip) if tip else project.checkout
-    broken = pattern_faults(cards)
     # Drafts may share an id, or have none.
-    entries = [
-        Entry(
-            card._replace(id=str(at)), scope=scope_of(card.paths or default_paths(card), code.has)
-        )
-        for at, card in enumerate(cards)
-        if at not in broken
-    ]
-    trial = _Trial(project, code, entries)
-    proofs = {int(entry.id): trial.proof_of(entry, needs_fix) for entry in entries}
-    for at, fault in broken.items():
-        name, _, cause = fault.partition(": ")
-        proofs[at] = Proof(
-            cards[at], *((f"{cause}.", "") if name == "check" else ("", f"{cause}."))
-        )
-    results = [
-        proofs[at]._replace(
-            card=card, matches=[m._replace(card=card.id) for m in proofs[at].matches]
-        )
-        for at, card in enumerate(cards)
-    ]
-    sound = (proof for proof in results if proof.card.id and not proof.fault and not tip)
-    note(project, Kind.FOUND, ((proof.card, match) for proof in sound for match in proof.matches))
-    return results
+    numbered = [card._replace(id=str(at)) for at, card in enumerate(cards)]
+    trial, proofs = _Trial(project, numbered, tip), []
+    for card, stand_in in zip(cards, numbered, strict=True):
+        proof = trial.proof_of(stand_in, needs_fix or bool(card.commits))
+        matches = [match._replace(card=card.id) for match in proof.matches]
+        proofs.append(proof._replace(card=card, matches=matches))
+        if card.id and not (proof.fault or tip):
+            note(project, Kind.FOUND, ((card, match) for match in matches))
+    return proofs
 
 
-def mended_by_head(project: Project, entries: Sequence[Entry]) -> set[str]:
+def mended_by_head(project: Project, entries: Sequence[Entry]) -> list[str]:
     """The ids of the cards whose check matches before the latest commit, and not after it."""
-    repo, matcher = project.repo, Matcher(project)
-    [commit] = read_commits(repo, [project.status.head])
-    applying = matcher.applying(patterns_of(entries), commit.paths if commit.parents else ())
-
-    def matches_at(revision: str) -> list[Match]:
-        return matcher.matches(applying, lambda path: _text(repo, f"{revision}:{path}"))
-
-    effects = _effects(matches_at(f"{commit.id}^"), matches_at(commit.id))
-    mended = {card for (card, _), effect in effects.items() if effect.removed and not effect.added}
-    return mended if matcher.finished and not matcher.faults else set()
+    commits = list(read_commits(project.repo, [project.status.head]))
+    steps = _steps(project.history, Matcher(project), patterns_of(entries), commits)
+    own = [(entry.id, step.of(entry.card)) for entry in entries for step in steps]
+    return [card for card, step in own if step.removed and not step.added]
 
 
-class _Trial:
-    """Runs a batch of cards' patterns on each version of a file once."""
-
-    def __init__(self, project: Project, code: Checkout, entries: Sequence[Entry]) -> None:
-        self._project, self._matcher = project, Matcher(project)
-        self._patterns = patterns_of(entries, triggers=True)
-        self._checks = [pattern for pattern in self._patterns if not pattern.is_trigger]
-        repo, head = (
-            project.repo,
-            code.commit if isinstance(code, Revision) else project.status.head,
-        )
-        self._history = History(repo, head, network=project.network)
-        self._blobs: dict[tuple[str, str], list[Match]] = {}
-
-        applying = self._matcher.applying(self._checks, code.files)
-        self._in_scope = {pattern.card for some in applying.values() for pattern in some}
-        self._today = self._matcher.matches(applying, lambda path: code.read(path) or "")
-        self._uncommitted = {} if isinstance(code, Revision) else self._of_work_tree(head)
-        latest = self._history.commits(self._history.latest(2 * RECENT_COMMITS))
-        ordinary = (c for c in latest if c.parents and 0 < len(c.changes) <= _SWEEP)
-        self._recent = self._of_commits(list(ordinary)[:RECENT_COMMITS])
-        cited = existing(repo, [commit for entry in entries for commit in entry.card.commits])
-        self._cited = self._of_commits(list(read_commits(repo, cited, merges=True)))
-
-    def proof_of(self, entry: Entry, needs_fix: bool) -> Proof:
-        card = entry.card
-        today = [match for match in self._today if match.card == card.id]
-        dismissed = dismissed_among(card, today)
-        proved, commit, fault = self._against_fix(card) if card.check else ("", "", "")
-        if not (needs_fix or card.commits or card.check.command):
-            fault = ""
-        # A cited commit is no false alarm.
-        recent = [effects for c, effects in self._recent if not c.id.startswith(card.commits)]
-        fired, faults = [], []
-        for is_trigger in (False, True):
-            key = (card.id, is_trigger)
-            hits = [added for e in recent if (added := e.get(key, _NO_EFFECT).added)]
-            failed = (f"{cause}." for p, cause in self._matcher.faults.items() if p[:2] == key)
-            fired.append(len(hits))
-            faults.append(next(failed, "") or _too_often(hits, len(recent), is_trigger))
-        open_matches = shown(sorted(match for match in today if match not in dismissed))
-        check_fault = " ".join(filter(None, (faults[0], fault)))
-        return Proof(
-            card,
-            check_fault,
-            faults[1],
-            proved,
-            commit,
-            open_matches,
-            fired[0],
-            fired[1],
-            len(recent),
-        )
-
-    def _against_fix(self, card: Card) -> tuple[str, str, str]:
-        """What proves the check and in which commit; or else, third, why nothing does."""
-        if card.check.command:
-            return "", "", _stops_too_much(card.check)
-        key = (card.id, False)
-        cited = [
-            (c, e.get(key, _NO_EFFECT)) for c, e in self._cited if c.id.startswith(card.commits)
-        ]
-        fixes: list[tuple[Commit | None, _Effect]] = [*cited]
-        fixes.append((None, self._uncommitted.get(key, _NO_EFFECT)))
-        if not cited:
-            # The fix was committed after the card was written, or has been squashed since.
-            recent = [(c, e.get(key, _NO_EFFECT)) for c, e in self._recent]
-            fixes += [(c, e) for at, (c, e) in enumerate(recent) if not at or is_fix(c)]
-        for commit, effect in fixes:
-            if (removed := effect.removed) and not effect.added:
-                name = f"the fix {commit.id[:7]}" if commit else "the uncommitted fix"
-                said = f"The check matches {removed[0].place} before {name}, and not after it."
-                return said, commit.id if commit else "", ""
-        if cited and (len(cited) > 1 or not is_fix(cited[-1][0])):
-            commit, effect = cited[-1]
-            if (added := effect.added) and not effect.removed:
-                said = (
-                    f"The check matches {added[0].place}, where {commit.id[:7]} made the mistake."
-                )
-                return said, commit.id, ""
-        effects = [effect for _, effect in (cited or fixes[:1])]
-        return "", "", self._how_to_mend(card, effects, is_cited=bool(cited))
-
-    def _how_to_mend(self, card: Card, effects: Sequence[_Effect], *, is_cited: bool) -> str:
-        narrow = "Narrow it, or put what the right code has in `unless` or `not`."
-        if added := [match for effect in effects for match in effect.added]:
-            return f"it matches the fixed code, at {added[0].place}. {narrow}"
-        if kept := [match for effect in effects for match in effect.after]:
-            return f"it matches {kept[0].place} after the fix as it did before. {narrow}"
-        if card.id not in self._in_scope:
-            return "its `paths` cover no file that is checked. Name the folders where it can recur."
-        if not is_cited and not self._project.status.dirty:
-            return (
-                "no uncommitted change or recent fix removes a match of it. Give `commits`: the "
-                "fix, or the commit that made the mistake."
-            )
-        advice = "Write it from the lines that the fix replaced, and let `paths` cover their file."
-        if card.check.rule:
-            advice += (
-                " A `pattern` that parses as other code matches nothing: try `kind` and `regex`."
-            )
-        return f"it matches nothing in the code before the fix. {advice}"
-
-    def _of_work_tree(self, head: str) -> _Effects:
-        project = self._project
-        applying = self._matcher.applying(self._checks, project.status.dirty if head else ())
-        before = self._matcher.matches(applying, lambda path: _text(project.repo, f"{head}:{path}"))
-        return _effects(before, (match for match in self._today if match.path in applying))
-
-    def _of_commits(self, commits: Sequence[Commit]) -> list[tuple[Commit, _Effects]]:
-        """Less any commit whose files a partial clone lacks."""
-        paths = {change.path for commit in commits for change in commit.changes}
-        applying = self._matcher.applying(self._patterns, paths)
-        edits = {
-            commit.id: [
-                c for c in commit.changes if c.path in applying and c.old_blob != c.new_blob
-            ]
-            for commit in commits
-        }
-        ready = self._history.at_hand(edits)
-        versions = {
-            (change.path, blob)
-            for key in ready
-            for change in edits[key]
-            for blob in (change.old_blob, change.new_blob)
-            if blob
-        }
-        unread = sorted(versions - self._blobs.keys())
-        files = ((path, _text(self._project.repo, blob), applying[path]) for path, blob in unread)
-        self._blobs |= zip(unread, self._matcher.find(self._patterns, files), strict=True)
-        return [
-            (commit, self._of_changes(edits[commit.id])) for commit in commits if commit.id in ready
-        ]
-
-    def _of_changes(self, changes: Sequence[Change]) -> _Effects:
-        before = (m for c in changes for m in self._blobs.get((c.path, c.old_blob), ()))
-        after = (m for c in changes for m in self._blobs.get((c.path, c.new_blob), ()))
-        return _effects(before, after)
+def _steps(
+    history: History, matcher: Matcher, tried: Sequence[Pattern], commits: Sequence[Commit]
+) -> list[_Step]:
+    """Less any commit whose files a partial clone lacks; and none if time runs out."""
+    applying = matcher.applying(tried, {path for commit in commits for path in commit.paths})
+    edits = {commit.id: [c for c in commit.changes if c.path in applying] for commit in commits}
+    ready = history.at_hand(edits)
+    changes = [change for key in ready for change in edits[key]]
+    versions = sorted(
+        {(c.path, blob) for c in changes for blob in (c.old_blob, c.new_blob) if blob}
+    )
+    files = ((path, _text(history.repo, blob), applying[path]) for path, blob in versions)
+    found = dict(zip(versions, matcher.find(tried, files), strict=False))
+    steps = []
+    for commit in (commit for commit in commits if commit.id in ready and matcher.finished):
+        before = [m for c in edits[commit.id] for m in found.get((c.path, c.old_blob), ())]
+        after = [m for c in edits[commit.id] for m in found.get((c.path, c.new_blob), ())]
+        steps.append(_Step(commit, before, after))
+    return steps
 
 
 def _text(repo: Repo, name: str) -> str:
     return as_text(repo.objects.read(name)) or ""
 
 
-def _effects(before: Iterable[Match], after: Iterable[Match]) -> _Effects:
-    effects: _Effects = {}
-    for side, matches in enumerate((before, after)):
-        for match in matches:
-            effects.setdefault(match[:2], _Effect([], []))[side].append(match)
-    return effects
+class _Trial:
+    """What a batch of cards' patterns match: today, in uncommitted work and in past commits."""
+
+    def __init__(self, project: Project, cards: Sequence[Card], tip: str) -> None:
+        repo, head, matcher = project.repo, tip or project.status.head, Matcher(project)
+        code = Revision(repo, tip) if tip else project.checkout
+        entries = (Entry(c, scope=scope_of(c.paths or default_paths(c), code.has)) for c in cards)
+        tried = patterns_of(entries, triggers=True)
+        matcher.note_faults(tried)
+        checks = [pattern for pattern in tried if not pattern.is_trigger]
+        applying = matcher.applying(checks, code.files)
+        self._in_scope = {pattern.card for some in applying.values() for pattern in some}
+        self._today = matcher.matches(applying, lambda path: code.read(path) or "")
+
+        dirty = matcher.applying(checks, () if tip or not head else project.status.dirty)
+        before = matcher.matches(dirty, lambda path: _text(repo, f"{head}:{path}"))
+        self._uncommitted = _Step(None, before, [m for m in self._today if m.path in dirty])
+
+        history = History(repo, head, network=project.network)
+        latest = history.commits(history.latest(2 * RECENT_COMMITS))
+        ordinary = [c for c in latest if c.parents and 0 < len(c.changes) <= _SWEEP]
+        self._recent = _steps(history, matcher, tried, ordinary[:RECENT_COMMITS])
+        cited = existing(repo, [commit for card in cards for commit in card.commits])
+        self._cited = _steps(history, matcher, checks, list(read_commits(repo, cited, merges=True)))
+        self._failed = {pattern[:2]: f"{cause}." for pattern, cause in matcher.faults.items()}
+        if not matcher.finished:
+            raise GitmemError("there was no time to prove the patterns", "Run `git mem prove`.")
+
+    def proof_of(self, card: Card, needs_fix: bool) -> Proof:
+        recent = [step for step in self._recent if not step.is_cited_by(card)]
+        by_check = [added for step in recent if (added := step.of(card).added)]
+        by_trigger = [added for step in recent if (added := step.of(card, True).added)]
+        proved, commit = self._against_fix(card)
+        if card.check.command:
+            fault = _command_fault(card.check)
+        elif card.check and needs_fix and not proved:
+            fault = self._how_to_mend(card)
+        else:
+            fault = _too_often(by_check, len(recent))
+        today = [match for match in self._today if match.card == card.id]
+        return Proof(
+            card,
+            check_fault=self._failed.get((card.id, False), fault),
+            trigger_fault=self._failed.get((card.id, True), _too_often(by_trigger, len(recent))),
+            proved=proved,
+            commit=commit,
+            matches=shown(sorted(set(today) - dismissed_among(card, today))),
+            check_fired=len(by_check),
+            trigger_fired=len(by_trigger),
+            commits_tried=len(recent),
+        )
+
+    def _against_fix(self, card: Card) -> tuple[str, str]:
+        """A sentence on what proves the check, and that commit; or nothing."""
+        cited = [step.of(card) for step in self._cited if step.is_cited_by(card)]
+        # A fix may have been committed after its card was written, or squashed since.
+        fixes = [
+            s for at, s in enumerate(self._recent) if not at or (s.commit and is_fix(s.commit))
+        ]
+        for step in (
+            step.of(card) for step in (*cited, self._uncommitted, *([] if cited else fixes))
+        ):
+            if (removed := step.removed) and not step.added:
+                commit = step.commit.id if step.commit else ""
+                name = f"the fix {commit[:7]}" if commit else "the uncommitted fix"
+                return (
+                    f"The check matches {removed[0].place} before {name}, and not after it.",
+                    commit,
+                )
+        first = cited[-1] if cited else None
+        may_be_cause = first and first.commit and (len(cited) > 1 or not is_fix(first.commit))
+        if first and first.commit and may_be_cause and first.added and not first.removed:
+            place, commit = first.added[0].place, first.commit.id
+            return f"The check matches {place}, where {commit[:7]} made the mistake.", commit
+        return "", ""
+
+    def _how_to_mend(self, card: Card) -> str:
+        cited = [step for step in self._cited if step.is_cited_by(card)]
+        steps = [step.of(card) for step in cited or [self._uncommitted]]
+        if left := [match for step in steps for match in step.added or step.after]:
+            return (
+                f"it matches the fixed code, at {left[0].place}. Narrow it, or put what the right "
+                "code has in `unless` or `not`."
+            )
+        if card.id not in self._in_scope:
+            return "its `paths` cover no file that is checked. Name the folders where it can recur."
+        advice = "Write it from the lines that the fix replaced, and let `paths` cover their file."
+        if not cited:
+            advice += " If the fix is committed, give it in `commits`."
+        if card.check.rule:
+            advice += " If a `pattern` parses as other code, use `kind` and `regex`."
+        return f"it matches nothing in the code before the fix. {advice}"
 
 
-def _too_often(hits: Sequence[Sequence[Match]], tried: int, is_trigger: bool) -> str:
+def _too_often(hits: Sequence[Sequence[Match]], tried: int) -> str:
     if len(hits) <= max(_FEW_COMMITS, _MOST_SHARE * tried):
         return ""
     examples = "; ".join(f"`{clip(m.code, 80)}`" for m in shown([added[0] for added in hits[:3]]))
-    advice = "Match the one call that needs the lesson" if is_trigger else "Match only the mistake"
     return (
         f"it would have fired on {len(hits)} of the last {tried} commits, and the limit is about "
-        f"2%. {advice}, or narrow `paths`. It fired on {examples}."
+        f"2%. Match only the code that needs the lesson, or narrow `paths`. It fired on {examples}."
     )
 
 
-def _stops_too_much(check: Check) -> str:
+def _command_fault(check: Check) -> str:
     stopped = [command for command in _EVERYDAY_COMMANDS if stops(check, command)]
-    if len(stopped) < 2:
-        return ""
-    return (
-        f"it would stop `{stopped[0]}` and `{stopped[1]}`. Start it with ^ and the program's name."
-    )
+    if len(stopped) > 1:
+        return f"it would stop `{stopped[0]}` and `{stopped[1]}`. Start it with ^ and a program."
+    return regex_fault(check)

@@ -5,20 +5,27 @@ from __future__ import annotations
 import hashlib
 import math
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
+from itertools import groupby
 from typing import NamedTuple
 
-from gitmem.checks.matching import Match, Matcher, Pattern, dismissed_among, patterns_of, shown
+from gitmem.checks.matching import (
+    Match,
+    Matcher,
+    Pattern,
+    Progress,
+    dismissed_among,
+    patterns_of,
+    shown,
+)
 from gitmem.checks.mistakes import taught_by
 from gitmem.checks.outcomes import note, note_mended
 from gitmem.checks.review import is_doubted_by_code
 from gitmem.git.status import changes_between
 from gitmem.index.entry import Entry
 from gitmem.index.said import Kind
-from gitmem.index.scans import ScanCache, Scanned
+from gitmem.index.scans import ScanCache
 from gitmem.project import Project
-
-Progress = Callable[[int, int], object]
 
 
 class Lesson(NamedTuple):
@@ -31,7 +38,7 @@ class Lesson(NamedTuple):
 class Scan(NamedTuple):
     checked: list[Lesson]  # Every card whose check ran, most important first.
     faults: dict[str, str]  # By card, why its check could not run.
-    finished: bool  # Otherwise time ran out, and some checks are in neither.
+    finished: bool  # Otherwise time ran out, and nothing is known.
     withheld: int = 0  # The checks that were not run, as their cards are not live.
 
     @property
@@ -52,28 +59,30 @@ def scan(
 ) -> Scan:
     """Run the live cards' checks on what has changed since they last ran.
 
-    Given `ids`, it runs just those cards' checks, even where the code has put one in doubt.
+    Given `ids`, it gives just those cards' matches, even where the code has put one in doubt.
     """
     entries = [e for e in project.index.with_patterns() if patterns_of([e]) and not e.card.retired]
-    served = [e for e in entries if e.live or is_doubted_by_code(e)]
-    chosen = [entry for entry in served if (entry.live if ids is None else entry.id in ids)]
-    withheld = sum(ids is None or entry.id in ids for entry in entries) - len(chosen)
+    asked = [entry for entry in entries if ids is None or entry.id in ids]
+    chosen = [e for e in asked if e.live or (ids is not None and is_doubted_by_code(e))]
     if project.on_memory_branch or not chosen:
-        return Scan([], {}, True, withheld)
+        return Scan([], {}, True, len(asked) - len(chosen))
+    # The others run too, so that all results are of one moment and can be kept.
+    tried = patterns_of(e for e in entries if e.live or is_doubted_by_code(e))
     matcher = Matcher(project, deadline)
-    found, read = _matches(project, matcher, patterns_of(served), {e.id for e in chosen}, progress)
-    checked = {entry.id: entry.card for entry in chosen if entry.id in found}
-    present = [match for matches in found.values() for match in matches]
-    note_mended(project, checked, present, read)
+    found, read = _matches(project, matcher, tried, progress)
+    faults = {pattern.card: cause for pattern, cause in matcher.faults.items()}
+    checked = {e.id: e for e in chosen if matcher.finished and e.id not in faults}
+    note_mended(project, {key: entry.card for key, entry in checked.items()}, found, read)
+    by_card = {card: list(own) for card, own in groupby(sorted(found), lambda match: match.card)}
     lessons = []
-    for entry in (entry for entry in chosen if entry.id in found):
-        matches = sorted(found[entry.id])
+    for entry in checked.values():
+        matches = by_card.get(entry.id, [])
         dismissed = dismissed_among(entry.card, matches)
         lessons.append(Lesson(entry, [m for m in matches if m not in dismissed], sorted(dismissed)))
     fixes = taught_by(project, [lesson.entry for lesson in lessons if lesson.matches])
     lessons = [lesson._replace(fix=fixes.get(lesson.entry.id, "")) for lesson in lessons]
-    faults = {pattern.card: cause for pattern, cause in matcher.faults.items()}
-    return Scan(sorted(lessons, key=_rank), faults, matcher.finished, withheld)
+    faults = {entry.id: faults[entry.id] for entry in chosen if entry.id in faults}
+    return Scan(sorted(lessons, key=_rank), faults, matcher.finished, len(asked) - len(chosen))
 
 
 def note_found(project: Project, result: Scan) -> None:
@@ -90,62 +99,31 @@ def _rank(lesson: Lesson) -> tuple[int, int, float, int, str]:
 
 
 def _matches(
-    project: Project,
-    matcher: Matcher,
-    patterns: list[Pattern],
-    ids: Collection[str],
-    progress: Progress,
-) -> tuple[dict[str, list[Match]], set[str]]:
-    """The matches of each card whose check ran to the end, and the files that were read anew."""
+    project: Project, matcher: Matcher, tried: list[Pattern], progress: Progress
+) -> tuple[list[Match], Collection[str]]:
+    """All matches, and the files that were read anew. What the last scan found is used again."""
     cache, status, checkout = ScanCache(project.repo), project.status, project.checkout
-    stored = cache.read()
-    keys = {pattern.card: _key(pattern, project.settings.ignore) for pattern in patterns}
-    tried = [pattern for pattern in patterns if pattern.card in ids]
-    groups: dict[int, list[Pattern]] = {}  # Those last run at one time share their `Status`.
-    for pattern in tried:
-        last = stored.get(keys[pattern.card])
-        groups.setdefault(id(last.status) if last else 0, []).append(pattern)
-    found: dict[str, list[Match]] = {}
-    read: set[str] = set()
-    for _, group in sorted(groups.items(), reverse=True):
-        last = stored.get(keys[group[0].card])
-        changed = changes_between(project.repo, last.status, status) if last else None
-        paths = changed.paths if changed else None
-        if paths and any(os.path.basename(path) == ".gitattributes" for path in paths):
-            paths = None
-        if paths is None:
-            _note_faults(matcher, group)
-        else:
-            checkout.expect(paths)
-        applying = matcher.applying(group, checkout.files if paths is None else paths)
-        files = ((path, checkout.read(path) or "", some) for path, some in applying.items())
-        new: list[Match] = []
-        needed = {pattern for some in applying.values() for pattern in some}
-        for done, matches in enumerate(matcher.find(needed, files), 1):
-            progress(done, len(applying))
-            new += matches
-        if not matcher.finished:
-            break
-        read.update(applying)
-        fresh: dict[str, list[Match]] = {pattern.card: [] for pattern in group}
-        for match in shown(new):
-            fresh[match.card].append(match)
-        for card in (pattern.card for pattern in group if pattern not in matcher.faults):
-            earlier = map(Match._make, stored[keys[card]].matches if paths is not None else ())
-            found[card] = fresh[card] + [m for m in earlier if m.path not in (paths or ())]
-    latest = {key: stored[key] for key in keys.values() if key in stored}
-    latest |= {keys[card]: Scanned(status, matches) for card, matches in found.items()}
-    if latest.keys() != stored.keys() or any(latest[k].status != stored[k].status for k in latest):
-        cache.replace(latest)
-    return found, read
-
-
-def _note_faults(matcher: Matcher, tried: Collection[Pattern]) -> None:
-    """A bad pattern is reported even where no file would have made it run."""
-    from gitmem.code.patterns import find_faults
-
-    causes = find_faults(pattern.check for pattern in tried)
-    matcher.faults |= {p: causes[p.check] for p in tried if p.check in causes}
+    then, stored = cache.read()
+    changed = changes_between(project.repo, then, status) if then else None
+    paths = changed.paths if changed else set()
+    if not changed or any(os.path.basename(path) == ".gitattributes" for path in paths):
+        stored = {}
+    keys = {pattern.card: _key(pattern, project.settings.ignore) for pattern in tried}
+    checkout.expect(paths)
+    applying = matcher.applying(tried, paths)
+    if unscanned := [pattern for pattern in tried if keys[pattern.card] not in stored]:
+        matcher.note_faults(unscanned)
+        sound = [pattern for pattern in unscanned if pattern not in matcher.faults]
+        applying = matcher.applying(sound, checkout.files if sound else ()) | applying
+    found = shown(matcher.matches(applying, lambda path: checkout.read(path) or "", progress))
+    kept = (Match._make(row) for key in keys.values() for row in stored.get(key, ()))
+    found += [match for match in kept if match.path not in paths]
+    results: dict[str, list[Match]] = {keys[p.card]: [] for p in tried if p not in matcher.faults}
+    for match in found:
+        results.get(keys[match.card], []).append(match)
+    if matcher.finished and (status != then or results.keys() != stored.keys()):
+        cache.write(status, results)
+    return found, applying
 
 
 def _key(pattern: Pattern, ignore: Iterable[str]) -> str:

@@ -52,7 +52,7 @@ def test_a_batch_is_proved_against_its_fix_and_each_failure_says_how_to_mend(bug
 
 def test_an_agent_s_check_needs_proof_which_an_uncommitted_fix_gives(buggy):
     card = json.dumps({"text": "Lock it", "paths": ["src/"], "check": CHECK, "origin": "agent"})
-    assert "Give `commits`" in buggy.mem("add", "--from", "-", stdin=card, code=2).stderr
+    assert "give it in `commits`" in buggy.mem("add", "--from", "-", stdin=card, code=2).stderr
     buggy.mem("add", "--from", "-", "--tier", "session", stdin=card.replace("Lock it", "Asked"))
     buggy.mem("forget", buggy.json("list")[0]["id"])
     assert buggy.texts() == []
