@@ -67,7 +67,7 @@ class IdList:
     def read(self) -> list[str]:
         try:
             with open(self._path, encoding="ascii", errors="replace") as file:
-                return file.read().split()
+                return list(filter(str.isalnum, file.read().split()))
         except OSError:
             return []
 

@@ -154,7 +154,8 @@ class _Record:
 
 class _Reader:
     def __init__(self, tree: Tree, network: bool, deadline: float) -> None:
-        self.history = History(tree.repo, tree.head, network=network)
+        head = tree.repo.objects.describe(tree.head)
+        self.history = History(tree.repo, head[0] if head else "", network=network)
         self.cards: list[Card] = []
         self.notes: list[str] = []
         self.done: list[str] = []
