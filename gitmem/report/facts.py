@@ -12,8 +12,9 @@ from typing import Any
 from gitmem.cards.card import short_id
 from gitmem.cards.secrets import redact
 from gitmem.cards.states import Tier, Trust
+from gitmem.checks.evidence import CardEvidence, evidence
 from gitmem.checks.matching import Match
-from gitmem.checks.scan import scan
+from gitmem.checks.scan import Scan
 from gitmem.git.checkout import RULES_PREFIX
 from gitmem.git.log import existing, reachable, read_commits
 from gitmem.git.repo import decode
@@ -37,7 +38,7 @@ _EVENTS = 2_000
 def gather(project: Project, *, private: bool) -> dict[str, Any]:
     """The page is meant for sharing, so code that the remote lacks is masked."""
     entries = [e for e in project.index.select(retired=False) if private or e.tier == Tier.PROJECT]
-    pushed = PushedCode(project)
+    pushed, seen = PushedCode(project), evidence(project)
     templates = project.templates
     lines = [line for entry in entries if entry.live and (line := line_for(entry, templates))]
     rules = list(lay_out(lines, project.settings, templates).values())
@@ -53,6 +54,7 @@ def gather(project: Project, *, private: bool) -> dict[str, Any]:
     cards: list[dict[str, Any]] = [
         _card(project, pushed, entry, standing_in(entry, told))
         | {
+            "observed": seen.cards.get(entry.id, CardEvidence()).describe(),
             "history": history.get(entry.id, [])[:10],
             "sources": [_commit(one, subjects.get(one, ""), links) for one in entry.card.commits],
         }
@@ -75,7 +77,8 @@ def gather(project: Project, *, private: bool) -> dict[str, Any]:
         "folders": folder_costs(files, rules),
         "cards": cards,
         "loaded_together": _loaded_together(project, entries),
-        "open_matches": _open_matches(project, pushed, {entry.id for entry in entries}),
+        "open_matches": _open_matches(seen.scan, pushed, {entry.id for entry in entries}),
+        "evidence": seen.summary() | {"helped": seen.helped(), "cost": seen.cost()},
         "fixes": [_commit(fix.commit, fix.subject, links) | {"paths": at} for fix, at in fixes],
         "stale": stale,
         "files": files,
@@ -96,20 +99,21 @@ def _loaded_together(project: Project, entries: list[Entry]) -> list[list[str]]:
     return [*filter(None, groups), *([entry.id] for entry in private)]
 
 
-def _open_matches(project: Project, pushed: PushedCode, ids: set[str]) -> list[dict[str, Any]]:
+def _open_matches(scanned: Scan, pushed: PushedCode, ids: set[str]) -> list[dict[str, Any]]:
     def shown(match: Match) -> dict[str, Any]:
         code, function = pushed.lines(match.path, [match.code, match.function])
         return {**match._replace(code=code, function=function).summary()}
 
     return [
         {"card": lesson.entry.id, "matches": list(map(shown, lesson.matches))}
-        for lesson in scan(project, ids).lessons
+        for lesson in scanned.lessons
+        if lesson.entry.id in ids
     ]
 
 
 def _card(project: Project, pushed: PushedCode, entry: Entry, standing: Standing) -> dict[str, Any]:
     commits = entry.card.commits
-    evidence = [
+    anchors = [
         {
             "then": pushed.lines(anchor.path, then, commits),
             "now": pushed.lines(place.path if place else anchor.path, now, commits),
@@ -123,7 +127,7 @@ def _card(project: Project, pushed: PushedCode, entry: Entry, standing: Standing
         "short": short_id(entry.id),
         "state": _name(standing),
         "waits": entry.pending and standing != Standing.OUTDATED and entry.trust != Trust.FOREIGN,
-        "evidence": evidence,
+        "evidence": anchors,
         "scope": entry.scope._asdict(),
     }
 

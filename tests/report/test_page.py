@@ -141,8 +141,12 @@ def test_the_report_answers_as_an_agent_would_be_told(project, browser):
     browser.find_element("css selector", ".tree a.name").click()
     assert browser.current_url.endswith("#q=naps&state=told&path=lib")
 
+    project.mem("scan")
+    project.commit("Fix the evaluation of input", {"lib/a.py": "parse(text)\n"})
+    project.mem("sync"), project.mem("scan")
     shutil.rmtree(project.path / ".claude/rules")
     project.mem("report"), browser.refresh()
+    assert "1 bug found and mended" in text("#caught", "")
     assert text("#answer", "path=lib/a.py").startswith("0 told at lib/a.py. This clone has no rule")
 
 
