@@ -226,7 +226,7 @@ def _statement(source: Source, row: int) -> str:
         if text.endswith((":", "{", ";")) or not goes_on:
             break
         text += more if text.endswith(("(", "[", ".")) or more.startswith(".") else f" {more}"
-    return text[:_LONGEST_LINE]
+    return text[:_LONGEST_LINE] + (" …" if text.endswith((",", "(", "[")) else "")
 
 
 # From the surest sign that two matches are one, to the weakest: code that only moved.

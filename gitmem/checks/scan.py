@@ -21,6 +21,7 @@ from gitmem.checks.matching import (
 from gitmem.checks.mistakes import taught_by
 from gitmem.checks.outcomes import note, note_mended
 from gitmem.checks.review import is_doubted_by_code
+from gitmem.code.patterns import regex_fault
 from gitmem.git.status import changes_between
 from gitmem.index.entry import Entry
 from gitmem.index.said import Kind
@@ -64,13 +65,15 @@ def scan(
     entries = [e for e in project.index.with_patterns() if patterns_of([e]) and not e.card.retired]
     asked = [entry for entry in entries if ids is None or entry.id in ids]
     chosen = [e for e in asked if e.live or (ids is not None and is_doubted_by_code(e))]
+    commands = [e for e in project.index.with_patterns(commands=True) if e.live and ids is None]
+    faults = {e.id: cause for e in commands if (cause := regex_fault(e.card.check))}
     if project.on_memory_branch or not chosen:
-        return Scan([], {}, True, len(asked) - len(chosen))
+        return Scan([], faults, True, len(asked) - len(chosen))
     # The others run too, so that all results are of one moment and can be kept.
     tried = patterns_of(e for e in entries if e.live or is_doubted_by_code(e))
     matcher = Matcher(project, deadline)
     found, read = _matches(project, matcher, tried, progress)
-    faults = {pattern.card: cause for pattern, cause in matcher.faults.items()}
+    faults |= {p.card: why for p, why in matcher.faults.items() if ids is None or p.card in ids}
     checked = {e.id: e for e in chosen if matcher.finished and e.id not in faults}
     note_mended(project, {key: entry.card for key, entry in checked.items()}, found, read)
     by_card = {card: list(own) for card, own in groupby(sorted(found), lambda match: match.card)}
@@ -81,7 +84,6 @@ def scan(
         lessons.append(Lesson(entry, [m for m in matches if m not in dismissed], sorted(dismissed)))
     fixes = taught_by(project, [lesson.entry for lesson in lessons if lesson.matches])
     lessons = [lesson._replace(fix=fixes.get(lesson.entry.id, "")) for lesson in lessons]
-    faults = {entry.id: faults[entry.id] for entry in chosen if entry.id in faults}
     return Scan(sorted(lessons, key=_rank), faults, matcher.finished, len(asked) - len(chosen))
 
 

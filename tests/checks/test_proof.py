@@ -4,6 +4,10 @@ import json
 
 import pytest
 
+from gitmem.agents import tools
+from gitmem.errors import GitmemError
+from gitmem.project import open_project
+
 BUG = "def load(path):\n    return open_store(path).read()\n"
 FIXED = BUG.replace("(path).", "(path, lock=True).")
 CHECK = {"match": r"open_store\(", "unless": "lock=True"}
@@ -63,3 +67,20 @@ def test_an_agent_s_check_needs_proof_which_an_uncommitted_fix_gives(buggy):
     assert f"before the fix {fix[:7]}" in buggy.mem("prove").stdout
     buggy.mem("sync")
     assert f"Learned from {fix[:7]} " in buggy.mem("scan").stdout
+
+
+def test_an_agent_proves_stores_revises_and_dismisses_by_mcp(buggy):
+    def call(tool, **arguments):
+        return tool(open_project(str(buggy.path)), **arguments)
+
+    buggy.write({"src/a.py": FIXED})
+    draft = {"text": "Lock it", "paths": ["src/"], "check": CHECK}
+    said = call(tools.memory_prove, drafts=[draft, draft | {"check": "lock=True"}])
+    assert "Draft 1: Passes" in said and "src/b.py:2 in load" in said and "Draft 2: Fails" in said
+    call(tools.memory_update, **draft)
+    [card] = buggy.json("list")
+    with pytest.raises(GitmemError, match="matches the fixed code"):
+        call(tools.memory_update, id=card["id"], check={"match": "open_store"})
+    assert "src/b.py:2 in load" in call(tools.memory_scan)
+    call(tools.memory_scan, dismiss="src/b.py:2", why="Read-only")
+    assert json.loads(call(tools.memory_status))["open_matches"] == 0

@@ -106,12 +106,14 @@ def test_a_teammate_s_bad_pattern_is_named_and_the_others_still_run(stores):
     stores.on_memory_branch(
         {
             card_file("behind"): "text: a\ncheck: (?<=x)open_store\n",
+            card_file("shell"): "text: c\ncheck: {command: npm(}\n",
             card_file("vue"): "text: b\ncheck: {language: vue, rule: {pattern: open_store}}\n",
         }
     )
     done = stores.mem("scan")
     assert "src/a.py:2" in done.stdout
     assert "behind could not run" in done.stderr and "cannot parse 'vue'" in done.stderr
+    assert "shell could not run" in done.stderr
     stores.write({"src/c.py": DROP})
     remarks = stores.json("check", "--uncommitted")
     assert places(remarks) == ["src/c.py:2"]

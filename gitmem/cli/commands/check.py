@@ -156,7 +156,7 @@ def _say_summary(result: Scan) -> None:
     aside = f" ({dismissed:,} dismissed)" if dismissed else ""
     if result.total:
         lines, lessons = count(result.total, "line"), count(len(result.lessons), "lesson")
-        say(f"Your history says that {lines} may be wrong, by {lessons}{aside}.")
+        say(f"Your history says that {lines} may be wrong. {lessons} matched{aside}.")
         say('Mend each, or if it is harmless: git mem scan --dismiss PATH:LINE --why "…"')
     elif result.checked:
         say(f"Ran {count(len(result.checked), 'check')}: no open match{aside}.")

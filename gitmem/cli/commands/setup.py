@@ -29,7 +29,7 @@ from gitmem.stale.check import stale_lines
 from gitmem.team import automatic, share
 from gitmem.text import count
 
-_SCAN_SECONDS = 2
+_SCAN_SECONDS = 5
 
 
 @command(
