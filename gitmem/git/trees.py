@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from gitmem.errors import GitError
 from gitmem.git.repo import Repo, complaint, decode
 
 # A path's new content, or None to remove it.
 Changes = Mapping[str, bytes | None]
-# Given a commit and its message: the changes to make to its files, and its new message.
-CommitEdit = Callable[[str, str], tuple[Changes, str]]
 _LOOSE_IN_SAMPLE = 27  # `gc.auto`'s 6,700 objects, in one folder of 256.
 _NO_IDENTITY = {
     f"GIT_{role}_{part}": value
@@ -84,25 +82,6 @@ def collect_garbage(repo: Repo) -> None:
     sample = os.path.join(repo.git_dir, "objects", "17")
     if os.path.isdir(sample) and len(os.listdir(sample)) > _LOOSE_IN_SAMPLE:
         repo.attempt("-c", "gc.packRefs=false", "gc", "--auto", "--quiet")
-
-
-def rewrite(repo: Repo, tip: str, stops: Sequence[str], edit: CommitEdit) -> str:
-    """The tip once each commit after `stops` is edited. Authors and dates stay; no ref moves."""
-    rows = repo.text("rev-list", "--reverse", "--topo-order", "--parents", tip, "--not", *stops)
-    history = {row[0]: row[1:] for row in map(str.split, rows.splitlines())}
-    new: dict[str, str] = {}
-    for commit, data in repo.objects.read_many(history).items():
-        header, _, message = data.partition(b"\n\n")
-        changes, worded = edit(commit, decode(message))
-        if not changes and worded == decode(message) and new.keys().isdisjoint(history[commit]):
-            continue
-        lines = [f"tree {edit_tree(repo, commit, changes)}".encode()]
-        lines += [f"parent {new.get(parent, parent)}".encode() for parent in history[commit]]
-        lines += [row for row in header.split(b"\n") if row.startswith((b"author ", b"committer "))]
-        text = b"\n".join([*lines, b"", worded.encode()])
-        made = repo.run("hash-object", "-w", "-t", "commit", "--stdin", stdin=text)
-        new[commit] = made.decode().strip()
-    return new.get(tip, tip)
 
 
 def paths_written(repo: Repo, tip: str, stop: str | None) -> set[str]:

@@ -14,7 +14,7 @@ from gitmem.store.policy import Policy
 if TYPE_CHECKING:
     from gitmem.index.answers import KnownAnswers
     from gitmem.index.provenance import CommitFacts
-    from gitmem.store.accepted import Declined, Deleted
+    from gitmem.store.accepted import Deleted
 
 Value = TypeVar("Value")
 
@@ -108,12 +108,6 @@ def _deleted(values: Any) -> Deleted:
     return Deleted(values[0], {key: CardFile(*file) for key, file in values[1].items()})
 
 
-def _declined(values: Any) -> Declined:
-    from gitmem.store.accepted import Declined
-
-    return Declined(*values)
-
-
 class State:
     # The settings file's text and what it says, which spares a run the YAML parser.
     settings = Saved(lambda v: (str(v[0]), Settings(tuple(v[1][0]), *v[1][1:])))
@@ -124,7 +118,6 @@ class State:
     generation = Saved(int)  # Rises whenever what agents would be told changes.
     commit_facts = Saved(_commit_facts)
     deleted = Saved(_deleted)
-    declined = Saved(_declined)
     taken_in = Saved(str)  # The tips of the accepted cards when `sync` last took them in.
     mined = Saved(lambda v: MinedUpTo(*v))
     rendered = Saved(lambda v: (str(v[0]), Rendered(*v[1])))  # With what it was rendered from.

@@ -22,6 +22,7 @@ from gitmem.project import Project
 from gitmem.store.card_ref import Snapshot
 from gitmem.store.changes import CardEdit, write
 from gitmem.store.journal import operation_message
+from gitmem.store.privacy import published_ids
 from gitmem.store.store import Stored
 from gitmem.text import count
 
@@ -114,7 +115,7 @@ def add_stated(
         stated[card.id] = _restated(stated[card.id], card) if card.id in stated else card
     if tier == Tier.PERSONAL and not only_new:
         for card in (card for card in stated.values() if card.origin == "person"):
-            _erase_project_copy(project, card)
+            _refuse_project_copy(project, card)
     new: set[str] = set()
     reverted: set[str] = set()
     private = _made_private(project, tier).files
@@ -214,20 +215,12 @@ def restore(project: Project, cards: Mapping[Tier, Sequence[Card]], message: str
     return sorted(new)
 
 
-def _erase_project_copy(project: Project, card: Card) -> None:
-    """Typing a card again as personal makes it private, after `undo` or `forget` too."""
-    from gitmem.git.log import file_changes
-    from gitmem.store.privacy import is_published, make_private
-
-    store, name = project.store, short_id(card.id)
-    if is_published(store, card.id):
-        return
-    if (found := store.read().in_project(card.id)) and not found.card.retired:
+def _refuse_project_copy(project: Project, card: Card) -> None:
+    """A personal twin would leave the project's copy to be pushed."""
+    found, name = project.store.read().in_project(card.id), short_id(card.id)
+    if found and not found.card.retired and card.id not in published_ids(project.store):
         hint = f"To move it, run `git mem promote {name} --to personal`."
         raise GitmemError(f"card {name} says this already, in the project tier", hint)
-    drafts = store.drafts.snapshot()
-    if drafts.commit and file_changes(drafts.repo, drafts.commit, [drafts.path(card.id)], 1):
-        make_private(store, [card], "Erase the project's copy of a personal card")
 
 
 def _made_private(project: Project, tier: Tier) -> Snapshot:

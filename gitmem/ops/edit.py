@@ -134,7 +134,7 @@ def withdraw_forgotten(project: Project) -> None:
 def _never_shared(project: Project, ids: set[str]) -> set[str]:
     """Those of these cards that were accepted here, and neither pushed nor proposed."""
     store = project.store
-    ids = ids & store.accepted.snapshot().files.keys()
+    ids = ids & store.read().accepted.versions.keys()
     ids = ids and ids - published_ids(store)
     places = kept_on(store, ids).items()
     return ids - {key for key, names in places if any(n.startswith(PROPOSALS) for n in names)}

@@ -20,7 +20,7 @@ from gitmem.project import Project
 from gitmem.store.changes import write
 from gitmem.store.intake import take_in
 from gitmem.store.journal import operation_message
-from gitmem.store.privacy import is_published, kept_on, make_private
+from gitmem.store.privacy import kept_on, make_private, published_ids
 from gitmem.store.store import Stored
 from gitmem.text import count
 
@@ -40,6 +40,7 @@ def promote(project: Project, ids: Iterable[str], to: Tier | None = None) -> lis
     """Move cards to a tier, or each to the next wider one."""
     take_in(project.store)
     project.update_index()
+    published = published_ids(project.store)
     groups: dict[tuple[Tier, Tier], list[Entry]] = {}
     for entry in project.find(ids):
         name = short_id(entry.id)
@@ -50,7 +51,7 @@ def promote(project: Project, ids: Iterable[str], to: Tier | None = None) -> lis
             raise GitmemError(
                 f"card {name} cannot be moved: {entry.reason}", f"First run `git mem {step}`."
             )
-        if entry.tier == Tier.PROJECT and to != Tier.USER and is_published(project.store, entry.id):
+        if entry.tier == Tier.PROJECT and to != Tier.USER and entry.id in published:
             raise GitmemError(
                 f"card {name} is accepted, and was already published on {project.policy.remote}",
                 f"`git mem forget {name}` retires it, but its words stay in the remote's history.",

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from gitmem.cards.card import Card
-from gitmem.git.log import file_changes, reachable, reflog, search_log
-from gitmem.git.refs import read_refs
+from gitmem.cards.likeness import overlap, words_of
+from gitmem.git.log import search_log
 from gitmem.git.trees import dropped_commits
 from gitmem.history.commits import WINDOW
 from gitmem.index.entry import Entry
@@ -22,16 +22,9 @@ from gitmem.index.provenance import (
     withdrawn_marks,
 )
 from gitmem.project import Project
-from gitmem.store.card_ref import card_id_of
 from gitmem.text import one_line
 
-_MINING = "Mine the history of "
 _ALIKE = 0.5  # A correction shares this much of its wording with the lesson that it replaces.
-
-
-def mining_subject(project: Project) -> str:
-    """It names the branch, to tell a rewrite by once the reflog is gone."""
-    return f"{_MINING}{project.status.head[:10]} on {project.status.branch or 'HEAD'}"
 
 
 def with_corrections(project: Project, mined: Sequence[Card], near: Sequence[Entry]) -> list[Card]:
@@ -66,7 +59,8 @@ def record_withdrawals(project: Project, new: Collection[str], last_head: str) -
     elsewhere = filter(provenance.is_stated_elsewhere, drafts)
     if not (left := [entry for entry in elsewhere if not provenance.is_withdrawn(entry.card)]):
         return
-    withdrawn = _dropped_everywhere(project, left)
+    dropped = dropped_commits(repo)
+    withdrawn = [entry.card for entry in left if dropped.issuperset(entry.card.commits)]
     if served := [entry.card for entry in left if entry.finding.verdict.is_true]:
         # Another branch may keep the commit, as a backup does, but this one has its code.
         dropped = dropped_commits(repo, project.status.branch)
@@ -83,35 +77,7 @@ def record_withdrawals(project: Project, new: Collection[str], last_head: str) -
         project.update_index()
 
 
-def _dropped_everywhere(project: Project, entries: Sequence[Entry]) -> list[Card]:
-    """The cards whose commits left a branch that still exists, and are on no other."""
-    repo, branches = project.repo, read_refs(project.repo, ["refs/heads"])
-    held = reachable(repo, [c for e in entries for c in e.card.commits], [*branches.values()])
-    if not (cards := [entry.card for entry in entries if held.isdisjoint(entry.card.commits)]):
-        return []
-    dropped, logged = dropped_commits(repo), {step.commit for step in reflog(repo)}
-    found = [card for card in cards if dropped.issuperset(card.commits)]
-    if not project.status.branch:  # A detached HEAD has no branch's reflog to tell by.
-        branches["refs/heads/HEAD"] = project.status.head
-        logged -= {c for e in entries if e.finding.verdict.is_true for c in e.card.commits}
-    unlogged: dict[str | None, Card] = {c.id: c for c in cards if c.commits[-1] not in logged}
-    drafts = project.store.drafts
-    for change in file_changes(drafts.repo, drafts.ref, (), -1) if unlogged else ():
-        if change.message.startswith(_MINING):
-            mined = [unlogged.pop(key) for key in map(card_id_of, change.paths) if key in unlogged]
-            if f"refs/heads/{change.message.strip().partition(' on ')[2]}" in branches:
-                found += mined
-    return found
-
-
 def _corrects(new: Card, old: Card) -> bool:
-    """As "…bans a fifth attempt" does "…bans a fourth attempt", at the same file or lines."""
-    from gitmem.cards.likeness import overlap, words_of
-
-    ours, theirs = (
-        {(a.path, a.code) for a in card.latest_anchors if a.code} for card in (new, old)
-    )
+    """As "…bans a fifth attempt" does "…bans a fourth attempt", at the same file."""
     same_file = {*new.paths, *new.anchored_paths} & {*old.paths, *old.anchored_paths}
-    return bool(
-        ours & theirs or (same_file and overlap(words_of(new.text), words_of(old.text)) >= _ALIKE)
-    )
+    return bool(same_file) and overlap(words_of(new.text), words_of(old.text)) >= _ALIKE

@@ -107,21 +107,14 @@ class Deleted(NamedTuple):
     files: dict[str, CardFile]
 
 
-class Declined(NamedTuple):
-    tips: list[str]
-    offers: dict[str, tuple[list[str], str]]  # Each card's paths and fingerprint.
-
-
 class Removals(Protocol):
-    """Somewhere to keep two costly searches of the memory's history between runs."""
+    """Somewhere to keep the costly search of the memory's history between runs."""
 
     deleted: Deleted | None
-    declined: Declined | None
 
 
 class _NotKept:
     deleted: Deleted | None = None
-    declined: Declined | None = None
 
 
 class Accepted:
@@ -165,15 +158,8 @@ class Accepted:
     @cached_property
     def declined(self) -> dict[str, tuple[list[str], str]]:
         """The paths and fingerprint of each card that a merged proposal offered, and lacked."""
-        seen, found = self._kept.declined or Declined([], {})
-        if seen == self._tips:
-            return dict(found)
-        files = self._repo.objects.read_many(self._offer_blobs)
-        offered = read_offers(files.values()).items()
-        found = {key: offer for key, offer in offered if key not in self.theirs.files}
-        if len(files) == len(self._offer_blobs):
-            self._kept.declined = Declined(self._tips, found)
-        return found
+        offered = read_offers(self._repo.objects.read_many(self._offer_blobs).values())
+        return {key: offer for key, offer in offered.items() if key not in self.theirs.files}
 
     @cached_property
     def _offer_blobs(self) -> set[str]:

@@ -8,12 +8,10 @@ import time
 from itertools import islice
 from typing import NamedTuple
 
-from gitmem.cards.document import dump
 from gitmem.errors import GitmemError
 from gitmem.git.log import file_changes
 from gitmem.git.trees import Changes
 from gitmem.store.card_ref import CARDS_FOLDER, CLONE, CardRef, Snapshot, card_id_of, is_this_clone
-from gitmem.store.privacy import erase
 from gitmem.store.store import Store
 from gitmem.text import clip
 
@@ -94,20 +92,23 @@ def undo(store: Store) -> Event:
         raise GitmemError("nothing to undo", "To be rid of a mined card, use `git mem forget ID`.")
     latest = max(own, key=lambda event: event.operation)
     steps = [event for event in history if event.operation == latest.operation]
-    if any(event.store == "drafts" and not event.cards for event in steps):
+    stores = {event.store: event for event in steps}
+    if "accepted" in stores or latest.subject.startswith("Accept"):
+        _check_unpublished(store, stores.get("accepted", latest))
+    # Before 0.3, making a card private erased its draft from the history.
+    if (_MADE_PRIVATE in stores and "drafts" not in stores) or not latest.cards:
         raise GitmemError("the last change was erased when its card was made private", _INSTEAD)
-    if accepted := [event for event in steps if event.store == "accepted"]:
-        _check_unpublished(store, accepted[0])
-    # Drafts are restored first and accepted cards dropped last, so a kill loses neither.
-    for event in sorted(steps, key=lambda e: (e.store != _MADE_PRIVATE, e.store == "accepted")):
-        card_ref = _card_refs(store)[event.store]
-        if event.store == _MADE_PRIVATE:
-            _restore_drafts(store, event)
-        if event.store != "accepted":
-            _revert(card_ref, event)
-        elif not card_ref.move(event.commit, event.parent):
-            raise GitmemError(f"{card_ref.ref} moved meanwhile", "Check `git mem log`.")
-    _erase_if_private_again(store, steps)
+    card_refs = _card_refs(store)
+
+    def drops_cards(event: Event) -> bool:
+        return not all(map(card_refs[event.store].at(event.parent).blob, event.cards))
+
+    # Cards are restored before any is dropped, so a kill loses none.
+    for event in sorted(steps, key=lambda event: (event.store == "accepted", drops_cards(event))):
+        if event.store == "accepted":
+            store.accepted.must_move(event.commit, event.parent)
+        else:
+            _revert(card_refs[event.store], event)
     return latest
 
 
@@ -132,23 +133,3 @@ def _revert(card_ref: CardRef, event: Event) -> None:
 
     message = f"Undo: {event.subject}\n\n{_UNDOES}: {event.operation}\n"
     card_ref.update(plan, f"{message}{_UNDONE_AT}: {time.time_ns()}\n")
-
-
-def _restore_drafts(store: Store, event: Event) -> None:
-    cards = list(filter(None, map(store.made_private.at(event.commit).card, event.cards)))
-    store.drafts.update(
-        lambda now: {now.path(card.id): dump(card._replace(retired="")) for card in cards},
-        f"Undo: {event.subject}\n\n{_UNDONE_AT}: {time.time_ns()}\n",
-    )
-
-
-def _erase_if_private_again(store: Store, steps: list[Event]) -> None:
-    """Undoing a promotion to the project makes its cards private, like any other way."""
-    if {event.store for event in steps} > {"drafts"}:
-        now = store.read()
-        ids = (key for event in steps if event.store == "drafts" for key in event.cards)
-        found = (now.get(key) for key in ids if any(key in s.files for s in now.private.values()))
-        if cards := [
-            stored.card for stored in found if stored and not now.in_project(stored.card.id)
-        ]:
-            erase(store, cards)

@@ -11,6 +11,7 @@ DRAFTS_FOLDER = "gitmem-drafts.git"  # In the git directory.
 NOTES_REF = "refs/notes/gitmem"
 TAKEN = "refs/gitmem/taken"
 FETCHED_NOTES = "refs/gitmem/remotes"
+MOVED_TO = "Gitmem-Store"  # A trailer, by which other clones learn that `migrate` was run.
 PROPOSALS = "gitmem/proposals/"
 OFFERED = "refs/gitmem/offered/"  # Each proposal made here, as it was offered, until it is merged.
 

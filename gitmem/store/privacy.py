@@ -4,31 +4,27 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 
 from gitmem.cards.card import Card
 from gitmem.cards.document import dump, parse
 from gitmem.cards.fields import to_fields
 from gitmem.cards.secrets import find_secret
 from gitmem.errors import GitmemError
-from gitmem.git.log import file_changes, new_blobs, signed_messages
-from gitmem.git.refs import read_refs
+from gitmem.git.log import latest_trailer, new_blobs, signed_messages
+from gitmem.git.refs import read_refs, swap_ref
 from gitmem.git.repo import Repo, decode
-from gitmem.git.trees import Changes, blobs_in, paths_in, paths_written, rewrite
+from gitmem.git.trees import Changes, blobs_in, commit_tree, edit_tree, paths_in, paths_written
 from gitmem.store.accepted import Accepted
-from gitmem.store.card_ref import CARDS_FOLDER, CardFile, CardRef, Snapshot, card_id_of
+from gitmem.store.card_ref import CARDS_FOLDER, CardFile, Snapshot, card_id_of
 from gitmem.store.intake import keep_as_drafts, tips_of
 from gitmem.store.layout import is_memory_file, note_changes
-from gitmem.store.location import OFFERED, PROPOSALS, TAKEN
+from gitmem.store.location import MOVED_TO, OFFERED, PROPOSALS, TAKEN
 from gitmem.store.store import Store
-from gitmem.text import one_line
-
-_ERASED = "Change a card that was taken back"
-_QUOTED = 60  # A subject has at least this many characters of the card that it quotes.
 
 
 def kept_on(store: Store, ids: Collection[str]) -> dict[str, set[str]]:
-    """Where `erase` leaves each card: a remote's branch by its name, a user's own ref in full."""
+    """What else has each card: a remote's branch by its name, a user's own ref in full."""
     places = [OFFERED.rstrip("/"), "refs/remotes", "refs/heads", "refs/tags", "refs/notes"]
     found: dict[str, set[str]] = {}
     for ref, tip in read_refs(store.repo, places).items() if ids else ():
@@ -50,63 +46,50 @@ def published_ids(store: Store) -> set[str]:
     return {card_id for memory in memories for card_id in memory.versions}
 
 
-def is_published(store: Store, card_id: str) -> bool:
-    return card_id in published_ids(store)
+def folded(store: Store, tip: str, changes: Changes, *, publishable: bool = False) -> str:
+    """One commit in place of all the unpublished ones under `tip`, with these changes made."""
+    repo = store.repo
+    bases = {base for old in published_tips(store) if (base := repo.merge_base(old, tip))}
+    parents = [
+        base
+        for base in sorted(bases)
+        if not any(repo.is_ancestor(base, later) for later in bases - {base})
+    ]
+    tree, message = edit_tree(repo, tip, changes), "Publish cards"
+    if kind := latest_trailer(repo, MOVED_TO, [tip, *(f"^{base}" for base in parents)]):
+        message += f"\n\n{MOVED_TO}: {kind}\n"
+    elif len(parents) == 1 and tree == edit_tree(repo, parents[0], {}):
+        return parents[0]
+    return commit_tree(repo, tree, parents, message, publishable=publishable)
 
 
 def withdraw(store: Store, ids: Collection[str]) -> None:
     """Turn accepted cards that were never published back into drafts, leaving no trace."""
-    accepted = store.accepted.snapshot()
-    if cards := list(filter(None, map(accepted.readable, ids))):
+    tip = store.accepted.tip()
+    if tip and (ids := Accepted(store.accepted, tip, None).versions.keys() & ids):
         store.accepted.refuse_if_checked_out()
-        keep_as_drafts(store, [card.id for card in cards], store.accepted.at(None))
-        _erase_from(store.accepted, published_tips(store), cards)
+        keep_as_drafts(store, ids, store.accepted.at(None))
+        store.accepted.must_move(tip, _without(store, tip, ids))
 
 
 def make_private(store: Store, cards: Collection[Card], message: str) -> None:
-    """Keep a private record of the cards, for `undo` and to stop mining them, and erase them."""
+    """Take cards out of the project tier, and keep a private record so that none comes back."""
+    ids = {card.id for card in cards}
+    withdraw(store, ids)
+    for ref, tip in read_refs(store.repo, [OFFERED.rstrip("/")]).items():
+        if store.accepted.at(tip).files.keys() & ids:
+            swap_ref(store.repo, ref, tip, _without(store, tip, ids))
     reason = f"made private at {time.time_ns()}"  # Unique, so that `undo` sees each time's change.
     store.made_private.update(
         lambda now: {now.path(card.id): dump(card._replace(retired=reason)) for card in cards},
         message,
     )
-    erase(store, cards)
+    store.drafts.update(lambda now: dict.fromkeys(map(now.path, ids)), message)
 
 
-def erase(store: Store, cards: Collection[Card]) -> None:
-    """What the remote's memory has is left as it is. The drafts go last, so this can be retried."""
-    offered = (CardRef(store.repo, ref) for ref in read_refs(store.repo, [OFFERED.rstrip("/")]))
-    for card_ref in (store.accepted, *offered):
-        _erase_from(card_ref, [tip for tip in tips_of(store)[1:] if tip], cards)
-    _erase_from(store.drafts, [], cards)
-
-
-def _erase_from(card_ref: CardRef, stops: Sequence[str], cards: Collection[Card]) -> None:
-    while (tip := card_ref.tip()) and (new := _without(card_ref, tip, stops, cards)) != tip:
-        if card_ref.move(tip, new):
-            break
-
-
-def _without(card_ref: CardRef, tip: str, stops: Sequence[str], cards: Collection[Card]) -> str:
-    repo, ids = card_ref.repo, {card.id for card in cards}
-    quoted = {one_line(card.text)[:_QUOTED] for card in cards}
-    changed = {commit.id: commit.paths for commit in file_changes(repo, tip, (), -1)}
-    paths: dict[str, None] = {}  # The cards' files, from the first commit that has one.
-
-    def edit(commit: str, message: str) -> tuple[Changes, str]:
-        files = [path for path in changed.get(commit, ()) if card_id_of(path)]
-        own = [path for path in files if card_id_of(path) in ids]
-        paths.update(dict.fromkeys(own))
-        quote = message.partition("\n")[0].removeprefix("Undo: ").partition(": ")[2]
-        if (own and (quote or own == files)) or quote[:_QUOTED] in quoted:
-            message = "\n".join([_ERASED, "", *re.findall(r"(?m)^Gitmem-.*", message), ""])
-        changes: dict[str, bytes | None] = dict(paths)
-        if paths and card_ref.publishable:  # A branch's history has notes too, after `migrate`.
-            retired = [card._replace(retired=_ERASED) for card in cards]
-            changes |= note_changes(repo, commit, retired, {})
-        return changes, message
-
-    return rewrite(repo, tip, stops, edit)
+def _without(store: Store, tip: str, ids: Collection[str]) -> str:
+    notes = note_changes(store.repo, tip, [Card("", id=key, retired="erased") for key in ids], {})
+    return folded(store, tip, {**notes, **dict.fromkeys(map(store.accepted.at(tip).path, ids))})
 
 
 def secret_in(path: str, data: bytes) -> str | None:

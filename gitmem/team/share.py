@@ -27,9 +27,14 @@ from gitmem.store.intake import (
     tips_of,
 )
 from gitmem.store.layout import is_note, note_changes
-from gitmem.store.location import NOTES_REF, Location, notes_refspec
+from gitmem.store.location import MOVED_TO, NOTES_REF, Location, notes_refspec
 from gitmem.store.merging import merge_fetched, merged, our_changes
-from gitmem.store.privacy import history_is_fit, make_private, published_tips, refuse_secrets
+from gitmem.store.privacy import (
+    folded,
+    history_is_fit,
+    make_private,
+    refuse_secrets,
+)
 from gitmem.store.repair import repair
 from gitmem.store.store import Store, Stored
 from gitmem.team.remote import branch_refspecs, fetch, send, team_remote_of
@@ -125,13 +130,7 @@ def _fit_to_publish(project: Project, local: str, published: str | None) -> str:
     tip = store.accepted.commit([local], changes, "Show only pushed code") if changes else local
     refuse_secrets(repo, tip, published)
     if not history_is_fit(repo, tip, published, pushed.is_safe):
-        message = "Publish cards"
-        if kind := latest_trailer(repo, MOVED_TO, [tip, *([f"^{published}"] if published else [])]):
-            message += f"\n\n{MOVED_TO}: {kind}\n"
-        # After `migrate`, the other store has the history that was published.
-        earlier = [old for old in published_tips(store) if repo.is_ancestor(old, tip)]
-        parents = [published] if published else earlier
-        tip = commit_tree(repo, f"{tip}^{{tree}}", parents, message, publishable=True)
+        tip = folded(store, tip, {}, publishable=True)
     if tip != local:
         store.accepted.must_move(local, tip)
     return tip
@@ -162,7 +161,7 @@ def _follow_rewrite(store: Store, tips: Tips) -> None:
     keep_as_drafts(store, [key for key in own if key not in dropped], theirs)
     store.accepted.must_move(tips.local, tips.fetched)
     mark_taken(store, tips, tips.fetched)
-    if kept:  # The drafts and their history may have what was purged, too.
+    if kept:  # A draft may have what was purged, too.
         make_private(store, kept.values(), "Erase the cards that a rewrite dropped")
 
 
@@ -172,7 +171,6 @@ def _cards_changed(store: Store, old: str | None, new: str | None) -> int:
 
 
 STORES = ("branch", "notes")
-MOVED_TO = "Gitmem-Store"  # A trailer, by which other clones learn of the move.
 
 
 def store_of(project: Project) -> str:

@@ -45,13 +45,11 @@ def test_only_the_correction_is_served(team, way):
     assert team.a.texts() == [NEW]
 
 
-@pytest.mark.parametrize("noticed", [True, False])
-def test_a_lesson_taken_out_stays_out_without_reflog_or_cache(project, noticed):
+def test_a_lesson_taken_out_stays_out_without_reflog_or_cache(project):
     project.git("switch", "-qc", "feature"), teach(project)
     reword(project, "soft", "/Gotcha/d")
-    if noticed:
-        project.mem("sync")
-        project.git("switch", "-qC", "main"), project.git("branch", "-D", "feature")
+    project.mem("sync")
+    project.git("switch", "-qC", "main"), project.git("branch", "-D", "feature")
     lose_all_but_the_refs(project)
     project.mem("sync")
     assert project.texts() == []
@@ -78,13 +76,6 @@ def test_a_squash_merge_keeps_the_lesson_unless_it_corrects_it(project, message,
     lose_all_but_the_refs(project)
     project.mem("sync")
     assert project.texts() == [served]
-
-
-def test_a_lesson_taken_out_on_a_detached_head_stays_out(project):
-    project.git("switch", "-q", "--detach"), teach(project)
-    reword(project, "soft", "/Gotcha/d")
-    project.mem("sync")
-    assert project.texts() == []
 
 
 def test_a_correction_replaces_a_lesson_that_was_accepted_meanwhile(project):
