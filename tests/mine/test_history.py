@@ -132,7 +132,7 @@ def test_near_duplicates_merge(project):
         "One\n\nGotcha: The pool deadlocks above four connections.", {"src/db.py": "POOL = 3\n"}
     )
     second = project.commit(
-        "Two\n\nGotcha: the pool deadlocks above four open connections", {"src/db.py": "POOL = 2\n"}
+        "Two\n\nGotcha: a pool always deadlocks above four connections", {"src/db.py": "POOL = 2\n"}
     )
     [card] = mined(project)
     assert card["commits"] == [first, second]
