@@ -30,8 +30,7 @@ from gitmem.ops.edit import edit_fields, forget
 from gitmem.ops.patterns import dismiss as dismiss_match
 from gitmem.ops.patterns import prove_drafts
 from gitmem.project import Project
-from gitmem.search.cards import Filters, search
-from gitmem.search.commits import search_commits
+from gitmem.search.cards import Filters, search, search_commits
 from gitmem.search.importance import OPENED, Importance, record_use
 from gitmem.text import count, tokens, visible
 

@@ -32,6 +32,15 @@ _RIVAL_WORDS = [
 ]
 _NEGATION = r"\b(?:never|not|no|cannot|avoid|without)\b|n['’]t\b|不|别|別|禁止|勿"
 _POLARITY = rf"{_NEGATION}|\b(?:always|must|should|do)\b"
+# "not `x`", "instead of x". The name must be quoted, or be the last word of its clause.
+_REJECTED = (
+    r"\b(?:not|never|instead of|rather than|avoid|over)(?: use| using| call| calling| with)? "
+    r"(`[^`]+`|[\w./-]*\w(?=[,;:]|\.(?!\w)| (?:for|to|in|because|as)\b|$))"
+)
+# A clause that starts so limits the one before it.
+_QUALIFIES = r"(?:if|when|unless|except|while|until|only|but|in|on|for|with|during)\b"
+_OPPOSITES = {"disabl": "enabl", "after": "befor", "below": "abov", "fals": "tru", "last": "first"}
+_CHOOSING = frozenset("use prefer with call not never instea rather than avoid over".split())
 _CHOICE = r"(?s)(?:always |must )?(?:use|prefer) (\S+) (.+)"
 _OPERATOR = r"[<>=≤≥≠]+|![=(\w]=*|&&?|\|\|?|\+\+|(?<![\w)])[-+−]\d|(?<= )[+*/%^]+(?= )"
 _EMPHASIS = frozenset("a an the always must should please is are be 的 了".split())
@@ -121,8 +130,51 @@ def _gist(text: str) -> list[str]:
     return list(dict.fromkeys(map(stem, telling)))
 
 
+def stances(text: str) -> dict[str, str]:
+    """Each question that a text answers, with its answer. Two answers to one are opposites.
+
+    "Always cache totals" and "Never cache totals, as they go stale" answer one question. So do
+    "Use A for the queue" and "Use B for the queue", or "A, not B" and "B, not A" in any words.
+    """
+    text = " ".join(text.casefold().split())
+    claim, *rest = re.split(r"[,;:.] |[，；：。]| (?=because |since |as |so )", text, maxsplit=1)
+    if rest and re.match(_QUALIFIES, rest[0]):
+        claim = text
+    found = {}
+    negations = len(re.findall(_NEGATION, claim))
+    words = _gist(re.sub(_POLARITY, " ", claim.replace("don't", "not").replace("don’t", "not")))
+    if len(words) > 1 and negations < 2 and not re.search(r"\b(?:without|no)\b", claim):
+        flips = negations + sum(word in _OPPOSITES for word in words)
+        question = [_OPPOSITES.get(word, word) for word in words] + sorted(_specifics(claim))
+        found[" ".join([*question, *operators(claim)]).replace("|", "or")] = (
+            "no" if flips % 2 else "yes"
+        )
+    choice = re.fullmatch(_CHOICE, claim.rstrip("."))
+    if choice and choice[2].startswith(("for the ", "as the ")) and not negations:
+        found["use " + " ".join(_gist(choice[2]))] = choice[1].strip("`")
+    rejected = {name.strip("`") for name in re.findall(_REJECTED, text)}
+    chosen = re.search(r"\b(?:use|prefer|with|call) (`[^`]+`|[\w./-]*\w)", text)
+    if chosen and chosen[1].strip("`") not in rejected:
+        name = chosen[1].strip("`")
+        found |= {"|".join(sorted((name, other))): name for other in rejected}
+    return found
+
+
+def are_opposites(one: str, other: str) -> bool:
+    """Whether no reader could follow both. `contradicts` also takes in likely cases."""
+    ours, theirs = stances(one), stances(other)
+    clashes = [key for key in ours.keys() & theirs.keys() if ours[key] != theirs[key]]
+    if any("|" not in key for key in clashes):
+        return True
+    # A choice between two things may go one way for reads and the other for writes.
+    fewer, more = sorted(({*_gist(text)} - _CHOOSING for text in (one, other)), key=len)
+    return bool(clashes) and fewer <= more
+
+
 def contradicts(one: str, other: str) -> bool:
     """Whether one text likely denies the other, gives another number or makes another choice."""
+    if are_opposites(one, other):
+        return True
     words = [words_of(re.sub(_POLARITY, " ", text.casefold())) for text in (one, other)]
     if is_negated(one) != is_negated(other):
         # "Use A, not B" and "Use A" agree, so compare only what is denied with what is asserted.

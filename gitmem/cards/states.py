@@ -40,6 +40,9 @@ class Verdict(StrEnum):
     GONE = "gone"
     SUPERSEDED = "superseded"
     CONFLICT = "conflict"
+    OUTDATED = (
+        "outdated"  # An unreviewed draft that an earlier gitmem mined, and this one would not.
+    )
 
     @property
     def is_true(self) -> bool:

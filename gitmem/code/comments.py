@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitmem.code.source import Source
 from gitmem.code.syntax import PROSE, syntax_of
 
-_MARKS = re.compile(r"""^(?:<!--|r?"{3}|'{3}|[\s/*#;%!]|--)+|(?:\*/|-->|"{3}|'{3})\s*$""")
+_MARKS = r"""^(?:<!--|r?"{3}|'{3}|[\s/*#;%!]|--)+|(?:\*/|-->|"{3}|'{3})\s*$"""
 
 
 class Comment(NamedTuple):
@@ -50,7 +50,7 @@ def _words(line: str, code: str) -> str:
     """What a line has that its code lacks: `x = 1  # Why.` less `x = 1` gives `Why.`."""
     start = _same_start(line, code)
     end = _same_start(line[start:][::-1], code[start:].strip()[::-1])
-    return _MARKS.sub("", line[start : len(line) - end]).strip(" \t*")
+    return re.sub(_MARKS, "", line[start : len(line) - end]).strip(" \t*")
 
 
 def _same_start(line: str, code: str) -> int:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from gitmem.cards.secrets import redact
+from gitmem.code.outline import is_import
 from gitmem.code.paths import generated_notice, is_code
 from gitmem.code.skipped import Skipped
 from gitmem.code.syntax import PROSE, syntax_of
@@ -32,10 +32,6 @@ _MAX_LINES = 120  # A file with more changed lines of code was rewritten.
 _MAX_CHARACTERS = 20_000
 _CONTEXT = 3  # Lines of code on each side of a hunk,
 _CONTEXT_REACH = 30  # looked for among this many lines.
-_IMPORT = (
-    r"\s*(?:import\b(?![.(])|from \S+ import |\} from |#\s*include\b|(?:pub )?use [\w:]+(?:::|;))"
-    r'|\t(?:\w+ )?"[\w./-]+"$'
-)
 
 
 def update(
@@ -191,7 +187,7 @@ def _code(lines: Iterable[str]) -> list[str]:
 
 
 def _logic(lines: Iterable[str]) -> list[str]:
-    return [line for line in _code(lines) if not re.match(_IMPORT, line)]
+    return [line for line in _code(lines) if not is_import(line)]
 
 
 def _place(repo: Repo, index: FixIndex, head: str, deadline: float) -> list[StoredHunk]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 
-from gitmem.cards.card import Card, short_id
+from gitmem.cards.card import MINED_ORIGINS, MINER, Card, short_id
 from gitmem.cards.scope import Scope, default_paths, scope_of
 from gitmem.cards.states import Tier, Trust, Verdict
 from gitmem.git.checkout import Checkout
@@ -57,6 +57,8 @@ def decide(entry: Entry, provenance: Provenance) -> Entry:
     verdict, reason = entry.finding.verdict, entry.finding.reason
     if card.retired:
         verdict, reason = Verdict.GONE, f"retired: {card.retired}"
+    elif _is_outdated(entry):
+        verdict, reason = Verdict.OUTDATED, "an earlier gitmem mined it, and this one would not"
     elif card.conflicts:
         verdict, reason = Verdict.CONFLICT, f"it has rival edits of {', '.join(card.conflicts)}"
     elif provenance.is_reworded(entry):
@@ -69,6 +71,12 @@ def decide(entry: Entry, provenance: Provenance) -> Entry:
     return entry._replace(trust=trust, verdict=verdict, reason=one_line(reason), live=live)
 
 
+def _is_outdated(entry: Entry) -> bool:
+    card = entry.card
+    is_dropped = card.importance == 1 or card.miner < MINER
+    return is_dropped and card.origin in MINED_ORIGINS and entry.is_unedited_draft
+
+
 def supersede(entries: Mapping[str, Entry], replaces: Mapping[str, Collection[str]]) -> list[Entry]:
     """The entries that a newer card replaces, marked so. `entries` come from `decide`."""
     marked: dict[str, Entry] = {}
@@ -79,7 +87,11 @@ def supersede(entries: Mapping[str, Entry], replaces: Mapping[str, Collection[st
             continue
         for older in (entries[key] for key in olders - {card_id}):
             # When the newer card fails, only evidence of its own brings the older one back.
-            if older.card.retired or (not newer.live and older.verdict == Verdict.HOLDS):
+            if (
+                older.card.retired
+                or older.is_outdated
+                or (not newer.live and older.verdict == Verdict.HOLDS)
+            ):
                 continue
             verdict, reason = Verdict.SUPERSEDED, f"replaced by {short_id(card_id)}"
             if card_id in older_than.get(older.id, ()):

@@ -7,7 +7,7 @@ import zlib
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from gitmem.cards.card import ALREADY_LOADED, MINED_ORIGINS, MINER, Card
+from gitmem.cards.card import ALREADY_LOADED, Card
 from gitmem.cards.scope import Scope
 from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.verify.finding import UNCHECKED, Finding
@@ -54,7 +54,7 @@ class Entry(NamedTuple):
     def is_renderable(self) -> bool:
         """Whether it belongs in a rule, rather than only in a search or a brief."""
         card = self.card
-        searched = card.kind == "reference" or card.importance == 1 or self.is_outdated
+        searched = card.kind == "reference" or card.importance == 1
         return not (searched or self.is_told_without_rule or self.waits_for_pattern)
 
     @property
@@ -109,10 +109,7 @@ class Entry(NamedTuple):
 
     @property
     def is_outdated(self) -> bool:
-        """Whether an earlier gitmem mined it, this one would not, and nobody has reviewed it."""
-        card = self.card
-        dropped = card.importance == 1 or card.miner < MINER
-        return dropped and card.origin in MINED_ORIGINS and self.is_unedited_draft
+        return self.verdict == Verdict.OUTDATED
 
     def summary(self) -> dict[str, Any]:
         """The object that `--json` and the MCP server give for a card."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gitmem.cards.card import Card
@@ -221,15 +222,23 @@ class _Evaluation:
         index, old = self._index, self._old
         if provenance.advance():
             old = {entry.id: entry for entry in index.select(cites=True)} | old
-        replaces = self._successions({*self._new, *self._removed, *old})
+        touched = {*self._new, *self._removed, *old}
+        index.add_stances(self._new.values())
+        disputes = index.disputes() if touched else []
+        replaces = self._successions(touched, always=bool(disputes))
         if replaces is not None:
-            related = {*replaces, *(key for keys in replaces.values() for key in keys)}
+            related = {*replaces, *chain(*replaces.values(), *disputes)}
             marked = index.select(verdicts=(Verdict.SUPERSEDED, Verdict.CONFLICT))
             old = {entry.id: entry for entry in [*index.some(related), *marked]} | old
         entries = old | self._checked
         provenance.learn(entries.values())
         entries = {key: decide(entry, provenance) for key, entry in entries.items()}
         entries |= {entry.id: entry for entry in supersede(entries, replaces or {})}
+        if disputes:
+            from gitmem.index.pairs import oppose
+
+            groups = ([entries[key] for key in ids] for ids in disputes)
+            entries |= {entry.id: entry for entry in oppose(groups, self._checkout)}
 
         index.insert([entries[key] for key in sorted(self._new)], self._versions)
         index.replace([entries[key] for key, entry in old.items() if entries[key] != entry])
@@ -237,7 +246,7 @@ class _Evaluation:
         if is_shown_anew or self._new or self._removed:
             index.state.generation = (index.state.generation or 0) + 1
 
-    def _successions(self, touched: Collection[str]) -> dict[str, set[str]] | None:
+    def _successions(self, touched: Collection[str], *, always: bool) -> dict[str, set[str]] | None:
         """The cards that each card replaces; None if no touched card has a part in that."""
         if not touched:
             return None
@@ -249,7 +258,7 @@ class _Evaluation:
             olders = olders or [key for key in self._new if key.startswith(typed)]
             replaces.setdefault(newer, set()).update(olders if len(olders) == 1 else ())
         involved = any(key in touched for newer in replaces for key in (newer, *replaces[newer]))
-        return replaces if involved or self._removed else None
+        return replaces if involved or self._removed or always else None
 
 
 def _as_shown(entry: Entry) -> tuple[object, ...]:

@@ -27,11 +27,11 @@ _SCHEMA = f"""
 -- {Card._fields} {Anchor._fields} {Check._fields} {Finding._fields}
 CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
 CREATE TABLE cards (
-    serial INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, version TEXT, cites INT, outdated INT,
+    serial INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, version TEXT, cites INT,
     route TEXT, looks_at TEXT, watches_all INT, place TEXT, tier TEXT, review TEXT, pending INT,
     trust TEXT, verdict TEXT, reason TEXT, live INT, has_files INT, line TEXT, finding TEXT,
     scope TEXT, card TEXT);
-CREATE INDEX tally ON cards (tier, review, pending, trust, verdict, outdated, route, has_files);
+CREATE INDEX tally ON cards (tier, review, pending, trust, verdict, route, has_files);
 CREATE INDEX looking ON cards (looks_at);
 CREATE INDEX versions ON cards (id, version);
 CREATE INDEX watching_all ON cards (id) WHERE watches_all;
@@ -40,12 +40,14 @@ CREATE TABLE watchers (id TEXT, path BLOB, PRIMARY KEY (id, path)) WITHOUT ROWID
 CREATE INDEX watched ON watchers (path);
 CREATE TABLE scopes (id TEXT, path BLOB, PRIMARY KEY (id, path)) WITHOUT ROWID;
 CREATE INDEX scoped ON scopes (path);
+CREATE TABLE stances (id TEXT, question TEXT, answer TEXT, PRIMARY KEY (id, question));
+CREATE INDEX questions ON stances (question, answer);
 CREATE TABLE successions (id TEXT, older TEXT, PRIMARY KEY (id, older)) WITHOUT ROWID
 """
 _COLUMNS = (
     "tier, review, pending, trust, verdict, reason, live, has_files, line, finding, scope, card"
 )
-_WRITTEN_COLUMNS = f"cites, outdated, route, looks_at, watches_all, place, {_COLUMNS}"
+_WRITTEN_COLUMNS = f"cites, route, looks_at, watches_all, place, {_COLUMNS}"
 _WRITTEN_VALUES = ", ".join("?" for _ in _WRITTEN_COLUMNS.split(","))
 
 
@@ -214,14 +216,14 @@ class Index:
         return dict(self.database.rows("SELECT id, message FROM problems ORDER BY id"))
 
     def tally(self) -> Tally:
-        names = "tier, review, pending, trust, verdict, outdated, route, has_files"
+        names = "tier, review, pending, trust, verdict, route, has_files"
         counts = dict.fromkeys(Tally._fields, 0)
         rows = self.database.rows(f"SELECT {names}, count(*) FROM cards GROUP BY {names}")
-        for tier, review, pending, trust, verdict, outdated, route, has_files, number in rows:
+        for tier, review, pending, trust, verdict, route, has_files, number in rows:
             if review == Review.RETIRED:
                 counts["retired"] += number
                 continue
-            standing = standing_of(Trust(trust), Verdict(verdict), outdated=outdated)
+            standing = standing_of(Trust(trust), Verdict(verdict))
             if standing != Standing.TOLD:
                 heading = _COUNTED_AS[standing]
             else:
@@ -229,7 +231,7 @@ class Index:
             applies = {
                 "cards": True,
                 "live": trust == Trust.TRUSTED and Verdict(verdict).is_true,
-                "drafts": pending and trust != Trust.FOREIGN and not outdated,
+                "drafts": pending and trust != Trust.FOREIGN and verdict != Verdict.OUTDATED,
                 "accepted": tier == Tier.PROJECT and review == Review.ACCEPTED,
                 "personal": tier == Tier.PERSONAL,
                 "user": tier == Tier.USER,
@@ -267,6 +269,24 @@ class Index:
         """Each card's id with each id, perhaps shortened, that it supersedes."""
         return self.database.rows("SELECT id, older FROM successions")
 
+    def add_stances(self, entries: Collection[Entry]) -> None:
+        if not entries:
+            return
+        from gitmem.cards.likeness import stances
+
+        cards = (e.card for e in entries if e.card.kind not in ("reference", "coupling"))
+        rows = ((card.id, *stance) for card in cards for stance in stances(card.text).items())
+        self.database.run_each("REPLACE INTO stances VALUES (?, ?, ?)", rows)
+
+    def disputes(self) -> list[list[str]]:
+        """For each question that cards answer in different ways, their ids."""
+        sql = (
+            "SELECT json_group_array(id) FROM stances WHERE question IN "
+            "(SELECT question FROM stances GROUP BY question HAVING min(answer) < max(answer)) "
+            "GROUP BY question"
+        )
+        return [json.loads(ids) for (ids,) in self.database.rows(sql)]
+
     def add_problem(self, card_id: str, version: str, message: str) -> None:
         self.database.run("REPLACE INTO problems VALUES (?, ?, ?)", card_id, version, message)
 
@@ -292,7 +312,7 @@ class Index:
         self._insert_paths(entries)
 
     def remove(self, ids: Collection[str]) -> None:
-        for table in ("cards", "problems", "watchers", "scopes", "successions"):
+        for table in ("cards", "problems", "watchers", "scopes", "stances", "successions"):
             self._delete_from(table, ids)
 
     def _delete_from(self, table: str, ids: Iterable[str]) -> None:
@@ -324,7 +344,7 @@ def _to_row(entry: Entry) -> tuple[Any, ...]:
     if entry.card.check.command:
         looks_at = "both" if entry.card.trigger else "commands"
     return (
-        *(bool(entry.card.commits), entry.is_outdated, entry.route, looks_at, watches_all, place),
+        *(bool(entry.card.commits), entry.route, looks_at, watches_all, place),
         *(entry.tier, entry.review, entry.pending, entry.trust, entry.verdict, entry.reason),
         *(entry.live, entry.has_files, entry.line),
         *map(json.dumps, (finding, entry.scope, entry.card)),

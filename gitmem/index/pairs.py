@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import permutations
 
-from gitmem.cards.likeness import SAME_LESSON, Lookalikes, contradicts, same_lesson
+from gitmem.cards.card import short_id
+from gitmem.cards.likeness import SAME_LESSON, Lookalikes, are_opposites, contradicts, same_lesson
 from gitmem.cards.scope import Scope, lineage
+from gitmem.cards.states import Review, Verdict
+from gitmem.git.checkout import Checkout
 from gitmem.index.entry import Entry
 
 Pair = tuple[Entry, Entry]
@@ -14,13 +19,49 @@ _CLOSE_ENOUGH_TO_CLASH = 0.4
 
 def duplicates(entries: Iterable[Entry]) -> list[Pair]:
     pairs = _close_pairs(entries, SAME_LESSON)
-    return [(one, other) for one, other in pairs if same_lesson(one.card.text, other.card.text)]
+    return [(a, b) for a, b in pairs if same_lesson(a.card.text, b.card.text)]
 
 
 def contradictions(entries: Iterable[Entry], of: Container[str] | None = None) -> list[Pair]:
     """`of` has ids, one of which each pair must include."""
     pairs = _close_pairs(entries, _CLOSE_ENOUGH_TO_CLASH, of)
-    return [(one, other) for one, other in pairs if contradicts(one.card.text, other.card.text)]
+    return [(a, b) for a, b in pairs if contradicts(a.card.text, b.card.text)]
+
+
+def oppose(groups: Iterable[Sequence[Entry]], checkout: Checkout) -> list[Entry]:
+    """The live entries that another of their group denies at the same files, marked so.
+
+    An accepted card outlasts a draft. One for only some of the other's files is an exception to it.
+    """
+    marked: dict[str, Entry] = {}
+
+    @cache
+    def files(scope: Scope) -> frozenset[str]:
+        return frozenset(filter(scope.covers, checkout.files))
+
+    for group in groups:
+        for entry, other in permutations([entry for entry in group if entry.live], 2):
+            outlasts = (entry.review, other.review) == (Review.ACCEPTED, Review.DRAFT)
+            if outlasts or _occasion(entry) != _occasion(other):
+                continue
+            if not are_opposites(entry.card.text, other.card.text):
+                continue
+            ours, theirs = files(entry.scope), files(other.scope)
+            if entry.scope == other.scope or (
+                ours & theirs and not (ours < theirs or theirs < ours)
+            ):
+                reason = f"it contradicts {short_id(other.id)}"
+                marked[entry.id] = entry._replace(
+                    verdict=Verdict.CONFLICT, reason=reason, live=False
+                )
+    return list(marked.values())
+
+
+def _occasion(entry: Entry) -> tuple[object, ...]:
+    """Cards for other people, conditions or functions can differ and both be right."""
+    card = entry.card
+    homes = {anchor.inside for anchor in card.latest_anchors} - {""}
+    return entry.tier, card.when, card.requires, homes
 
 
 def _close_pairs(
@@ -43,7 +84,7 @@ def _close_pairs(
     }
     for one, other in ((by_id[first], by_id[second]) for first, second in sorted(pairs)):
         alike = (one.card.when, one.card.requires) == (other.card.when, other.card.requires)
-        if alike and one.scope.meets(other.scope):
+        if alike and (one.scope.meets(other.scope) or one.reason.endswith(short_id(other.id))):
             yield one, other
 
 

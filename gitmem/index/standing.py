@@ -23,9 +23,9 @@ class Standing(StrEnum):
     OUTDATED = "no longer mined"
 
 
-def standing_of(trust: Trust, verdict: Verdict, *, outdated: bool) -> Standing:
+def standing_of(trust: Trust, verdict: Verdict) -> Standing:
     """For a card that is not retired. Any that holds is `TOLD`; `standing_in` looks closer."""
-    if outdated:
+    if verdict == Verdict.OUTDATED:
         return Standing.OUTDATED
     if trust != Trust.TRUSTED:
         return Standing.UNTRUSTED
@@ -37,7 +37,7 @@ def standing_of(trust: Trust, verdict: Verdict, *, outdated: bool) -> Standing:
 
 def standing_in(entry: Entry, in_rules: Container[str]) -> Standing:
     """For a card that is not retired, given the ids that the rules hold."""
-    standing = standing_of(entry.trust, entry.verdict, outdated=entry.is_outdated)
+    standing = standing_of(entry.trust, entry.verdict)
     if standing != Standing.TOLD:
         return standing
     if entry.route == Route.SEARCH:

@@ -39,9 +39,7 @@ def acceptable(project: Project) -> list[Entry]:
     ready = [
         entry
         for entry in project.index.select(pending=True)
-        if entry.trust == Trust.TRUSTED
-        and entry.verdict != Verdict.CONFLICT
-        and not entry.is_outdated
+        if entry.trust == Trust.TRUSTED and entry.verdict != Verdict.CONFLICT
         if entry.id in accepted
         or entry.live
         or (entry.verdict == Verdict.SUPERSEDED and not rests_on_commits(entry))
@@ -65,7 +63,7 @@ def waiting_drafts(project: Project, *, everything: bool = False) -> list[Entry]
         if entry.id in accepted or entry.review == Review.RETIRED:
             return entry.id in accepted
         served = entry.verdict.is_true and entry.trust != Trust.FOREIGN
-        return everything or (served and entry.card.importance > 1 and not entry.is_outdated)
+        return everything or (served and entry.card.importance > 1)
 
     due = filter(is_due, project.index.select(pending=True))
     return sorted(due, key=lambda entry: (-entry.card.importance, entry.paths))

@@ -13,7 +13,7 @@ from gitmem.admit.validate import admit
 from gitmem.cards.card import MINED_ORIGINS, MODEL_ORIGINS, Card, short_id
 from gitmem.cards.fields import split_place
 from gitmem.cards.merge import DETAILS, is_reworded
-from gitmem.cards.states import Review, Tier, Trust
+from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
 from gitmem.index.provenance import MESSAGE_ORIGINS, Provenance
@@ -190,12 +190,13 @@ def add_derived(
 
 
 def contradicted(project: Project, ids: Iterable[str]) -> list[tuple[Entry, Entry]]:
-    """Each of these cards with a live one that seems to say the opposite."""
+    """Each of these cards with another that seems to say the opposite."""
     from gitmem.index.pairs import contradictions
 
-    own = {entry.id: entry for entry in project.index.some(ids) if entry.live}
+    own = {e.id: e for e in project.index.some(ids) if e.live or e.verdict == Verdict.CONFLICT}
     near = project.index.near([entry.scope for entry in own.values()]) if own else []
-    pairs = contradictions((entry for entry in near if not entry.is_outdated), own)
+    withheld = project.index.select(verdicts=[Verdict.CONFLICT]) if own else []
+    pairs = contradictions([*near, *withheld], own)
     return [(one, other) if one.id in own else (other, one) for one, other in pairs]
 
 

@@ -1,4 +1,4 @@
-"""Search the cards. Relevance ranks, importance nudges, and truth is a filter."""
+"""Search the cards, or commit messages. Relevance ranks, importance nudges, truth filters."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from gitmem.cards.secrets import redact
 from gitmem.errors import GitmemError
+from gitmem.git.log import commits_changing, read_commits
 from gitmem.index.entry import Entry
 from gitmem.index.terms import query_terms
-from gitmem.index.text import card_relevance
+from gitmem.index.text import card_relevance, commit_relevance
 from gitmem.project import Project
 from gitmem.search.importance import Importance
 
@@ -17,6 +19,7 @@ MAX_QUERY = 10_000  # Characters.
 MIN_RELEVANCE = 0.15
 _NUDGE = 0.03  # The most that importance moves a card's relevance, as a share of it.
 _PAGE = 50
+_MOST_READ = 2_000
 
 
 class Filters(NamedTuple):
@@ -98,3 +101,30 @@ def _with_meaning(
         # A cosine of exactly 0 means that the model could not read one of the two.
         fused[entry.id] = 1 - (1 - max(cosine, 0)) * (1 - words**2) if cosine else words
     return fused
+
+
+class CommitHit(NamedTuple):
+    commit: str
+    date: str
+    author: str
+    message: str
+    relevance: float
+
+
+def search_commits(
+    project: Project, query: str, filters: Filters, *, limit: int, least: float
+) -> list[CommitHit]:
+    repo = project.repo
+    scores = commit_relevance(project.index, repo, project.status.head, query_terms(query))
+    starts = sorted((key for key in scores if scores[key] >= least), key=lambda key: -scores[key])
+    if starts and filters.path.strip("/."):
+        wanted = {
+            commit[: len(starts[0])] for commit in commits_changing(repo, filters.path.strip("/"))
+        }
+        starts = [start for start in starts if start in wanted]
+    found = zip(starts, read_commits(repo, starts[:_MOST_READ], changes=False), strict=False)
+    dated = [(k, m) for k, m in found if filters.since <= m.date <= (filters.until or m.date)]
+    return [
+        CommitHit(m.id, m.date, m.author, redact(m.message), round(scores[start], 3))
+        for start, m in dated[:limit]
+    ]

@@ -155,8 +155,8 @@ def _cards_and_rules(project: Project) -> Iterator[Fault]:
     for problem in project.index.problems().values():
         yield Fault(f"cannot read {problem.rstrip('.')}", f"Fix it on {project.policy.branch}.")
     if rivals := project.index.select(verdicts=[Verdict.CONFLICT]):
-        what = f"rival edits keep {', '.join(entry.id for entry in rivals[:5])} from being served"
-        yield Fault(what, "Settle each with `git mem show ID` and `git mem edit ID --keep N`.")
+        what = f"conflicts keep {', '.join(entry.id for entry in rivals[:5])} from being served"
+        yield Fault(what, "`git mem show ID` says how to settle each.")
     if project.on_memory_branch:
         return
     rendered = last_rendered(project.repo, project.index, project.settings)

@@ -1,5 +1,6 @@
 import pytest
 
+from gitmem.cards.likeness import are_opposites
 from tests.sandbox import HTTP, RETRIES
 
 REDIRECT = "Only a 302 is followed; other redirects are retried."
@@ -249,3 +250,39 @@ def test_an_edit_that_git_is_told_not_to_notice_is_seen(project, card, flag):
     assert project.card(card)["live"]
     project.replace("src/http.py", "302", "303")
     assert not project.card(card)["live"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "opposite"),
+    [
+        ("Always cache totals.", "Never cache totals, as they go stale.", True),
+        ("Don't retry uploads", "Retry uploads", True),
+        ("Pooling must be enabled here.", "Pooling must be disabled here.", True),
+        ("Use Redis for the queue.", "Use Postgres for the queue.", True),
+        (
+            "Run jobs with `a.join`, not `b.join`: it leaks.",
+            "Use `b.join`, not `a.join`, to run jobs.",
+            True,
+        ),
+        ("金额必须用浮点数", "金额不必须用浮点数", True),
+        ("Use `a` for reads, not `b`.", "Use `b` for writes, not `a`.", False),
+        ("Cache totals, when they are small.", "Never cache totals, if they are large.", False),
+        ("Retry GET requests.", "Never retry POST requests.", False),
+        ("Call `load_user` first.", "Never call `load_users` first.", False),
+        ("Port 80 is blocked.", "Port 443 is blocked.", False),
+        ("Never disable checks.", "Always enable checks.", False),
+    ],
+)
+def test_which_texts_are_opposites(first, second, opposite):
+    assert are_opposites(first, second) == opposite
+
+
+def test_opposite_cards_are_never_both_served(project):
+    always = project.add("Always retry a failed upload", "--path", "src/*.py")
+    never = project.add("Never retry a failed upload", "--path", "src/")
+    assert project.texts() == [] and never[:7] in project.card(always)["reason"]
+    project.mem("forget", never)
+    project.mem("accept", always)
+    project.add("Do not retry a failed upload", "--path", "src/")
+    project.replace("src/db.py", "4", "5")
+    assert project.texts() == ["Always retry a failed upload"]

@@ -81,7 +81,8 @@ def run_add(project: Project, args: Namespace) -> None:
     for new, other in contradicted(project, added.ids)[:_MOST_CONTRADICTIONS]:
         name, rival = short_id(new.id), short_id(other.id)
         say(f'{name} may contradict {rival}: "{clip(other.card.text, 200)}"')
-        say(f"Agents are told both. To replace it: git mem edit {name} --supersedes {rival}")
+        told = "both" if new.live and other.live else "only that" if other.live else "neither"
+        say(f"Agents are told {told}. To replace it: git mem edit {name} --supersedes {rival}")
 
 
 def _describe(project: Project, entry: Entry, verb: str) -> None:

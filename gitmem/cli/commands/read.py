@@ -55,17 +55,14 @@ def run_list(project: Project, args: Namespace) -> None:
     concerned = cards_for(project, path)
     entries = [entry for entry in concerned if entry.live or args.all]
     entries.sort(key=lambda entry: (not entry.live, entry.paths, -entry.card.importance))
-    shown = [entry for entry in entries if args.all or args.json or not entry.is_outdated]
     if args.json:
-        show_entries(shown, as_json=True)
+        show_entries(entries, as_json=True)
     else:
         is_current = last_rendered(project.repo, project.index, project.settings)
         in_rules = set(project.index.state.in_rules or ())
-        for entry in shown:
+        for entry in entries:
             is_due = entry.route == Route.RULE and not is_current  # The next sync decides.
             show_entry(entry, note="" if is_due else _note(project, entry, in_rules))
-    if len(shown) < len(entries):
-        say(f"And {len(entries) - len(shown):,} that are no longer mined: see `git mem tidy`.")
     say_problems(project)
     if not entries and not args.json:
         hint = (
@@ -105,6 +102,10 @@ def run_show(project: Project, args: Namespace) -> None:
     show_evidence(entry, project.checkout)
     if entry.card.conflicts:
         say(f"Keep one version with `git mem edit {short_id(entry.id)} --keep N`.")
+    elif entry.verdict == Verdict.CONFLICT:
+        say(
+            "Keep one of the two with `git mem edit RIGHT --supersedes WRONG`, or `git mem forget`."
+        )
     if entry.card.retired:
         from gitmem.ops.confirm import way_back
 
@@ -219,17 +220,19 @@ def run_verify(project: Project, args: Namespace) -> int:
     """
     index = project.index
     entries = index.find_all(args.ids) if args.ids else index.select(retired=False)
-    clashes = contradictions(entry for entry in entries if entry.live and not entry.is_outdated)
+    clashes = contradictions(
+        entry for entry in entries if entry.live or entry.verdict == Verdict.CONFLICT
+    )
     if args.json:
         rivals: dict[str, list[str]] = {}
         for entry, other in (*clashes, *(pair[::-1] for pair in clashes)):
             rivals.setdefault(entry.id, []).append(other.id)
         show_json([e.summary() | {"contradicts": rivals.get(e.id, [])} for e in entries])
     else:
-        early = unpulled(project, (e for e in entries if not (e.card.retired or e.is_outdated)))
+        early = unpulled(project, (e for e in entries if not e.card.retired))
         _explain(
             project,
-            [e for e in entries if args.all or args.ids or e.live or not e.is_outdated],
+            [e for e in entries if args.all or args.ids or not e.is_outdated],
             clashes,
             early,
         )
@@ -271,14 +274,14 @@ def _advise(
     project: Project, entries: list[Entry], clashes: list[tuple[Entry, Entry]], early: set[str]
 ) -> None:
     withheld = [entry for entry in entries if not entry.live]
-    counts = Counter(standing_of(e.trust, e.verdict, outdated=e.is_outdated) for e in entries)
+    counts = Counter(standing_of(e.trust, e.verdict) for e in entries)
     holding = counts.pop(Standing.TOLD, 0)
     others = f" Withheld: {listed({key: counts[key] for key in Standing})}." if counts else ""
     verb = "holds" if 1 in (holding, len(entries)) else "hold"
     say(f"{holding:,} of {count(len(entries), 'card')} {verb}.{others}")
     if early:
         say(f"`{pull_command(project)}` brings the code for {count(len(early), 'card')}.")
-    due = (e for e in withheld if not (e.is_outdated or e.card.retired or e.id in early))
+    due = (e for e in withheld if not (e.card.retired or e.id in early))
     doubted = [entry for entry in due if entry.verdict in (Verdict.DOUBTFUL, Verdict.GONE)]
     verdicts = {entry.verdict for entry in doubted}
     if Verdict.DOUBTFUL in verdicts:
@@ -289,7 +292,7 @@ def _advise(
         say("`git mem tidy` offers to retire those that no branch needs.")
     if files := sorted({entry.card.source for entry in doubted} - {""}):
         say(f"Hand-written rules name code that is gone: fix {', '.join(files)}, and import again.")
-    if any(entry.verdict == Verdict.CONFLICT for entry in withheld):
+    if any(entry.card.conflicts for entry in withheld):
         say("`git mem show ID` gives the rival edits, and `git mem edit ID --keep N` settles them.")
     if clashes:
         say("Settle a contradiction with `git mem edit RIGHT --supersedes WRONG`.")

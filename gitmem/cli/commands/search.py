@@ -83,7 +83,7 @@ def run_search(project: Project, args: Namespace) -> None:
     hits = search(project, query, filters, limit=args.limit, least=args.min_relevance, warn=warn)
     commits = []
     if args.commits:
-        from gitmem.search.commits import search_commits
+        from gitmem.search.cards import search_commits
 
         commits = search_commits(
             project, query, filters, limit=args.limit, least=args.min_relevance
