@@ -12,7 +12,7 @@ from gitmem.project import Project
 from gitmem.store.location import NOTES_REF, OFFERED
 from gitmem.team.automatic import SHARE_SETTING, last_failure
 from gitmem.team.proposals import PROPOSE_JOBS, open_proposals
-from gitmem.team.unshared import changed_since_offered, landed_drafts, only_here
+from gitmem.team.unshared import landed_drafts, only_here
 from gitmem.text import count, one_line
 
 
@@ -23,15 +23,8 @@ def sharing_rows(project: Project) -> dict[str, str]:
     return {
         "Unshared": f"{count(own, 'card')} of yours, only in this clone" if own else "",
         "Stuck": (failure := last_failure(project.repo)) and f"in the background: {failure}",
-        "Changed": outdated_offers(project),
         "Waiting": waiting and f"for `git mem review`: {waiting}",
     }
-
-
-def outdated_offers(project: Project) -> str:
-    ids = " ".join(map(short_id, changed_since_offered(project)))
-    step = f"`git mem review {ids}` edits or declines there"
-    return f"{ids}, here but not in the open proposal: {step}" if ids else ""
 
 
 def sharing_steps(project: Project) -> list[str]:

@@ -75,7 +75,7 @@ def open_proposals(project: Project) -> list[Proposal]:
     repo, memory, waiting = project.repo, team_tip(project), []
     proposals = fetched_proposals(project) if memory else []
     theirs = blobs_in(repo, memory) if proposals else {}
-    for proposal in (one for one in proposals if offer_path(one.name) not in theirs):
+    for proposal in (found for found in proposals if offer_path(found.name) not in theirs):
         ours = blobs_in(repo, proposal.tip)
         start = blobs_in(repo, repo.merge_base(proposal.tip, memory or ""))
         changed = {path for path, _ in ours.items() ^ start.items()}

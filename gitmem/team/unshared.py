@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from gitmem.cards.card import MINED_ORIGINS, Card
+from gitmem.cards.card import MINED_ORIGINS
 from gitmem.cards.states import Trust
 from gitmem.git.log import reachable
 from gitmem.index.entry import Entry
 from gitmem.ops.edit import forgotten_lessons
 from gitmem.project import Project
 from gitmem.store.intake import tips_of
-from gitmem.store.location import OFFERED
 from gitmem.team.proposals import declined_ids, offered_ids, open_proposals, pushed_code, team_tip
 
 
@@ -25,24 +24,6 @@ def unshared(project: Project) -> list[Entry]:
     waiting = offered_ids(project, open_proposals(project)) | declined_ids(project)
     ready.sort(key=lambda entry: (entry.id not in shared, -entry.card.importance))
     return [entry for entry in ready if entry.id not in waiting]
-
-
-def changed_since_offered(project: Project) -> list[str]:
-    """The ids of the cards that the user edited or forgot while an open proposal offers them."""
-    edited = {e.id: e.card for e in project.index.select(pending=True) if e.card.base}
-    found = []
-    for proposal in open_proposals(project) if edited else ():
-        tips = (proposal.tip, project.repo.resolve(OFFERED + proposal.name))
-        for key in offered_ids(project, [proposal]) & edited.keys():
-            offers = [
-                _said(c) for tip in tips if (c := project.store.accepted.at(tip).readable(key))
-            ]
-            found += [key] * bool(offers and _said(edited[key]) not in offers)
-    return sorted(set(found))
-
-
-def _said(card: Card) -> tuple[object, ...]:
-    return card.text, card.why, card.when, card.example, bool(card.retired)
 
 
 def only_here(project: Project) -> list[Entry]:

@@ -94,17 +94,12 @@ def test_accept_all_names_its_cards_and_leaves_those_of_others(team):
     assert "other people" in done.stderr and team.b.texts() == ["Be brief", "Be kind"]
 
 
-@pytest.mark.parametrize("landed", [True, False])
 @pytest.mark.parametrize("change", [["forget"], ["edit", "--text", "Pools are per thread."]])
-def test_a_change_to_a_card_that_is_on_offer_is_pointed_out(team, landed, change):
+def test_a_change_to_a_card_that_is_on_offer_is_offered_after_the_merge(team, change):
     a = team.a
-    a.commit("Shrink\n\nGotcha: The pool deadlocks above three.", {"src/db.py": "POOL = 3\n"})
-    a.git("push", "-q"), a.mem("sync")
-    [card] = [one["id"] for one in a.json("list")]
-    a.mem("propose", "--landed" if landed else card)
-    assert "Changed" not in a.mem("status").stdout
-    a.mem(change[0], card, *change[1:])
-    hint = f"`git mem review {card[:7]}`"
-    assert hint in a.mem("status").stdout and hint in a.mem("propose").stderr
-    assert "declined 1" in a.mem("review", card[:7], stdin="d\n").stderr
-    assert "Changed" not in a.mem("status").stdout
+    share(a, "Be kind")
+    card = a.add("Pools are per process.")
+    a.mem("propose", "--rolling"), a.mem(change[0], card, *change[1:])
+    for _ in range(2):
+        team.review(), a.mem("propose", "--rolling")
+    assert team.proposals() == [] and team.join("c").texts() == ["Be kind", *change[2:]]

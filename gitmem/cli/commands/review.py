@@ -14,7 +14,7 @@ from gitmem.cli.cards import INDENT, hanging, show_entry, show_evidence
 from gitmem.cli.commands import argument, command
 from gitmem.cli.editor import edit_card, edit_file
 from gitmem.cli.output import ask, say, show
-from gitmem.cli.sharing import outdated_offers, say_code_in, say_unsent_workflows
+from gitmem.cli.sharing import say_code_in, say_unsent_workflows
 from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
 from gitmem.git.checkout import Checkout
@@ -257,12 +257,8 @@ def _own(project: Project, args: Namespace) -> int:
     if not args.dry_run:
         proposal, unsent = propose.publish(project, proposal)
         say_unsent_workflows(unsent)
-    if changed := outdated_offers(project):
-        say(f"You changed {changed}.")
     if not proposal.tip:
-        hint = "To offer other drafts, give their ids."
-        if not changed:
-            say(f"Nothing of yours is waiting to be proposed. {hint}")
+        say("Nothing of yours is waiting to be proposed. To offer other drafts, give their ids.")
         return 0
     left = 0 if args.ids else len(unshared(project))
     more = f" {left:,} more can go in another: run `git mem propose` again." if left else ""
