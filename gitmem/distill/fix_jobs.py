@@ -5,19 +5,19 @@ from __future__ import annotations
 import json
 import re
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gitmem.cards.secrets import find_secret, redact
-from gitmem.checks.siblings import siblings
+from gitmem.checks.siblings import CodeLine, siblings
 from gitmem.code.outline import inside
 from gitmem.code.paths import is_test
-from gitmem.code.source import Source
-from gitmem.code.syntax import syntax_of
+from gitmem.code.patterns import source_of
 from gitmem.distill.fixes import SMALL, Fix, Study, pull_request_of
 from gitmem.distill.job import KNOWN_TOKENS, as_data, input_tokens, with_known
 from gitmem.distill.today import WIDEST, Note, Today, Withheld
 from gitmem.errors import GitmemError
+from gitmem.git.checkout import Checkout
 from gitmem.git.diffs import FileDiff, Hunk
 from gitmem.git.log import Commit, walk
 from gitmem.git.repo import Repo
@@ -51,7 +51,7 @@ def fix_jobs(
     notes = min(sum(tokens(note.text) + 1 for note in study.today.notes), _NOTES_TOKENS)
     job, overhead = empty, input_tokens(empty) + KNOWN_TOKENS + notes
     for fix in study.best_first(discussed=with_prs):
-        text = _laid_out(fix, study)
+        text = _laid_out(study.with_texts(fix), study)
         if with_prs and (said := discussion(project.repo, fix.commit, study.today.withheld)):
             text += f'\n<pull_request of="{fix.commit.id[:8]}">\n{as_data(said)}\n</pull_request>'
         if job.keys and tokens(job.prompt + text) > min(size, room - overhead):
@@ -80,7 +80,7 @@ def _laid_out(fix: Fix, study: Study) -> str:
         subject = clip(as_data(other.commit.subject), 90)
         lines.append(f"Related fix: {other.commit.id[:8]} {other.commit.date[:7]} {subject}")
     if uses := _remaining_uses(fix, study.today):
-        lines += ["Today's lines like those that it replaced:", *uses[:_USES_SHOWN]]
+        lines += ["Today's lines like those that it replaced:", *uses]
     body = as_data("\n".join(filter(None, lines)))
     return f'<commit source="{commit.id[:8]}">{body}\n</commit>'
 
@@ -95,8 +95,29 @@ def _remaining_uses(fix: Fix, today: Today) -> list[str]:
         for hunk in diff.hunks
         if not hunk.removed
     )
-    uses = siblings(today.sharing_a_name(" ".join([*fix.removed, *guarded])), fix.diffs).uses
+    names = set(re.findall(r"[A-Za-z_]\w{3,}", " ".join([*fix.removed, *guarded]), re.ASCII))
+    likely = _SomeLines(today, {line for name in names for line in today.lines_with(name)})
+    uses = [likely.in_its_file(use) for use in siblings(likely, fix.diffs).uses[:_USES_SHOWN]]
     return [str(use) for use in uses if today.excerpt(use.path, use.line, use.line)]
+
+
+class _SomeLines(Checkout):
+    """Files cut down to some of their lines. Searching whole ones for every fix takes minutes."""
+
+    def __init__(self, today: Today, lines: Iterable[tuple[str, int, str]]) -> None:
+        super().__init__(today.repo)
+        self._lines: dict[str, list[tuple[int, str]]] = {}
+        for path, number, text in sorted(lines):
+            self._lines.setdefault(path, []).append((number, text))
+
+    def read(self, path: str) -> str:
+        return "\n".join(text for _, text in self._lines[path])
+
+    def in_its_file(self, line: CodeLine) -> CodeLine:
+        return line._replace(line=self._lines[line.path][line.line - 1][0])
+
+    def _list(self, paths: Sequence[str]) -> list[tuple[str, str]]:
+        return [(path, "") for path in self._lines]
 
 
 def _diff(fix: Fix, today: Today) -> Iterator[str]:
@@ -162,7 +183,7 @@ def _narrowed(line: str) -> str:
 
 def _function(diff: FileDiff, number: int) -> str:
     """The name of the definition around a line of the new text, or nothing."""
-    source = Source(diff.new_text, syntax_of(diff.path))
+    source = source_of(diff.path, diff.new_text)
     return inside(source, max(min(number, len(source.lines)) - 1, 0))
 
 

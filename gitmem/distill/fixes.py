@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -71,9 +71,9 @@ def pull_request_of(commit: Commit) -> str:
 class Fix:
     """A commit, with its diffs to the files that may be shown."""
 
-    def __init__(self, commit: Commit, diffs: Iterable[FileDiff]) -> None:
+    def __init__(self, commit: Commit, diffs: Sequence[FileDiff]) -> None:
         self.commit, self.key = commit, key_of(commit)
-        self.diffs = [d for d in diffs if d.hunks and may_show(d.old_text) and may_show(d.new_text)]
+        self.diffs = diffs
         hunks = [hunk for diff in self.diffs for hunk in diff.hunks]
         self.removed = [line.strip() for hunk in hunks for line in hunk.removed if line.strip()]
         self.added = [line.strip() for hunk in hunks for line in hunk.added if line.strip()]
@@ -194,29 +194,35 @@ class Study:
         changed = fix.taken_out | fix.brought_in
         return {name for name in changed if 0 < len(self.today.files_with(name)) <= FEW_FILES}
 
+    def with_texts(self, fix: Fix) -> Fix:
+        """The fix with the whole texts of its files, which are too much to keep for them all."""
+        return Fix(*next(self._diffs([fix.commit])))
+
     def _read(self, commits: Collection[Commit]) -> list[Fix]:
         """A commit whose files a partial clone lacks is left for later."""
-        withheld = self.today.withheld
         changes = [change for c in commits for change in c.changes if is_code(change.path)]
-        withheld.look_up(path for change in changes for path in (change.path, change.old_path))
-        fitting = [c for c in commits if sum(map(is_code, c.paths)) <= _MOST_FILES]
-        diffs = self._project.history.diffs(
-            fitting, wanted=lambda path: is_code(path) and path not in withheld
-        )
-        too_large = {commit.id: commit for commit in commits}.keys() - {c.id for c in fitting}
-        return [
-            *(Fix(commit, some) for commit, some in diffs),
-            *(Fix(commit, []) for commit in commits if commit.id in too_large),
+        self.today.withheld.look_up(path for c in changes for path in (c.path, c.old_path))
+        fitting = {c.id: c for c in commits if sum(map(is_code, c.paths)) <= _MOST_FILES}
+        fixes = [
+            Fix(commit, [diff._replace(old_text="", new_text="") for diff in diffs])
+            for commit, diffs in self._diffs(list(fitting.values()))
         ]
+        return fixes + [Fix(commit, []) for commit in commits if commit.id not in fitting]
+
+    def _diffs(self, commits: Sequence[Commit]) -> Iterator[tuple[Commit, list[FileDiff]]]:
+        def is_wanted(path: str) -> bool:
+            return is_code(path) and path not in self.today.withheld
+
+        for commit, diffs in self._project.history.diffs(commits, is_wanted):
+            shown = (diff for diff in diffs if may_show(diff.old_text) and may_show(diff.new_text))
+            yield commit, [diff for diff in shown if diff.hunks]
 
 
 def _changes_code(diff: FileDiff) -> bool:
-    """Whether it changes more than comments and spacing within lines."""
-    old, new = (Source(text, syntax_of(diff.path)) for text in (diff.old_text, diff.new_text))
-    if old.packed != new.packed:
-        return True
-    # In some languages, a line means something else when it is indented.
-    return diff.path.endswith((".py", ".yml", ".yaml")) and any(
-        [line.strip() for line in hunk.removed] == [line.strip() for line in hunk.added]
-        for hunk in diff.hunks
-    )
+    """Whether it changes more than comments and empty lines. Indentation may be what was fixed."""
+
+    def code(lines: Sequence[str]) -> list[str]:
+        source = Source("\n".join(lines), syntax_of(diff.path))
+        return [line.rstrip() for line in source.lines if line.strip()]
+
+    return any(code(hunk.removed) != code(hunk.added) for hunk in diff.hunks)

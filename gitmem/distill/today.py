@@ -5,15 +5,14 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.cards.secrets import find_secret
 from gitmem.code.paths import generated_notice, is_code, is_fixture
 from gitmem.code.skipped import Skipped
-from gitmem.git.checkout import Checkout, Revision
-from gitmem.git.repo import Repo
+from gitmem.git.checkout import Revision
 from gitmem.git.staging import ignored
 from gitmem.project import Project
 from gitmem.stale.rule_files import form_of
@@ -67,27 +66,14 @@ class Note(NamedTuple):
         return f"{self.path}:{self.line}"
 
 
-class _Texts(Checkout):
-    """Some files that have been read already."""
-
-    def __init__(self, repo: Repo, texts: dict[str, str]) -> None:
-        super().__init__(repo)
-        self._texts = texts
-
-    def read(self, path: str) -> str | None:
-        return self._texts.get(path)
-
-    def _list(self, paths: Sequence[str]) -> list[tuple[str, str]]:
-        return [(path, "") for path in self._texts]
-
-
 class Today:
     """The project as HEAD has it, so that nothing uncommitted or withheld is ever sent."""
 
     def __init__(self, project: Project) -> None:
         self._texts: dict[str, str] = {}
+        self._lines: dict[str, list[tuple[str, int, str]]] = {}
         self.withheld = Withheld(project)
-        self._project = project
+        self._project, self.repo = project, project.repo
         self._code = Revision(project.repo, project.status.head)
 
     def read(self, path: str) -> str:
@@ -99,11 +85,16 @@ class Today:
             )
         return self._texts[path]
 
-    def sharing_a_name(self, code: str) -> Checkout:
-        """The files with one of the rarer words in some code, which are quick to search."""
-        holders = map(self.files_with, set(re.findall(r"\w+", code, re.ASCII)))
-        paths = {path for some in holders if len(some) <= FEW_FILES for path in some}
-        return _Texts(self._project.repo, {path: self.texts[path] for path in sorted(paths)})
+    def lines_with(self, name: str) -> list[tuple[str, int, str]]:
+        """The path, number and text of each line that has a name, unless the name is common."""
+        if name not in self._lines and len(paths := self.files_with(name)) <= FEW_FILES:
+            self._lines[name] = [
+                (path, number, line)
+                for path in paths
+                for number, line in enumerate(self.texts[path].split("\n"), 1)
+                if name in line
+            ]
+        return self._lines.get(name, [])
 
     def private_files(self) -> list[str]:
         """The files of credentials, and the ignored ones, that HEAD or a recent commit has."""
