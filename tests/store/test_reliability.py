@@ -117,7 +117,7 @@ def test_a_damaged_or_deleted_cache(project, seed):
 
 
 def test_a_damaged_record_of_distilling_fails_no_sync_and_is_named(project):
-    project.mem("sync")
+    project.mem("distill", "--emit")
     path = project.path / ".git/gitmem/distilled.sqlite"
     data = path.read_bytes()
     path.write_bytes(data[:4096] + b"\xff" * (len(data) - 4096))  # Its first page is sound.
