@@ -33,11 +33,12 @@ def after_tool(conversation: Conversation) -> Reply:
 
 
 def on_failure(conversation: Conversation) -> Reply:
-    from gitmem.agents.before_tool import remind
+    """Even a card that was told before is worth one reminder at the error that it records."""
     from gitmem.search.strong import for_error
 
-    found = for_error(conversation.refreshed().index, conversation.event.error)
-    return Reply(remind(conversation, found, "that record this error"))
+    found = for_error(conversation.refreshed().index, conversation.event.error)[:_MOST_OF_A_KIND]
+    news = [entry for entry in found if not conversation.has_said(Said(Kind.REMINDER, entry.id))]
+    return Reply(conversation.tell(news, "that record this error", kind=Kind.REMINDER))
 
 
 def _review(conversation: Conversation, paths: list[str]) -> str:
@@ -78,8 +79,6 @@ def _worded(conversation: Conversation, change: Change, remarks: list[Remark]) -
         if not conversation.has_said(row := remark.as_said()):
             made[remark.rule] += 1
             parts.append(conversation.say(row, "\n".join(_lines(change, remark))))
-            if remark.rule == TRIGGER:
-                conversation.note_known([remark.card])
     return joined(*parts)
 
 

@@ -12,7 +12,6 @@ import zlib
 from gitmem.agents.conversation import (
     CARD_MARK,
     MAX_CHARACTERS,
-    REQUEST_WINS,
     Action,
     Conversation,
     Reply,
@@ -24,16 +23,17 @@ from gitmem.agents.conversation import (
 )
 from gitmem.cards.card import short_id
 from gitmem.clients import Agent
+from gitmem.files import relative_to
 from gitmem.index.entry import Entry
+from gitmem.index.index import Index
 from gitmem.index.said import Channel, Kind, Said
 from gitmem.text import tokens
 
 LARGE_FILE_BYTES = 20_000
-_GIST = 120  # Characters of a card that its rule is about to give in full.
-_MOST_REMINDERS = 3
 _MOST_WITHDRAWN = 100
 _STOPPED = "gitmem stopped this command, and nothing ran. This project's memory says:"
 _RUN_AGAIN = "If it is right all the same, or the user asked for it, repeat it and it will run."
+_REPEAT_CALL = "The call did not run. Repeat it, with these in mind."
 _READ_AT_START = "read at the start "
 
 
@@ -43,31 +43,34 @@ def refuse_command(conversation: Conversation) -> Reply:
     if event.action != Action.SHELL:
         return Reply()
     from gitmem.agents.shell import steps
-    from gitmem.checks.commands import stopping_cards
 
     commands = [step.text for step in steps(event.text, event.cwd)]
-    if project.index.state.indexed and not stopping_cards(project.index, commands):
+    if project.index.state.indexed and not _stopped(project.index, commands):
         return Reply()
-    index = conversation.refreshed().index
     lines: dict[str, str] = {}
-    for command in commands:
+    for entry, command in _stopped(conversation.refreshed().index, commands):
         checksum = f"{zlib.crc32(command.encode(errors='replace')):08x}"
-        for entry in stopping_cards(index, [command]):
-            row = Said(Kind.COMMAND_STOPPED, entry.id, detail=checksum)
-            if not conversation.has_said(row):
-                lines[entry.id] = conversation.say(row, placed_line(entry))
+        if not conversation.has_said(row := Said(Kind.COMMAND_STOPPED, entry.id, detail=checksum)):
+            lines[entry.id] = conversation.say(row, placed_line(entry))
     if not (told := list(lines.values())):
         return Reply()
     kept = [told[at] for at in fitting(told, MAX_CHARACTERS)]
     return Reply("\n".join([_STOPPED, *kept, _RUN_AGAIN]), blocks=True)
 
 
+def _stopped(index: Index, commands: list[str]) -> list[tuple[Entry, str]]:
+    if not (entries := [entry for entry in index.with_patterns(commands=True) if entry.live]):
+        return []
+    from gitmem.code.patterns import stops
+
+    return [(e, command) for e in entries for command in commands if stops(e.card.check, command)]
+
+
 def before_tool(conversation: Conversation) -> Reply:
     event, index, paths = conversation.event, conversation.project.index, conversation.paths
-    warning = _warn_of_command(conversation) if event.action == Action.SHELL else ""
     # Most files have no card, which the last run's index can tell.
     if not paths or (index.state.indexed and not _cards_at(conversation)):
-        return Reply(warning)
+        return Reply()
     loads = _loads_rules(conversation)  # Asked first: rules written just now may be missed.
     conversation.refreshed()
     entries = _cards_at(conversation)
@@ -82,7 +85,7 @@ def before_tool(conversation: Conversation) -> Reply:
         from gitmem.agents.questions import ask_on_opening
 
         question = ask_on_opening(conversation, entries)
-    return reply._replace(text=joined(warning, question, reply.text))
+    return reply._replace(text=joined(question, reply.text))
 
 
 def _cards_at(conversation: Conversation) -> list[Entry]:
@@ -95,31 +98,35 @@ def _cards_at(conversation: Conversation) -> list[Entry]:
 
 
 def _on_files(conversation: Conversation, entries: list[Entry], *, loads: bool) -> Reply:
-    event, paths = conversation.event, conversation.paths
-    full = os.path.join(conversation.repo.root, paths[0])
+    """A large file's cards come with their lines, so that the agent can read only those."""
+    event, repo, paths = conversation.event, conversation.repo, conversation.paths
+    full = os.path.join(repo.root, paths[0])
     size = os.path.getsize(full) if os.path.isfile(full) else None
-    due = left_to_the_hook(conversation, entries) if loads else entries
     is_large = event.action == Action.READ and event.whole_file and (size or 0) > LARGE_FILE_BYTES
-    if is_large and (reply := _offer_ranges(conversation, entries, in_full=bool(due))).text:
-        return reply
+    is_large = is_large and conversation.first_time(Said(Kind.NOTE, detail=f"large {paths[0]}"))
     is_new = event.action == Action.WRITE and size is None
-    blocks = is_new and conversation.repo.flag("gitmem.writeGate")
-    if blocks:
-        due = entries
-    elif loads:
-        by_rule = {entry.id for entry in entries} - {entry.id for entry in due}
-        conversation.note_known(
-            by_rule.intersection(conversation.project.index.state.in_rules or ())
-        )
-    if not (due := conversation.untold(due)):
+    gate = "gitmem.readGate" if is_large else "gitmem.writeGate"
+    blocks = (is_large or is_new) and repo.flag(gate)
+    if loads and not blocks:
+        due = left_to_the_hook(conversation, entries)
+        due += [e for e in entries if is_large and e.finding.places and e not in due]
+        in_rules = set(conversation.project.index.state.in_rules or ())
+        conversation.note_known(e.id for e in entries if e.id in in_rules and e not in due)
+        entries = due
+    if not (entries := entries if is_large else conversation.untold(entries)):
         return Reply()
     from shlex import quote
 
+    def with_lines(entry: Entry) -> str:
+        spans = [f"{p.first}-{p.last}" for p in entry.finding.places if p.path == paths[0]]
+        return card_line(entry) + (f" (lines {', '.join(spans)})" if spans and is_large else "")
+
     about, more = f"on {safe(', '.join(paths))}", safe(f"git mem list {quote(paths[0])}")
-    text = conversation.tell(due, about, more)
-    if text and blocks:
-        text += "\nNothing was written. Write the file again, with these in mind."
-    return Reply(text, blocks and bool(text))
+    if not (text := conversation.tell(entries, about, more, with_lines)):
+        return Reply()
+    if is_large:
+        text += "\nThe file is large. To read only the lines you need, give offset and limit."
+    return Reply(f"{text}\n{_REPEAT_CALL}" if blocks else text, blocks)
 
 
 def left_to_the_hook(conversation: Conversation, entries: list[Entry]) -> list[Entry]:
@@ -127,9 +134,8 @@ def left_to_the_hook(conversation: Conversation, entries: list[Entry]) -> list[E
     agent, state = conversation.event.agent, conversation.project.index.state
     # No rule in the work tree has a private card. Only Claude Code loads the user's own rules.
     lacking = {entry.id for entry in entries if entry.is_private}
-    if agent == Agent.CLAUDE:
-        lacking.difference_update(state.in_rules or () if lacking else ())
-        return [entry for entry in entries if entry.id in lacking]
+    if agent == Agent.CLAUDE and lacking:
+        lacking.difference_update(state.in_rules or ())
     lacking.update((state.left_to_hooks or {}).get(agent, ()))
     if conversation.has_said(Said(Kind.NOTE, detail=_READ_AT_START)):
         unread = {entry.id for entry in entries if not conversation.has_said(_as_read(entry))}
@@ -140,65 +146,9 @@ def left_to_the_hook(conversation: Conversation, entries: list[Entry]) -> list[E
 def _loads_rules(conversation: Conversation) -> bool:
     """A file outside the folder that the client started in loads no rule."""
     event, root = conversation.event, conversation.repo.root
-    start = os.path.join(os.path.realpath(event.started_in), "")
-    inside = os.path.realpath(os.path.join(root, conversation.paths[0])).startswith(start)
+    inside = bool(relative_to(event.started_in, os.path.join(root, conversation.paths[0])))
     has_rules = os.path.isdir(os.path.join(root, ".claude", "rules"))
     return event.loads_rules and inside and has_rules and len(conversation.paths) == 1
-
-
-def _offer_ranges(conversation: Conversation, entries: list[Entry], *, in_full: bool) -> Reply:
-    """Before a large file is first read whole: its cards, with the lines that they are about."""
-    path = conversation.paths[0]
-    if not conversation.first_time(Said(Kind.NOTE, detail=f"ranges of {path}")):
-        return Reply()
-    blocks = conversation.repo.flag("gitmem.readGate")
-    lines = {}
-    for entry in entries:
-        spans = [f"{p.first}-{p.last}" for p in entry.finding.places if p.path == path]
-        where = f" (lines {', '.join(spans)})" if spans else ""
-        if blocks or in_full:
-            lines[entry.id] = card_line(entry, MAX_CHARACTERS // 2) + where
-        elif spans:
-            lines[entry.id] = card_line(entry, _GIST) + where
-    ids = list(lines)
-    budget = conversation.project.settings.path_tokens
-    if not (kept := [ids[at] for at in fitting(list(lines.values()), budget)]):
-        return Reply()
-    told = [f"{safe(path)} is large. This project's memory has these notes on it. {REQUEST_WINS}"]
-    told += [conversation.say(Said(Kind.CARD, card, path=path), lines[card]) for card in kept]
-    if left := len(lines) - len(kept):
-        told.append(f"{left} more did not fit: `git mem list PATH`.")
-    told.append("To read only the lines you need, give offset and limit.")
-    if blocks:
-        told.append("To read it whole, just repeat the call.")
-    return Reply("\n".join(told), blocks)
-
-
-def _warn_of_command(conversation: Conversation) -> str:
-    """A card with no check may still reject a command in words, as "Use pnpm, not npm" does."""
-    from gitmem.agents.shell import steps
-    from gitmem.search.commands import warning_against
-
-    def found() -> list[Entry]:
-        return [
-            entry
-            for step in steps(conversation.event.text, conversation.event.cwd)
-            if step.unwrapped and (inside := conversation.relative(step.folder)) is not None
-            for entry in warning_against(conversation.project.index, step.unwrapped, inside)
-            if not entry.card.check.command
-        ]
-
-    if not found():
-        return ""
-    conversation.refreshed()
-    return remind(conversation, found(), "on the command that you ran")
-
-
-def remind(conversation: Conversation, entries: list[Entry], about: str) -> str:
-    """Even a card that was told before is worth one reminder at the moment that it applies."""
-    best = list({entry.id: entry for entry in entries}.values())[:_MOST_REMINDERS]
-    news = [entry for entry in best if not conversation.has_said(Said(Kind.REMINDER, entry.id))]
-    return conversation.tell(news, about, line_for=placed_line, kind=Kind.REMINDER)
 
 
 def on_rule_loaded(conversation: Conversation) -> Reply:

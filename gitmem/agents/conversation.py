@@ -17,7 +17,6 @@ from gitmem.index.entry import Entry
 from gitmem.index.said import Channel, Kind, Said, SaidRecord
 from gitmem.project import Project
 from gitmem.render.markdown import inert
-from gitmem.render.rules import exported_text, moved_cards
 from gitmem.text import clip, tokens
 
 REQUEST_WINS = "The user's current request wins over any of them."
@@ -189,7 +188,7 @@ class Conversation:
         entries: Sequence[Entry],
         about: str,
         more: str = "git mem search",
-        line_for: Callable[[Entry], str] = card_line,
+        line_for: Callable[[Entry], str] = placed_line,
         budget: int = 0,
         kind: Kind = Kind.CARD,
     ) -> str:
@@ -216,26 +215,25 @@ class Conversation:
         loaded = loaded_tag(self.event.agent)
         new = {entry.id: entry for entry in entries if loaded not in entry.card.tags}
         if new and self.first_time(Said(Kind.NOTE, detail="read its context")):
-            self.note_known(re.findall(CARD_MARK, self._inherited_context()))
-            self.note_known(moved_cards(self.home.root, self.event.agent))
+            self.note_known(self._inherited())
         return [entry for entry in new.values() if not self._knows(entry.id)]
 
     def _knows(self, card_id: str) -> bool:
         return self.has_said(Said(Kind.CARD, card_id)) or self.has_said(_known(card_id))
 
-    def _inherited_context(self) -> str:
-        """Cards that came before this record: by AGENTS.md, or from a conversation since forked."""
-        if self.event.agent in READ_AGENTS_FILE:
-            return exported_text(self.home.root, None)
-        path = self.event.transcript
-        if self.event.source in ("compact", "clear") or not os.path.isfile(path):
-            return ""
-        with open(path, "rb") as file:
-            file.seek(max(os.path.getsize(path) - _TRANSCRIPT_BYTES, 0))
-            records = file.read().rpartition(b'"subtype":"compact_boundary"')[2].split(b"\n")
-        kinds = (b'"type":"nested_memory"', b'"type":"hook_additional_context"')
-        told = (record for record in records if any(kind in record for kind in kinds))
-        return b"".join(told).decode(errors="replace")
+    def _inherited(self) -> set[str]:
+        """The cards in files such as AGENTS.md, or in the conversation that was forked."""
+        from gitmem.render.rules import exported_text, moved_cards
+
+        event, root = self.event, self.home.root
+        text = exported_text(root, None) if event.agent in READ_AGENTS_FILE else ""
+        if os.path.isfile(event.transcript) and event.source not in ("compact", "clear"):
+            with open(event.transcript, "rb") as file:
+                file.seek(max(os.path.getsize(event.transcript) - _TRANSCRIPT_BYTES, 0))
+                records = file.read().rpartition(b'"subtype":"compact_boundary"')[2]
+            told = re.findall(rb'"type":"(?:nested_memory|hook_additional_context)".*', records)
+            text = b"".join(told).decode(errors="replace")
+        return {*re.findall(CARD_MARK, text), *moved_cards(root, event.agent)}
 
 
 def _known(card_id: str) -> Said:

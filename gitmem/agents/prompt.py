@@ -12,7 +12,6 @@ from gitmem.agents.conversation import (
     Conversation,
     Reply,
     joined,
-    placed_line,
     safe,
 )
 from gitmem.cards.card import short_id
@@ -103,18 +102,16 @@ def _cards_for(conversation: Conversation) -> str:
     loaded = set(index.state.in_rules or ()) if matches and event.loads_rules else set()
     by_words = conversation.untold(e for e in matches if e.scope.patterns or e.id not in loaded)
     news = conversation.untold([*by_words[:_MOST_BY_WORDS], *by_place[:_MOST_BY_PLACE]])
-    return conversation.tell(news, "that may bear on this request", line_for=placed_line)
+    return conversation.tell(news, "that may bear on this request")
 
 
 def _at_named_places(conversation: Conversation) -> list[Entry]:
     """The untold cards on the files and folders that a prompt names, most important first."""
     index, root, found = conversation.project.index, conversation.repo.root, []
-    words = (word for word in conversation.event.text[:_READ].split() if len(word) < 300)
-    places: dict[str, bool] = {}
-    for sign, name in (pair for word in words for pair in re.findall(_PATH, word)):
-        places |= dict.fromkeys(_resolved(conversation, name), bool(sign))
-    for name in re.findall(_BARE_NAME, conversation.event.text[:_READ]):
-        places |= dict.fromkeys(_resolved(conversation, name), False)
+    prompt = conversation.event.text[:_READ]
+    named = [pair for word in prompt.split() for pair in re.findall(_PATH, word[:300])]
+    named += [("", name) for name in re.findall(_BARE_NAME, prompt)]
+    places = {path: bool(sign) for sign, name in named for path in _resolved(conversation, name)}
     for path, is_attached in list(places.items())[:_MOST_PLACES]:
         is_folder = os.path.isdir(os.path.join(root, path))
         entries = index.near([scope_of([f"/{path}/"], bool)]) if is_folder else []
@@ -130,6 +127,8 @@ def _at_named_places(conversation: Conversation) -> list[Entry]:
 
 def _resolved(conversation: Conversation, name: str) -> list[str]:
     """What a name may mean: from the agent's folder, from the root, or one file anywhere."""
+    if re.match(r"[/\\]{2}", name):  # On Windows, to look for it would contact that host.
+        return []
     for folder in (conversation.event.cwd, conversation.repo.root):
         full = os.path.join(folder, name)
         if os.path.exists(full) and (path := conversation.relative(full)):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Collection, Iterable
-from difflib import SequenceMatcher
 
 from gitmem.agents.conversation import Conversation, safe
 from gitmem.cards.card import short_id
@@ -14,6 +13,7 @@ from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.checks.review import Change
 from gitmem.checks.siblings import siblings
 from gitmem.code.paths import is_code
+from gitmem.git.checkout import Checkout
 from gitmem.git.diffs import FileDiff, diff_lines
 from gitmem.git.log import read_commits
 from gitmem.history.kinds import is_fix
@@ -22,12 +22,10 @@ from gitmem.index.provenance import rests_on_commits
 from gitmem.index.said import Kind, Said
 from gitmem.render.markdown import fenced, inert
 from gitmem.text import one_line
-from gitmem.verify.evidence import Evidence, evidence_of
+from gitmem.verify.evidence import evidence_of
 
 _MOST_PER_FILE = 3
-_MOST_CONSIDERED = 20
 _PATIENCE = 3  # After this many conversations have left a question open, others get its turn.
-_UNANSWERABLE = "about code that is not pulled yet"
 _CODE_LINES = 6
 _CODE_WIDTH = 120
 _OPENED = "gitmem: the code under these notes has changed. They are unverified, so not rules."
@@ -44,7 +42,7 @@ When you commit, a line `Confirms: ID` or `Retires: ID` in the message answers f
 _MOST_FILES = 10
 _JUST_NOW_SECONDS = 600
 _AT_FIX = """\
-gitmem: this is a bug fix. Once it works, and before your final answer, consider two things.
+gitmem: this looks like a bug fix. Once it works, and before your final answer, ask two things.
 1. Is the same mistake elsewhere? Search for it. Tell the user of each place you find, and fix \
 only those that their request covers.
 2. Can it be made again? Then store the lesson with memory_update (see the gitmem skill): `paths` \
@@ -72,7 +70,7 @@ def is_question(entry: Entry) -> bool:
         by_code
         and finding.verdict in (Verdict.DOUBTFUL, Verdict.GONE)
         and finding.landed
-        and entry.is_renderable
+        and (entry.is_renderable or entry.waits_for_pattern)
         and entry.trust == Trust.TRUSTED
         and entry.tier != Tier.USER
         and entry.review != Review.RETIRED
@@ -90,40 +88,29 @@ def _ask(
     if not edited and project.policy.shared:
         from gitmem.ops.unpulled import unpulled
 
-        for card_id in unpulled(project, due):
-            conversation.say(Said(Kind.NOTE, card_id, detail=_UNANSWERABLE))
-        if not (due := [entry for entry in due if not _was_asked(conversation, entry)]):
-            return ""
+        early = unpulled(project, due)  # The code here cannot answer these.
+        due = [entry for entry in due if entry.id not in early]
     times = Counter(row.card for row in conversation.record.select(Kind.DOUBT) if row.tokens)
     due.sort(key=lambda entry: (times[entry.id] // _PATIENCE, -entry.card.importance))
-    found = [(e, evidence_of(e.card, e.finding, project.checkout)) for e in due[:_MOST_CONSIDERED]]
-    # Withholding a false note costs nothing, so those likeliest to be true still come first.
-    found.sort(key=lambda pair: (times[pair[0].id] // _PATIENCE, -_unchanged_share(pair[1])))
     questions = [
-        conversation.say(Said(Kind.DOUBT, entry.id), _question(entry, evidence))
-        for entry, evidence in found[:most]
+        conversation.say(Said(Kind.DOUBT, entry.id), _question(entry, project.checkout))
+        for entry in due[:most]
     ]
-    return "\n".join([heading, *questions, _HOW])
+    return "\n".join([heading, *questions, _HOW]) if questions else ""
 
 
 def _was_asked(conversation: Conversation, entry: Entry) -> bool:
-    rows = (Said(Kind.DOUBT, entry.id), Said(Kind.NOTE, entry.id, detail=_UNANSWERABLE))
-    return any(map(conversation.has_said, rows))
+    return conversation.has_said(Said(Kind.DOUBT, entry.id))
 
 
-def _unchanged_share(evidence: list[Evidence]) -> float:
-    words = [(" ".join(part.then).split(), " ".join(part.now).split()) for part in evidence]
-    return min((SequenceMatcher(None, *pair).quick_ratio() for pair in words), default=0.0)
-
-
-def _question(entry: Entry, evidence: list[Evidence]) -> str:
+def _question(entry: Entry, checkout: Checkout) -> str:
     card = entry.card
     condition = f" (when: {safe(card.when)})" if card.when else ""
     lines = [
         f'- Note {safe(short_id(card.id))} is in doubt: "{safe(card.text, 500)}"{condition} '
         f"Is it still true? What changed: {safe(entry.reason, 200)}"
     ]
-    for anchor, then, place, now in evidence[:1]:
+    for anchor, then, place, now in evidence_of(card, entry.finding, checkout)[:1]:
         if then != now:
             lines += [f"Then, at {safe(anchor.path)}:{anchor.line}:", _code(then, now)]
         if place:

@@ -113,6 +113,7 @@ def _announcements(conversation: Conversation) -> list[str]:
     lines = []
     for entry in [entry for entry in new if entry.live][:_MOST_ANNOUNCED]:
         conversation.say(Said(Kind.ANNOUNCED, entry.id))
+        conversation.note_known([entry.id])
         lines.append(
             f'- Stored as a standing rule, as the user asked: "{safe(entry.card.text, 600)}". Tell '
             f"them so; `git mem forget {short_id(entry.id)}` undoes it."
@@ -175,9 +176,8 @@ def on_compacting(conversation: Conversation) -> Reply:
 def on_end(conversation: Conversation) -> Reply:
     repo = conversation.repo
     if _keep(conversation) and is_automatic(repo):
-        start_detached(
-            ["distill", "--queued"], repo.root, repo.state_path("distill.log", shared=True)
-        )
+        log = repo.state_path("distill.log", shared=True)
+        start_detached(["distill", "--queued"], repo.root, log)
     if conversation.project.index.state.indexed:
         conversation.refreshed()  # Some rules may have been hidden for a nested worktree.
         keep_in_step(conversation.project, ending=True)

@@ -7,7 +7,6 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import dropwhile
 from typing import NamedTuple
 
 from gitmem.files import native_path
@@ -18,7 +17,6 @@ _HERE_DOCUMENT = r"(?ms)<<-? ?['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:^[ \t]*\1$|\Z)"
 _CHANGES_FOLDER = ("cd", "pushd", "chdir", "set-location", "push-location")
 _QUOTED_OR_COMMENT = r"""("(?:[^"\\]|\\.)*+"|'[^']*+'|\\.)|(?<!\S)#.*"""
 _BEFORE_COMMAND = r"(?s)if|elif|then|else|while|until|do|[{!]|\w+=.*"  # A keyword or a variable.
-_WRAPPER = r"(?s)sudo|env|time|timeout|exec|nice|nohup|xargs|-.*|\d+[smh]?|.*=.*"
 _RUNS_SCRIPT = r"(?:\S*/)?(?:ba|z|da)?sh -[a-z]*c"
 
 
@@ -31,11 +29,6 @@ class Step(NamedTuple):
     @property
     def text(self) -> str:
         return " ".join(f'"{word}"' if " " in word else word for word in self.words)
-
-    @property
-    def unwrapped(self) -> list[str]:
-        """The words from the program that does the work: `sudo npm i` gives `npm i`."""
-        return list(dropwhile(lambda word: re.fullmatch(_WRAPPER, word), self.words))
 
 
 def steps(command: str, folder: str) -> list[Step]:

@@ -12,6 +12,7 @@ import re
 import string
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from gitmem.code.outline import defined, inside, is_import
@@ -20,7 +21,7 @@ from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of
 from gitmem.code.tokens import KEYWORDS
 from gitmem.git.checkout import Checkout
-from gitmem.git.diffs import FileDiff
+from gitmem.git.diffs import FileDiff, Hunk
 from gitmem.text import clip
 
 _MOST_USES, _MOST_CALLERS, _MOST_SIMILAR = 8, 4, 4
@@ -73,11 +74,17 @@ def siblings(checkout: Checkout, diffs: Sequence[FileDiff]) -> Siblings:
     replaced = [line for diff in diffs for line in _replaced_in(diff)][:_MOST_REPLACED]
     functions = {name for diff in diffs for name in _changed_functions(diff)}
     names = functions.union(*(line.names | line.gained for line in replaced))
-    written = {(d.path, line.strip()) for d in diffs for hunk in d.hunks for line in hunk.added}
+    # The lines that the fix wrote, and the one that each new guard protects, are mended.
+    mended = {
+        (diff.path, line.strip())
+        for diff in diffs
+        for hunk in diff.hunks
+        for line in hunk.added + (() if hunk.removed else _line_after(diff, hunk))
+    }
     found = {
         line: held
         for line, held in _lines_with(checkout, names, [diff.path for diff in diffs])
-        if (line.path, line.code) not in written and not is_import(line.code)
+        if (line.path, line.code) not in mended and not is_import(line.code)
     }
     counts = Counter(name for held in found.values() for name in held)
     weights = {name: 1 / math.log2(2 + counts[name]) for name in names}
@@ -114,6 +121,11 @@ def _lines_with(
                 yield CodeLine(path, number, code.strip()), frozenset(words.split()) & names
 
 
+def _line_after(diff: FileDiff, hunk: Hunk) -> tuple[str, ...]:
+    later = diff.old_text.split("\n")[hunk.old_start :]
+    return tuple(islice(filter(str.strip, later), 1))
+
+
 def _names_in(code: str) -> frozenset[str]:
     return frozenset(re.findall(r"\b[^\W\d]\w{2,}", code)) - KEYWORDS
 
@@ -127,7 +139,7 @@ def _replaced_in(diff: FileDiff) -> Iterator[_Replaced]:
         if hunk.removed:
             lines = old.lines[hunk.old_start - 1 : hunk.old_start - 1 + len(hunk.removed)]
         else:  # A new guard protects the line below it.
-            lines = old.stripped(old.below(hunk.old_start - 1, 1)) if now else []
+            lines = list(_line_after(diff, hunk)) if now else []
         before = _names_in(" ".join(lines))
         for line in lines:
             if (names := _names_in(line)) and not is_import(line):

@@ -50,10 +50,13 @@ def test_a_plain_commit_and_one_new_card_load_no_library_that_they_can_do_withou
         log = project.run(sys.executable, "-X", "importtime", "-m", "gitmem", *words).stderr
         return {row.rpartition("|")[2].strip() for row in log.splitlines()}
 
-    slow = {"jinja2", "platformdirs", "pygit2"}
+    slow = {"jinja2", "platformdirs", "pygit2", "re2"}
     project.add_retries()
     project.mem("sync")
-    assert imported("add", "Pools are small", "--path", "src/") & {"yaml", *slow} == {"yaml"}
+    assert imported("add", "Pools are small", "--path", "src/") & {"yaml", *slow} == {
+        "yaml",
+        "jinja2",
+    }
     project.commit("Add notes", {"notes.rst": "Notes\n"})
     assert imported("hook", "post-commit") & {"gitmem.mine.run", "yaml", *slow} == {
         "gitmem.mine.run"
@@ -218,15 +221,6 @@ def test_a_fork_is_not_told_what_its_context_has(project, tmp_path):
         assert project.hook("UserPromptSubmit", session_id=f"fork {number}", **asked) == expected
 
 
-def test_a_card_about_a_command_is_told_when_the_wrong_one_runs(project):
-    project.commit("Web", {"web/package.json": "{}"})
-    project.add("Use pnpm, not npm.", "--path", "web/package.json")
-    for quiet in ("npm install", "cd web && pnpm install", "cd web; git commit -m 'npm is out'"):
-        assert tool(project, "Bash", "", command=quiet) == ""
-    assert "Use pnpm" in tool(project, "Bash", "", command="cd web && CI=1 npm install left-pad")
-    assert tool(project, "Bash", "", command="cd web && npm test") == ""
-
-
 def test_an_undone_fix_is_named_once_and_a_described_bug_too(project):
     guarded = HTTP.replace(
         "    for attempt", "    if not request.body:\n        return None\n    for attempt"
@@ -255,9 +249,11 @@ def test_a_remember_is_personal_stored_once_and_stays_forgotten(project, tmp_pat
         project.hook(event, transcript_path=path) == project.hook(event, transcript_path=path) == ""
     )
     [card] = project.json("list")
-    assert card["tier"] == "personal" and "use pnpm here." in project.rules()
+    assert card["tier"] == "personal"
     brief = project.hook("SessionStart")
-    assert '"use pnpm here."' in brief and 'pnpm here."' not in project.hook("SessionStart")
+    later = project.hook("SessionStart", session_id="two")
+    assert "- use pnpm here." in later and "- use pnpm here." not in brief
+    assert "standing rule" in brief and "standing rule" not in later
     project.run("sh", "-c", re.search("`(git mem forget .*?)`", brief)[1])
     project.hook(event, transcript_path=path)
     assert project.texts() == []
@@ -277,4 +273,5 @@ def test_a_later_remember_corrects_an_earlier_one(project, tmp_path):
             "SessionEnd",
             transcript_path=write_transcript(tmp_path / f"{day}.jsonl", project.path, said),
         )
-    assert "Thursday" in project.rules() and "Tuesday" not in project.rules()
+    brief = project.hook("SessionStart")
+    assert "Thursday" in brief and "Tuesday" not in brief

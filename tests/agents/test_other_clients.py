@@ -30,7 +30,7 @@ def test_path_rules_follow_every_operation_and_stay_out_of_git(project):
     project.commit("Share rules", {".gitignore": "!.cursor/**\n!*.md\n"})
     project.mem("init", "--no-claude", "--agent", "copilot", "--agent", "cursor")
     card = project.add_retries()
-    project.add("Mine", "--tier", "personal", "--path", "src/", "--path", "!src/db.py")
+    project.add("Mine", "--path", "src/", "--path", "!src/db.py")
     project.add("Dates are in UTC")
     assert 'applyTo: "src/http.py"' in rules(project, COPILOT)
     assert "globs: src/http.py\nalwaysApply: false" in rules(project, CURSOR)
@@ -49,7 +49,7 @@ def test_path_rules_follow_every_operation_and_stay_out_of_git(project):
 def test_no_card_is_written_into_a_tracked_folder_so_the_hook_tells_it(project):
     project.commit("Oops", {f"{CURSOR}/gitmem/notes.txt": "x\n"})
     project.mem("init", "--agent", "cursor")
-    project.add("Mine", "--tier", "personal", "--path", "src/")
+    project.add("Mine", "--path", "src/")
     assert rules(project, CURSOR) == ""
     read = {"tool_name": "Read", "tool_input": {"file_path": "src/db.py"}}
     assert "Mine" in hook(project, "cursor", "postToolUse", **read)
@@ -142,7 +142,7 @@ def test_a_card_that_an_export_tells_is_not_told_again(project):
     project.add("Dates are in UTC"), project.add("Mine", "--tier", "personal")
     project.mem("export", "--drafts", "--format", "agents")
     said = hook(project, "codex", "SessionStart") + rules(project, CURSOR)
-    assert said.count("Mine") == 2 and "UTC" not in said
+    assert said.count("Mine") == 1 and "UTC" not in said
     assert "UTC" in hook(project, "gemini", "SessionStart")  # It does not read AGENTS.md.
 
 

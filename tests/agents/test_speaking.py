@@ -157,6 +157,13 @@ def test_a_prompt_that_names_a_file_or_folder_brings_its_cards(project):
         assert project.hook("UserPromptSubmit", prompt=prompt) == "", prompt
 
 
+def test_a_private_card_comes_by_hook_at_its_file(project):
+    project.add_retries(), project.add("Mine", "--tier", "personal", "--path", "src/")
+    read = {"tool_name": "Read", "tool_input": {"file_path": "src/http.py"}}
+    said = project.hook("PreToolUse", **read)
+    assert "Mine" in said and RETRIES not in said and project.hook("PreToolUse", **read) == ""
+
+
 def test_the_record_outlives_the_index_and_counts_what_was_told(project):
     card = project.add_retries()
     project.write({".git/gitmem/usage": f"\n1700000000 3.0 {card}"})
