@@ -1,6 +1,5 @@
 import pytest
 
-from gitmem.mine import plan
 from gitmem.ops.sync import sync
 from gitmem.project import open_project
 from tests.sandbox import HTTP, SECRET, Clone
@@ -96,7 +95,8 @@ def test_since_does_not_mark_older_history_as_done(project):
 def test_the_cap_does_not_mark_older_history_as_done(project, monkeypatch):
     for number in range(4):
         teach(project, number)
-    monkeypatch.setattr(plan, "CAP", 2)
+    for module in ("gitmem.history.commits", "gitmem.mine.run"):
+        monkeypatch.setattr(f"{module}.WINDOW", 2)
     synced = sync(open_project(str(project.path)))
     assert (synced.read, synced.unread_older) == (2, True)
     assert project.json("sync", "--all")["read"] == 3

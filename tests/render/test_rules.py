@@ -164,3 +164,14 @@ def test_many_stars_match_quickly_and_rightly():
     assert globs.matches(compiled, "x/" + "a" * 250 + "b") and not globs.matches(
         compiled, "a" * 8 + "b"
     )
+
+
+def test_a_card_with_a_pattern_is_in_a_rule_only_where_its_scope_is_narrow(project):
+    wide = (
+        {"text": f"Lock before step_{n}.", "paths": ["src/"], "trigger": f"step_{n}\\("}
+        for n in range(300)
+    )
+    project.add_many([*wide, {"text": "Narrow.", "paths": ["src/db.py"], "trigger": "POOL"}])
+    assert project.rules().count("\n- ") == 1 and "Narrow." in project.rules()
+    said = project.hook("PreToolUse", tool_name="Bash", tool_input={"command": "cat src/http.py"})
+    assert said == "" and "301 of 301 cards" in project.mem("sync").stderr

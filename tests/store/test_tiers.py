@@ -37,7 +37,7 @@ def test_a_draft_taken_private_is_no_longer_offered(project):
     card = project.add_retries()
     project.mem("promote", card, "--to", "personal")
     assert "Nothing to accept" in project.mem("accept", "--all").stderr
-    assert project.card(card)["tier"] == "personal" and RETRIES in project.rules()
+    assert project.card(card)["tier"] == "personal" and project.rules() == ""
 
 
 def test_session_cards_expire(project):
