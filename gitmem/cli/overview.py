@@ -9,9 +9,8 @@ from gitmem.cards.card import short_id
 from gitmem.cards.states import Verdict
 from gitmem.cli.output import say
 from gitmem.clients import has_agent_hooks
-from gitmem.index.entry import Route
+from gitmem.index.entry import CountedAs, Route
 from gitmem.index.index import Tally
-from gitmem.index.standing import Standing
 from gitmem.index.state import Rendered
 from gitmem.project import Project
 from gitmem.text import count, one_line
@@ -39,16 +38,16 @@ def overview(
     in_rules = rendered.cards if rendered else 0
     told = in_rules + sum(otherwise.values())
     how = f" ({listed(otherwise)})" if told > in_rules else ""
-    lacking = Standing.OVER_BUDGET if rendered else "waiting for `git mem sync`"
+    lacking = CountedAs.OVER_BUDGET if rendered else "waiting for `git mem sync`"
     others = {
         lacking: tally.for_rules - in_rules,
         UNCONNECTED: tally.by_hook - by_hook,
-        Standing.SEARCHED: tally.searched,
-        Standing.NO_FILE: tally.no_file,
-        Standing.UNTRUSTED: tally.untrusted,
-        Standing.GONE: tally.gone,
-        Standing.REPLACED: tally.superseded,
-        Standing.OUTDATED: tally.outdated,
+        CountedAs.SEARCHED: tally.searched,
+        CountedAs.NO_FILE: tally.no_file,
+        CountedAs.UNTRUSTED: tally.untrusted,
+        CountedAs.GONE: tally.gone,
+        CountedAs.REPLACED: tally.superseded,
+        CountedAs.OUTDATED: tally.outdated,
     }
     return {
         "Told to agents": f"{told:,} of {count(tally.cards, 'card')}{how}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import zlib
+from collections.abc import Container
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -137,3 +138,42 @@ class Line(NamedTuple):
     text: str
     paths: tuple[str, ...]
     scope: Scope
+
+
+class CountedAs(StrEnum):
+    """Each value completes "3 cards are …"."""
+
+    TOLD = "told to agents"
+    IN_DOUBT = "in doubt"
+    SEARCHED = "only searched"
+    OVER_BUDGET = "over budget"
+    NO_FILE = "for paths that match no file"
+    UNTRUSTED = "from others, unreviewed"
+    GONE = "about code that is gone"
+    REPLACED = "replaced"
+    OUTDATED = "no longer mined"
+
+
+def standing_of(trust: Trust, verdict: Verdict) -> CountedAs:
+    """For a card that is not retired. Any that holds is `TOLD`; `standing_in` looks closer."""
+    if verdict == Verdict.OUTDATED:
+        return CountedAs.OUTDATED
+    if trust != Trust.TRUSTED:
+        return CountedAs.UNTRUSTED
+    if verdict.is_true:
+        return CountedAs.TOLD
+    others = {Verdict.GONE: CountedAs.GONE, Verdict.SUPERSEDED: CountedAs.REPLACED}
+    return others.get(verdict, CountedAs.IN_DOUBT)
+
+
+def standing_in(entry: Entry, in_rules: Container[str]) -> CountedAs:
+    """For a card that is not retired, given the ids that the rules hold."""
+    standing = standing_of(entry.trust, entry.verdict)
+    if standing != CountedAs.TOLD:
+        return standing
+    if entry.route == Route.SEARCH:
+        return CountedAs.SEARCHED
+    if not entry.has_files:
+        return CountedAs.NO_FILE
+    is_cut = entry.route == Route.RULE and entry.id not in in_rules
+    return CountedAs.OVER_BUDGET if is_cut else CountedAs.TOLD

@@ -14,8 +14,7 @@ from gitmem.cards.scope import Scope, lineage
 from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.database import WAIT_SECONDS, Database, GarbledError, unpack
 from gitmem.errors import GitmemError
-from gitmem.index.entry import Entry, Line, Route
-from gitmem.index.standing import Standing, standing_of
+from gitmem.index.entry import CountedAs, Entry, Line, Route, standing_of
 from gitmem.index.state import State
 from gitmem.verify.finding import Finding, Place
 
@@ -82,11 +81,11 @@ _COUNTED_AS: dict[str, str] = {
     Route.BRIEF: "in_brief",
     Route.OWN_FILE: "in_own_file",
     Route.SEARCH: "searched",
-    Standing.IN_DOUBT: "in_doubt",
-    Standing.UNTRUSTED: "untrusted",
-    Standing.GONE: "gone",
-    Standing.REPLACED: "superseded",
-    Standing.OUTDATED: "outdated",
+    CountedAs.IN_DOUBT: "in_doubt",
+    CountedAs.UNTRUSTED: "untrusted",
+    CountedAs.GONE: "gone",
+    CountedAs.REPLACED: "superseded",
+    CountedAs.OUTDATED: "outdated",
 }
 
 
@@ -224,7 +223,7 @@ class Index:
                 counts["retired"] += number
                 continue
             standing = standing_of(Trust(trust), Verdict(verdict))
-            if standing != Standing.TOLD:
+            if standing != CountedAs.TOLD:
                 heading = _COUNTED_AS[standing]
             else:
                 heading = _COUNTED_AS[route] if has_files or route == Route.SEARCH else "no_file"

@@ -20,8 +20,7 @@ from gitmem.git.log import existing, reachable, read_commits
 from gitmem.git.repo import decode
 from gitmem.git.staging import tracked
 from gitmem.guard.fixes import guarded_fixes
-from gitmem.index.entry import Entry
-from gitmem.index.standing import Standing, standing_in
+from gitmem.index.entry import CountedAs, Entry, standing_in
 from gitmem.ops.confirm import instead_of_confirming
 from gitmem.ops.shareable import PushedCode
 from gitmem.project import Project
@@ -60,9 +59,9 @@ def gather(project: Project, *, private: bool) -> dict[str, Any]:
         }
         for entry in entries
     ]
-    order = [Standing.IN_DOUBT, *Standing]
+    order = [CountedAs.IN_DOUBT, *CountedAs]
     cards.sort(
-        key=lambda c: (order.index(Standing[c["state"].upper()]), -c["importance"], c["paths"])
+        key=lambda c: (order.index(CountedAs[c["state"].upper()]), -c["importance"], c["paths"])
     )
     return {
         "name": os.path.basename(project.repo.root),
@@ -70,7 +69,7 @@ def gather(project: Project, *, private: bool) -> dict[str, Any]:
         "head": project.status.head,
         "date": time.strftime("%Y-%m-%d"),
         "private": private,
-        "states": {name: sum(c["state"] == name for c in cards) for name in map(_name, Standing)},
+        "states": {name: sum(c["state"] == name for c in cards) for name in map(_name, CountedAs)},
         "rule_files": len(rules),
         "always_tokens": sum(rule.tokens for rule in rules if not rule.scope.patterns),
         "budget": project.settings.path_tokens,
@@ -85,7 +84,7 @@ def gather(project: Project, *, private: bool) -> dict[str, Any]:
     }
 
 
-def _name(standing: Standing) -> str:
+def _name(standing: CountedAs) -> str:
     return standing.name.lower()
 
 
@@ -111,7 +110,9 @@ def _open_matches(scanned: Scan, pushed: PushedCode, ids: set[str]) -> list[dict
     ]
 
 
-def _card(project: Project, pushed: PushedCode, entry: Entry, standing: Standing) -> dict[str, Any]:
+def _card(
+    project: Project, pushed: PushedCode, entry: Entry, standing: CountedAs
+) -> dict[str, Any]:
     commits = entry.card.commits
     anchors = [
         {
@@ -121,12 +122,12 @@ def _card(project: Project, pushed: PushedCode, entry: Entry, standing: Standing
         }
         for anchor, then, place, now in evidence_of(entry.card, entry.finding, project.checkout)
     ]
-    is_doubted = standing == Standing.IN_DOUBT
+    is_doubted = standing == CountedAs.IN_DOUBT
     return pushed.entry(entry).summary() | {
         "instead_of_confirming": instead_of_confirming(project, entry) if is_doubted else "",
         "short": short_id(entry.id),
         "state": _name(standing),
-        "waits": entry.pending and standing != Standing.OUTDATED and entry.trust != Trust.FOREIGN,
+        "waits": entry.pending and standing != CountedAs.OUTDATED and entry.trust != Trust.FOREIGN,
         "evidence": anchors,
         "scope": entry.scope._asdict(),
     }

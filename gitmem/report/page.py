@@ -13,7 +13,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from gitmem.index.standing import Standing
+from gitmem.index.entry import CountedAs
 from gitmem.render.templates import shipped, shipped_text
 from gitmem.text import visible
 
@@ -30,7 +30,7 @@ def page(facts: dict[str, Any]) -> str:
     scopes = {card["id"]: _for_javascript(card["scope"]) for card in facts["cards"]}
     html = shipped("report.html.j2").render(
         facts,
-        labels={standing.name.lower(): standing.value for standing in Standing},
+        labels={standing.name.lower(): standing.value for standing in CountedAs},
         data={"files": facts["files"], "scopes": scopes, "groups": facts["loaded_together"]},
         by_id={card["id"]: card for card in facts["cards"]},
         words=lambda text: Markup(markdown.render(text)),

@@ -20,9 +20,8 @@ from gitmem.cli.overview import UNCONNECTED, listed, say_problems
 from gitmem.clients import has_agent_hooks
 from gitmem.errors import GitmemError
 from gitmem.git.log import Commit, existing, read_commits
-from gitmem.index.entry import Entry, Route
+from gitmem.index.entry import CountedAs, Entry, Route, standing_in, standing_of
 from gitmem.index.pairs import contradictions
-from gitmem.index.standing import Standing, standing_in, standing_of
 from gitmem.ops.lookup import cards_for, why
 from gitmem.ops.unpulled import pull_command, unpulled
 from gitmem.project import Project
@@ -72,7 +71,7 @@ def run_list(project: Project, args: Namespace) -> None:
 
 
 def _note(project: Project, entry: Entry, in_rules: set[str]) -> str:
-    if (standing := standing_in(entry, in_rules)) != Standing.TOLD:
+    if (standing := standing_in(entry, in_rules)) != CountedAs.TOLD:
         return standing
     if entry.route == Route.HOOK and not has_agent_hooks(project.repo):
         return UNCONNECTED
@@ -275,8 +274,8 @@ def _advise(
 ) -> None:
     withheld = [entry for entry in entries if not entry.live]
     counts = Counter(standing_of(e.trust, e.verdict) for e in entries)
-    holding = counts.pop(Standing.TOLD, 0)
-    others = f" Withheld: {listed({key: counts[key] for key in Standing})}." if counts else ""
+    holding = counts.pop(CountedAs.TOLD, 0)
+    others = f" Withheld: {listed({key: counts[key] for key in CountedAs})}." if counts else ""
     verb = "holds" if 1 in (holding, len(entries)) else "hold"
     say(f"{holding:,} of {count(len(entries), 'card')} {verb}.{others}")
     if early:
@@ -288,7 +287,7 @@ def _advise(
         say("Still true? `git mem confirm ID`. No longer? `git mem forget ID`.")
     if Verdict.GONE in verdicts:
         say("Gone? `git mem forget ID`. True elsewhere? `git mem confirm ID --anchor PATH:A-B`.")
-    if Verdict.GONE in verdicts or counts[Standing.OUTDATED]:
+    if Verdict.GONE in verdicts or counts[CountedAs.OUTDATED]:
         say("`git mem tidy` offers to retire those that no branch needs.")
     if files := sorted({entry.card.source for entry in doubted} - {""}):
         say(f"Hand-written rules name code that is gone: fix {', '.join(files)}, and import again.")
