@@ -41,16 +41,16 @@ def load(pattern: str, file: Path) -> list[Case]:
 
 
 def score(cases: list[Case], *, show_misses: bool) -> str:
-    tally = Counter[tuple[bool, bool]]()
+    tally, lost = Counter[tuple[bool, bool]](), 0
     for notes, cards, now in cases:
         for note, found in zip(notes, check(cards, now), strict=True):
             tally[note["true_now"], found.verdict.is_true] += 1
+            lost += note["true_now"] and not found.places
             if show_misses and note["true_now"] != found.verdict.is_true:
                 print(f"{note['path']}:{note['lines'][0]} [{note['change']}] {found.reason}")
     false, true = (tally[label, True] + tally[label, False] for label in (False, True))
-    return (
-        f"{tally[False, False]} of {false} false withheld, {tally[True, True]} of {true} true kept"
-    )
+    withheld, kept = tally[False, False], tally[True, True]
+    return f"{withheld} of {false} false withheld, {kept} of {true} true kept, {lost} not found"
 
 
 def main() -> None:

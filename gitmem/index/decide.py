@@ -72,8 +72,9 @@ def decide(entry: Entry, provenance: Provenance) -> Entry:
 
 
 def _is_outdated(entry: Entry) -> bool:
+    """A labelled lesson is its author's word, whichever version found it."""
     card = entry.card
-    is_dropped = card.importance == 1 or card.miner < MINER
+    is_dropped = card.importance == 1 or (card.miner < MINER and not entry.is_labelled)
     return is_dropped and card.origin in MINED_ORIGINS and entry.is_unedited_draft
 
 

@@ -95,7 +95,7 @@ class Batch:
 
 def credited(card: Card, commit: Commit, *others: Commit) -> Card:
     """The card with its source commits, author and date, which every mined card needs."""
-    ids = tuple(dict.fromkeys(one.id for one in (commit, *others)))
+    ids = tuple(dict.fromkeys(source.id for source in (commit, *others)))
     return card._replace(author=commit.author, created=commit.date, commits=ids)
 
 

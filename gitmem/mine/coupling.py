@@ -41,7 +41,7 @@ def _needed(card: Card, changed: Collection[str], paths: Sequence[str]) -> str |
     scope = scope_of(paths, lambda _: False)
     if not any(scope.covers(file) and is_source(file) for file in changed):
         return None
-    for needed in (one[len("path:") :] for one in card.requires if one.startswith("path:")):
+    for needed in (r.removeprefix("path:") for r in card.requires if r.startswith("path:")):
         if not any(file == needed or file.startswith(f"{needed}/") for file in changed):
             return f"{needed}/" if f"`{needed}/`" in card.text else needed
     return None

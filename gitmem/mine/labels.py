@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import ALREADY_LOADED, Card
+from gitmem.cards.likeness import are_opposites
+from gitmem.cards.merge import id_of
 from gitmem.cards.scope import scope_of
 from gitmem.code.paths import is_source
 from gitmem.code.source import Source
@@ -37,6 +39,8 @@ from gitmem.verify.names import values_in
 _MAX_CARDS = 10  # From one commit,
 _MAX_LOGGED_CARDS = 2  # and from its work log.
 _WIDE_SQUASH = 100  # Files.
+_LATEST = 20  # Of the lessons at one path, those that a new one is compared with.
+_STATED = ("trailer", "message")
 _VERBATIM = 0.9
 _KINDS = {
     "decision": "decision|decided|rejected|决定|決定|决策|決策",
@@ -283,3 +287,30 @@ def _if_borne_out(card: Card, placer: Placer) -> Card | None:
         if is_source(clue.diff.path) and clue.first and clue.shared >= (1 if placer.is_small else 2)
     ]
     return placer.if_still_supported(card, topic, found) if found else None
+
+
+def with_reversals(mined: Sequence[Card], drafts: Sequence[Card]) -> list[Card]:
+    """The mined cards, oldest first, each superseding the earlier cards or drafts it reverses.
+
+    One that a newer draft reverses is left out, as when `sync --all` reaches further back.
+    """
+    at: dict[str, list[Card]] = {}
+    for draft in sorted((d for d in drafts if d.origin in _STATED), key=lambda d: d.created):
+        for path in draft.paths:
+            at.setdefault(path, []).append(draft)
+    kept = []
+    for card in mined:
+        paths = card.paths if card.origin in _STATED else ()
+        near = (other for path in paths for other in at.get(path, [])[-_LATEST:])
+        opposed = [other for other in near if _are_opposed(card, other)]
+        if not any(other.id and other.created > card.created for other in opposed):
+            ids = dict.fromkeys(other.id or id_of(other) for other in opposed)
+            kept.append(card._replace(supersedes=tuple(ids)))
+            for path in paths:
+                at.setdefault(path, []).append(card)
+    return kept
+
+
+def _are_opposed(card: Card, other: Card) -> bool:
+    is_comparable = card.when == other.when and card.commits[0] not in other.commits
+    return is_comparable and are_opposites(card.text, other.text)

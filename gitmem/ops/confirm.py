@@ -88,6 +88,8 @@ def _remedy(project: Project, entry: Entry, *, has_anchors: bool = False) -> str
         return way_back(project, entry)
     if card.conflicts:
         return f"`git mem show {name}` lists them, and `git mem edit {name} --keep N` keeps one."
+    if entry.verdict == Verdict.CONFLICT and not card.supersedes:
+        return f"To keep this one: `git mem edit {name} --supersedes OTHER`."
     if entry.verdict in (Verdict.SUPERSEDED, Verdict.CONFLICT):
         newer = (
             f"`git mem edit {short_id(key)} --supersedes ''`"

@@ -8,7 +8,7 @@ from typing import Any
 
 from gitmem.admit.validate import admit, validate
 from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import MINED_ORIGINS, MINER, Card, short_id
+from gitmem.cards.card import MINED_ORIGINS, Card, short_id
 from gitmem.cards.fields import from_fields, to_fields
 from gitmem.cards.merge import merge
 from gitmem.cards.states import Review, Tier
@@ -148,16 +148,6 @@ def decline(project: Project, card_id: str) -> None:
         return
     message = operation_message(f"Decline the edit of {short_id(card_id)}")
     store.drafts.update(lambda drafts: {drafts.path(card_id): None}, message)
-    update_rules(project)
-
-
-def mark_mined(project: Project, ids: Iterable[str]) -> None:
-    """Have outdated drafts count as found by this version's miner."""
-
-    def mark(current: Stored | None) -> Card | None:
-        return current and current.card._replace(miner=MINER)
-
-    write(project.store, Tier.PROJECT, dict.fromkeys(ids, mark), "Keep lessons", record_base=False)
     update_rules(project)
 
 

@@ -11,7 +11,6 @@ from gitmem.cards.states import Tier
 from gitmem.files import signature
 from gitmem.git.checkout import Revision
 from gitmem.guard.fixes import count_guarded
-from gitmem.index.entry import Entry
 from gitmem.index.state import MinedUpTo, Rendered
 from gitmem.ops.rules import rendering_once, write_rule_files
 from gitmem.project import Project
@@ -82,15 +81,6 @@ def _history(project: Project) -> str:
     return f"{status.head} {status.branch} {signature(f'{project.repo.common_dir}/shallow')}"
 
 
-def _keep_unreadable(project: Project, labelled: list[Entry]) -> None:
-    """A labelled lesson whose commit is gone cannot be mined again, but is its author's word."""
-    from gitmem.git.log import existing
-    from gitmem.ops.edit import mark_mined
-
-    present = set(existing(project.repo, [one for e in labelled for one in e.card.commits]))
-    mark_mined(project, [entry.id for entry in labelled if present.isdisjoint(entry.card.commits)])
-
-
 def _mine(
     project: Project,
     since: str | None,
@@ -106,8 +96,6 @@ def _mine(
     is_thorough = project.network or project.index.state.mined is None
     drafts = project.index.select(pending=True, cites=True) if is_thorough else []
     outdated = [entry for entry in drafts if entry.is_outdated]
-    if labelled := [entry for entry in outdated if entry.is_labelled]:
-        _keep_unreadable(project, labelled)
     mined = mine(
         project.repo,
         Revision(project.repo, project.status.head),
@@ -121,7 +109,7 @@ def _mine(
     )
     new, refused = [], list(mined.notes)
     if mined.cards:
-        from gitmem.mine.reversals import with_reversals
+        from gitmem.mine.labels import with_reversals
         from gitmem.ops.add import add_derived
 
         paths = {path for card in mined.cards for path in card.paths}

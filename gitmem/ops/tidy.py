@@ -35,7 +35,7 @@ class Offer(NamedTuple):
 def offers(project: Project) -> list[Offer]:
     found: dict[str, Offer] = {}
     kept = set()
-    for pair in duplicates(e for e in project.index.live() if not e.is_outdated):
+    for pair in duplicates(project.index.live()):
         keep, retire = sorted(pair, key=_seniority)
         if (
             _say_the_same(keep, retire)
@@ -44,7 +44,7 @@ def offers(project: Project) -> list[Offer]:
         ):
             found[retire.id] = Offer(retire, keep, f"merged into {short_id(keep.id)}")
             kept.add(keep.id)
-    outdated = (entry for entry in project.index.select(pending=True) if entry.is_outdated)
+    outdated = project.index.select(verdicts=[Verdict.OUTDATED])
     found |= {entry.id: Offer(entry, None, entry.reason) for entry in gone_everywhere(project)}
     found |= {entry.id: Offer(entry, None, _OUTDATED) for entry in outdated}
     idle = never_mattered(project)
