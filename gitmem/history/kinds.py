@@ -95,7 +95,7 @@ def is_fix(commit: Commit, *, asked: bool = False) -> bool:
     """
     code = [change for change in commit.changes if is_code(change.path)]
     subject, body = _parts(commit.message)
-    if not code or is_bot(commit):
+    if not code:
         return False
     if is_revert(commit.message):
         return not re.search(r"(?ai)revert\W+revert", subject)
@@ -103,7 +103,8 @@ def is_fix(commit: Commit, *, asked: bool = False) -> bool:
         return False
     if asked or re.search(_FIX_WORD, subject):
         return True
-    if re.match(_DECLARED_OTHER, subject):
+    # A bot may carry a fix to another branch, but its body often quotes others' release notes.
+    if is_bot(commit) or re.match(_DECLARED_OTHER, subject):
         return False
     if re.search(_CLOSES_BUG, body):
         return True

@@ -80,6 +80,11 @@ def test_which_requests_ask_for_a_fix(asked, expected):
     assert asks_for_fix(asked) == expected
 
 
+def test_a_bots_commit_is_a_fix_only_by_its_subject():
+    backport, update = commit("[3.14] Fix a hang"), commit("Use pool 2\n\nFixes #12")
+    assert [is_fix(c._replace(author="helper[bot]")) for c in (backport, update)] == [True, False]
+
+
 def test_a_recording_is_not_the_test_of_a_fix():
     paths = ("tests/cassettes/test_pool/test_zero.yaml", "tests/helpers.py", TEST, CODE)
     assert its_tests(commit("Fix it", *paths)) == [TEST, "tests/helpers.py"]
