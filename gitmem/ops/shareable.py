@@ -173,7 +173,9 @@ class PushedCode:
 
     @cached_property
     def _pushed_history(self) -> PathHistory:
-        return PathHistory(Revision(self._repo, self._tips[0]))
+        history = PathHistory(Revision(self._repo, self._tips[0]))
+        history.expect(path for e in self._project.index.all() for path in e.card.anchored_paths)
+        return history
 
     @cached_property
     def _memories(self) -> list[Snapshot]:
