@@ -172,6 +172,8 @@ class _Round:
         seen = KnownCards(Known(card, open=False) for card in (self.known | self.cards).values())
         cards, pushed = [], PushedCode(project)
         for entry in project.from_store(e for e in unshared(project) if e.pending):
+            if pushed.copies_unpushed(entry.card):  # Nobody may be there to read it first.
+                continue
             card = pushed.card(entry.card)
             if card.id in shared:
                 cards.append(card)

@@ -268,3 +268,13 @@ def test_a_card_forgotten_before_its_first_push_is_not_published(team, steps):
     assert "careless" not in mirrored(team, a) and a.texts() == [KIND]
     a.mem("edit", card, "--restore")
     assert a.texts() == [KIND, RUDE]
+
+
+def test_an_example_copied_from_unpushed_code_is_not_sent_unattended(team):
+    share(team.a, KIND)
+    team.a.write({"src/db.py": "POOL = 4\nconnect(hush)\n"})
+    team.a.add(LESSON, "--path", "src/db.py", "--example", "connect(hush)")
+    team.a.add("Pools are small", "--path", "src/db.py", "--example", "POOL = 4")
+    team.a.mem("propose", "--rolling")
+    published = team.remote.git("log", "-p", "--all")
+    assert "Pools are small" in published and "hush" not in published
