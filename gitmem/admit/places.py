@@ -41,11 +41,11 @@ def from_root(typed: str, root: str, folder: str = "") -> str:
 
 def scope_path(typed: str, checkout: Checkout, folder: str = "") -> str:
     """As `from_root`, for patterns too: in `web/`, if it has any, `*.ts` is `web/**/*.ts`."""
-    root, sign = checkout.repo.root, "!" * typed.startswith("!")
+    root, sign = checkout.repo.root, "!" if typed.startswith("!") else ""
     name = typed.removeprefix(sign)
     path, here = from_root(name, root, folder), from_root(".", root, folder)
     if path == name and here != "." and not name.startswith("/") and set(name) & set("*?[{"):
-        floating = "**/" * ("/" not in name.rstrip("/"))
+        floating = "" if "/" in name.rstrip("/") else "**/"
         nearer = f"{globs.escape(here)[1:]}/{floating}{name}"
         if any(map(scope_of([nearer], checkout.has).covers, checkout.files)):
             return sign + nearer

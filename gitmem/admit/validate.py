@@ -30,7 +30,9 @@ def admit(
         try:
             if position in faults:
                 raise GitmemError(faults[position])
-            card = validate(card._replace(base={}, miner=MINER * (card.origin in MINED_ORIGINS)))
+            card = validate(
+                card._replace(base={}, miner=MINER if card.origin in MINED_ORIGINS else 0)
+            )
             card = _check_portable(card) if tier == Tier.USER else _check_citations(card, checkout)
             passed.append(card._replace(id=card.id or id_of(card)))
         except GitmemError as error:
