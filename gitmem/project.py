@@ -19,9 +19,8 @@ from gitmem.index.entry import Entry
 from gitmem.index.index import Index
 from gitmem.index.state import Indexed, KnownPolicy
 from gitmem.settings import TEMPLATES_FOLDER, Settings, parse_settings, settings_file
-from gitmem.store.location import PROPOSALS, Location
+from gitmem.store.location import PRIVATE_REF, PROPOSALS, Location, has_expired, session_path
 from gitmem.store.policy import Policy, follow_default_branch, read_policy
-from gitmem.store.session import PRIVATE_REF, has_expired, session_path
 
 if TYPE_CHECKING:
     from gitmem.history.commits import History

@@ -14,7 +14,7 @@ import pytest
 
 from gitmem.git.config import runs_configured_hooks
 from gitmem.programs import find_program, start_detached
-from gitmem.store.session import SESSION_SECONDS
+from gitmem.store.location import SESSION_SECONDS
 from tests.sandbox import HTTP, RETRIES
 
 windows_only = pytest.mark.skipif(sys.platform != "win32", reason="this is not Windows")

@@ -15,7 +15,7 @@ from typing import Any
 
 from gitmem.agents.conversation import Action, Conversation, Event, Reply, joined
 from gitmem.clients import COPILOT_HOOKS, PATH_RULES, Agent, last_start_file
-from gitmem.store.session import session_path
+from gitmem.store.location import session_path
 
 Json = dict[str, Any]
 

@@ -34,7 +34,7 @@ from gitmem.git.repo import Repo
 from gitmem.index.said import Kind, Said
 from gitmem.programs import start_detached
 from gitmem.project import Project
-from gitmem.store.session import has_expired, session_path, sweep_sessions
+from gitmem.store.location import has_expired, session_path, sweep_sessions
 from gitmem.team.automatic import SHARE_SETTING, keep_in_step, question_for_agent
 from gitmem.text import clip, count
 

@@ -16,8 +16,7 @@ from gitmem.files import remove_tree
 from gitmem.git.refs import swap_ref
 from gitmem.git.repo import Repo, create_bare
 from gitmem.git.trees import Changes, blobs_in, blobs_of, collect_garbage, commit_tree, edit_tree
-from gitmem.store.location import DRAFTS_FOLDER
-from gitmem.store.session import PRIVATE_REF, has_expired, session_path
+from gitmem.store.location import DRAFTS_FOLDER, PRIVATE_REF, has_expired, session_path
 
 CARDS_FOLDER = ".claude/memory"
 _PATIENCE_SECONDS = 120

@@ -1,10 +1,12 @@
-"""The names of the refs that hold a project's cards."""
+"""Where a project's cards are kept: the names of refs, and of private folders."""
 
 from __future__ import annotations
 
 import os
+import zlib
 from typing import NamedTuple
 
+from gitmem.files import is_older, remove_file, remove_tree
 from gitmem.git.repo import Repo
 
 DRAFTS_FOLDER = "gitmem-drafts.git"  # In the git directory.
@@ -54,3 +56,28 @@ class Location(NamedTuple):
 def notes_refspec(remote: str) -> str:
     """To a tracking ref, so that a fetch never overwrites cards that are not yet pushed."""
     return f"+{NOTES_REF}*:{Location(NOTES_REF, remote).fetched_ref}*"
+
+
+PRIVATE_REF = "refs/heads/memory"  # The one ref of each private tier's repository.
+SESSION_SECONDS = 7 * 24 * 3600
+
+
+def session_path(repo: Repo, name: str, suffix: str) -> str:
+    """The place for one branch's or one conversation's state, whatever characters its name has."""
+    stem = "".join(c for c in name if c.isascii() and c.isalnum())[-40:]
+    checksum = zlib.crc32(name.encode(errors="replace"))
+    return os.path.join(repo.git_dir, "gitmem", "session", f"{stem}-{checksum:08x}.{suffix}")
+
+
+def has_expired(path: str) -> bool:
+    return is_older(path, SESSION_SECONDS)
+
+
+def sweep_sessions(repo: Repo) -> None:
+    """Delete what has expired, on branches that are never checked out again too."""
+    folder = os.path.dirname(session_path(repo, "", ""))
+    for entry in os.scandir(folder) if os.path.isdir(folder) else ():
+        if entry.is_file() and has_expired(entry.path):
+            remove_file(entry.path)
+        elif has_expired(os.path.join(entry.path, PRIVATE_REF)):
+            remove_tree(entry.path)
