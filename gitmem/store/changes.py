@@ -15,6 +15,7 @@ from gitmem.store.card_ref import Snapshot
 from gitmem.store.intake import (
     drop_spent_drafts,
     is_rewritten,
+    merge_fetched,
     rebase_offered_drafts,
     take_in,
     tips_of,
@@ -22,7 +23,6 @@ from gitmem.store.intake import (
 from gitmem.store.journal import operation_message
 from gitmem.store.layout import founding_files, note_changes
 from gitmem.store.location import NOTES_REF, OFFERED, PROPOSALS
-from gitmem.store.merging import merge_fetched
 from gitmem.store.store import Contents, Store, Stored
 
 # Given a card as it stands, or None, an edit returns what to store, or None to leave it.

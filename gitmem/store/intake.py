@@ -1,4 +1,4 @@
-"""Take in what `git fetch` brought. Nothing here signs, or uses the network."""
+"""Take in what `git fetch` brought, merge it by card and field, and repair what git broke."""
 
 from __future__ import annotations
 
@@ -8,11 +8,13 @@ from typing import NamedTuple
 from gitmem.cards.card import Card
 from gitmem.cards.fields import to_fields
 from gitmem.errors import GitmemError
+from gitmem.git.partial import obtain
 from gitmem.git.refs import read_refs, swap_ref
-from gitmem.git.trees import Changes
-from gitmem.store.card_ref import Snapshot
-from gitmem.store.location import OFFERED
-from gitmem.store.repair import repair
+from gitmem.git.trees import Changes, blobs_in, commits_starting
+from gitmem.store.accepted import Accepted
+from gitmem.store.card_ref import Snapshot, card_id_of
+from gitmem.store.layout import is_note, note_changes
+from gitmem.store.location import NOTES_REF, OFFERED
 from gitmem.store.store import Contents, Store, Stored
 
 
@@ -107,3 +109,157 @@ def keep_as_drafts(store: Store, ids: Collection[str], shared: Snapshot) -> None
         return changes
 
     store.drafts.update(plan, "Keep unpublished cards as drafts")
+
+
+_ATTEMPTS = 8
+
+
+def merged(
+    store: Store, ours: str | None, theirs: str | None, message: str, *, network: bool = True
+) -> str | None:
+    """A commit that has the work of both. No ref moves."""
+    repo = store.repo
+    if not (ours and theirs) or repo.is_ancestor(ours, theirs):
+        return theirs or ours
+    if repo.is_ancestor(theirs, ours):
+        return ours
+    # With nothing of our own, as once a proposal is squashed, our commits need not be kept.
+    if not (changes := our_changes(store, ours, theirs, network=network)):
+        return theirs
+    return store.accepted.commit([theirs, ours], changes, message)
+
+
+def merge_fetched(store: Store) -> Tips:
+    """Merge the fetched copy into the memory ref. The caller has ruled out a rewrite."""
+    for _ in range(_ATTEMPTS):
+        local, fetched, _ = tips = tips_of(store)
+        result = merged(store, local, fetched, "Merge the team's memory")
+        if store.accepted.move(local, result):
+            mark_taken(store, tips, fetched)
+            return Tips(result, fetched, fetched)
+    raise GitmemError(f"{store.location.ref} is too busy to update", "Try again.")
+
+
+def our_changes(store: Store, ours: str, theirs: str, *, network: bool = True) -> Changes:
+    """What turns their tree into the merged one. Unrelated histories start from nothing."""
+    repo = store.repo
+    base, mine, other = (
+        blobs_in(repo, tip) for tip in (repo.merge_base(ours, theirs), ours, theirs)
+    )
+    paths = [p for p in {*base, *mine} if mine.get(p) not in (base.get(p), other.get(p))]
+    needed = {side[path] for side in (base, mine, other) for path in paths if path in side}
+    obtain(repo, needed, network=network)
+    data = repo.objects.read_many(needed)
+    if len(data) < len(needed):
+        raise GitmemError("some cards are not in this partial clone", "Try again while online.")
+    accepted = Accepted(store.accepted, ours, theirs)
+    accepted.preload([key for key in map(card_id_of, paths) if key])
+
+    changes: dict[str, bytes | None] = {}
+    cards: list[Card] = []
+    for path in paths:
+        old, own, their = (data.get(side.get(path, "")) for side in (base, mine, other))
+        card_id = card_id_of(path)
+        if card_id in accepted.dropped:
+            continue
+        if card_id and own and their and their != old:
+            cards += filter(None, [accepted.card(card_id)])
+            changes |= accepted.theirs.change(cards[-1])
+        elif their == old or (card_id and own is None):
+            changes[path] = own
+        elif is_note(path):
+            changes[path] = _united(old, own, their)
+    if cards and store.location.ref == NOTES_REF:
+        changes |= note_changes(repo, theirs, cards, changes)
+    return changes
+
+
+def _united(old: bytes | None, own: bytes | None, their: bytes | None) -> bytes | None:
+    sides = (old, own, their)
+    before, mine, other = (dict.fromkeys((side or b"").splitlines(keepends=True)) for side in sides)
+    kept = [line for line in other if line in mine or line not in before]
+    added = [line for line in mine if line not in before and line not in other]
+    return b"".join(kept + added) or None
+
+
+_NOTES_MERGE = "Merged notes from "  # git's own subject, which has no option or translation.
+_REPAIR = "Restore the cards dropped by "
+
+
+def repair(store: Store, *, overwritten: bool = False) -> None:
+    """Bring the ref and its hidden copy together again, losing nothing that is unpublished.
+
+    `overwritten` says that a fetch moved the ref, so that what differs there is no hand's edit.
+    """
+    repo, place, refs = store.repo, store.location, store.accepted.refs()
+    shown, copy, fetched, taken = (
+        refs.get(ref or "")
+        for ref in (place.ref, place.copy_ref, place.fetched_ref, place.taken_ref)
+    )
+    tip = new = store.accepted.tip_among(refs)
+    if place.ref == NOTES_REF and tip:
+        if shown and shown != tip and not (fetched and repo.is_ancestor(shown, fetched)):
+            new = _merged(store, tip, shown)
+        new = _with_notes_merges_redone(store, new or tip)
+    elif shown and copy and shown != copy and not repo.is_ancestor(copy, shown):
+        _keep_dropped_cards(store, copy, shown, taken, shown if overwritten else fetched)
+    store.accepted.move(tip, new)
+
+
+def _keep_dropped_cards(store: Store, old: str, new: str, *published: str | None) -> None:
+    """A reset may have been meant, so what it dropped comes back as drafts, not as accepted."""
+    from gitmem.cards.fields import to_fields
+    from gitmem.cards.merge import id_of
+
+    tips = (old, new, store.repo.merge_base(old, new), *published)
+    before, after, base, *remote = map(store.accepted.at, tips)
+    dropped = []
+    for key in before.files:
+        others = {side.blob(key) for side in (base, *remote)}
+        if before.blob(key) not in others and after.blob(key) in others and before.readable(key):
+            dropped.append(key)
+    accepted = Accepted(store.accepted, old, None)
+
+    def base_for(key: str) -> Card:
+        """For a card that began here, only its first wording: the team may get a copy of that."""
+        versions = before.versions(key, base.commit)
+        first = (Card(old.text, paths=old.paths) for old in versions if id_of(old) == key)
+        return base.readable(key) or next(first, Card("(an earlier wording)"))
+
+    def plan(drafts: Snapshot) -> Changes:
+        changes: dict[str, bytes | None] = {}
+        for key, found in Contents(accepted, drafts, {}).load(dropped).items():
+            if isinstance(found, Stored):
+                card = found.card._replace(base=to_fields(base_for(key)))
+                changes |= drafts.change(card, drafts.data(key) or before.data(key))
+        return changes
+
+    store.drafts.update(plan, "Keep the cards that a reset dropped as drafts")
+
+
+def _with_notes_merges_redone(store: Store, tip: str) -> str:
+    """`git notes merge` keeps the files that are not notes, the cards, from one side only."""
+    found = commits_starting(store.repo, tip, [_NOTES_MERGE, _REPAIR])
+    subjects = {subject for _, subject in found}
+    for (merge, *parents), subject in reversed(found):
+        if subject.startswith(_NOTES_MERGE) and parents[1:] and _REPAIR + merge not in subjects:
+            wrong, right = map(store.accepted.at, (merge, _merged(store, *parents[:2])))
+            ids = [key for key, _ in wrong.files.items() ^ right.files.items()]
+            changes = {
+                (right if key in right.files else wrong).path(key): right.data(key) for key in ids
+            }
+            if changes:
+                repaired = _unsigned(store).accepted.commit([merge], changes, _REPAIR + merge)
+                tip = _merged(store, repaired, tip)
+    return tip
+
+
+def _merged(store: Store, ours: str, theirs: str) -> str:
+    return merged(_unsigned(store), ours, theirs, "Merge the notes", network=False) or ours
+
+
+def _unsigned(store: Store) -> Store:
+    """A hook may not ask for a passphrase. `push` signs these commits' work."""
+    twin = Store(store.repo, store.location)
+    twin.accepted.publishable = False
+    return twin

@@ -23,7 +23,7 @@ def make_ready(repo: Repo, location: Location) -> dict[str, str]:
     _migrate(repo, location)
     tips = read_refs(repo, [*location.watched_refs, TAKEN])
     if location.copy_ref not in tips and os.path.isfile(location.backup_file(repo)):
-        from gitmem.store.repair import repair
+        from gitmem.store.intake import repair
         from gitmem.store.store import Store
 
         store = Store(repo, location)

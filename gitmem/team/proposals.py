@@ -124,7 +124,7 @@ def with_cards(project: Project, proposal: Proposal) -> Proposal:
     """The proposal with each card that merging it would change. Unreadable files are left out."""
     from gitmem.store.accepted import Accepted
     from gitmem.store.card_ref import card_id_of
-    from gitmem.store.merging import our_changes
+    from gitmem.store.intake import our_changes
 
     store, memory = project.store, team_tip(project) or ""
     after, cards = Accepted(store.accepted, proposal.tip, memory), list[Card]()

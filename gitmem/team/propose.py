@@ -20,10 +20,9 @@ from gitmem.ops.shareable import PushedCode, mask_drafts
 from gitmem.ops.studied import studied_record
 from gitmem.project import Project
 from gitmem.store.card_ref import card_id_of
-from gitmem.store.intake import is_rewritten, keep_as_drafts, take_in, tips_of
+from gitmem.store.intake import is_rewritten, keep_as_drafts, our_changes, take_in, tips_of
 from gitmem.store.layout import founding_files
 from gitmem.store.location import NOTES_REF, OFFERED
-from gitmem.store.merging import our_changes
 from gitmem.store.offers import OFFERS_FOLDER, offer_blobs, offer_file, offer_path
 from gitmem.store.privacy import refuse_secrets
 from gitmem.team.forge import push_options

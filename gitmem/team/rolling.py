@@ -32,7 +32,7 @@ from gitmem.ops.studied import studied_record
 from gitmem.project import Project
 from gitmem.settings import settings_at
 from gitmem.store.accepted import Accepted
-from gitmem.store.merging import merged
+from gitmem.store.intake import merged
 from gitmem.store.offers import offer_blobs, offer_file, offer_path, placeholder, read_offers
 from gitmem.team import proposals, propose
 from gitmem.team.proposals import MOST_BY_DEFAULT, Proposal, as_offered, team_tip, with_cards

@@ -23,19 +23,21 @@ from gitmem.store.intake import (
     is_rewritten,
     keep_as_drafts,
     mark_taken,
+    merge_fetched,
+    merged,
+    our_changes,
+    repair,
     take_in,
     tips_of,
 )
 from gitmem.store.layout import is_note, note_changes
 from gitmem.store.location import MOVED_TO, NOTES_REF, Location, notes_refspec
-from gitmem.store.merging import merge_fetched, merged, our_changes
 from gitmem.store.privacy import (
     folded,
     history_is_fit,
     make_private,
     refuse_secrets,
 )
-from gitmem.store.repair import repair
 from gitmem.store.store import Store, Stored
 from gitmem.team.remote import branch_refspecs, fetch, send, team_remote_of
 
