@@ -14,7 +14,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from gitmem.admit.validate import admit
+from gitmem.admit import admit
 from gitmem.cards.card import Card
 from gitmem.git.checkout import Revision
 from gitmem.project import open_project

@@ -13,7 +13,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from gitmem import __version__
-from gitmem.admit.places import from_root, scope_path
+from gitmem.admit import from_root, scope_path
 from gitmem.agents import tools
 from gitmem.cards.fields import split_place
 from gitmem.errors import GitmemError

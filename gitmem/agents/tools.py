@@ -9,7 +9,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from gitmem.admit.places import anchor_at, from_root, typed_card
+from gitmem.admit import anchor_at, from_root, typed_card
 from gitmem.agents.conversation import REQUEST_WINS, card_line, fitting, placed_line, safe
 from gitmem.agents.session import load_handover
 from gitmem.cards.card import Card, short_id

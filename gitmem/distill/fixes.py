@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from gitmem.admit.places import from_root
+from gitmem.admit import from_root
 from gitmem.code.paths import is_code, is_test
 from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gitmem import plain_yaml
-from gitmem.admit.validate import validate
+from gitmem.admit import validate
 from gitmem.cards.card import Card, short_id
 from gitmem.cards.fields import from_fields, to_fields
 from gitmem.cards.merge import id_of

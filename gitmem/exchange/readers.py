@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gitmem.admit.validate import is_absent_path
+from gitmem.admit import is_absent_path
 from gitmem.cards import globs
 from gitmem.cards.card import Card, birth_id, loaded_tag
 from gitmem.cards.fields import MAX_TEXT

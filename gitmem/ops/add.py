@@ -7,9 +7,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
-from gitmem.admit.duplicates import Known, KnownCards, plan_merge, told_apart, with_evidence_of
-from gitmem.admit.places import typed_card
-from gitmem.admit.validate import admit
+from gitmem.admit import (
+    Known,
+    KnownCards,
+    admit,
+    plan_merge,
+    told_apart,
+    typed_card,
+    with_evidence_of,
+)
 from gitmem.cards.card import MINED_ORIGINS, MODEL_ORIGINS, Card, short_id
 from gitmem.cards.fields import split_place
 from gitmem.cards.merge import DETAILS, is_reworded

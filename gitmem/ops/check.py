@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.admit.duplicates import Known, KnownCards
-from gitmem.admit.validate import admit
+from gitmem.admit import Known, KnownCards, admit
 from gitmem.cards.document import MAX_CARD_BYTES
 from gitmem.cards.scope import default_paths
 from gitmem.cards.states import Review, Tier

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
-from gitmem.admit.validate import validate
+from gitmem.admit import validate
 from gitmem.cards.card import Card, short_id
 from gitmem.cards.document import parse
 from gitmem.cards.injection import commanded

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gitmem.admit.duplicates import with_evidence_of
-from gitmem.admit.validate import validate
+from gitmem.admit import validate, with_evidence_of
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import Card, short_id
 from gitmem.cards.states import Tier, Verdict

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from gitmem.admit.validate import admit, validate
+from gitmem.admit import admit, validate
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import MINED_ORIGINS, Card, short_id
 from gitmem.cards.fields import from_fields, to_fields

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from gitmem.admit.places import anchor_at
+from gitmem.admit import anchor_at
 from gitmem.cards.fields import split_place
 from gitmem.cards.states import Review
 from gitmem.git.log import Commit, blame, commits_changing, existing, read_commits

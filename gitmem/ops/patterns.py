@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gitmem.admit.places import from_root
-from gitmem.admit.validate import admit, validate
+from gitmem.admit import admit, from_root, validate
 from gitmem.cards.card import Card, short_id
 from gitmem.cards.fields import split_place
 from gitmem.cards.states import Tier

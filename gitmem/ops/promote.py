@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from gitmem.admit.validate import admit
+from gitmem.admit import admit
 from gitmem.cards.card import MINED_ORIGINS, Card, short_id
 from gitmem.cards.fields import to_fields
 from gitmem.cards.merge import is_reworded

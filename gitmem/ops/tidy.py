@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from gitmem.admit.duplicates import with_evidence_of
+from gitmem.admit import with_evidence_of
 from gitmem.cards.card import Card, short_id
 from gitmem.cards.merge import clashes, differing
 from gitmem.cards.states import Review, Tier, Verdict

@@ -7,7 +7,7 @@ import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from gitmem.admit.validate import validate
+from gitmem.admit import validate
 from gitmem.cards.card import Card, short_id
 from gitmem.cards.states import Tier
 from gitmem.errors import GitError, GitmemError

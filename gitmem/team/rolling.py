@@ -14,8 +14,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from gitmem.admit.duplicates import Known, KnownCards, with_evidence_of
-from gitmem.admit.validate import admit, validate
+from gitmem.admit import Known, KnownCards, admit, validate, with_evidence_of
 from gitmem.cards.card import MINED_ORIGINS, Card, birth_id
 from gitmem.checks.proof import RECENT_COMMITS, prove
 from gitmem.errors import GitmemError

@@ -1,6 +1,6 @@
 import pytest
 
-from gitmem.admit.validate import validate
+from gitmem.admit import validate
 from gitmem.cards.card import Card
 from gitmem.git.checkout import Checkout
 from gitmem.verify.capture import capture

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitmem.admit.validate import validate
+from gitmem.admit import validate
 from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import Card
 from gitmem.cards.fields import from_fields, to_fields

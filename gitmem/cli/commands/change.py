@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from argparse import Namespace
 
-from gitmem.admit.places import anchor_at, scope_path
+from gitmem.admit import anchor_at, scope_path
 from gitmem.cards.card import short_id
 from gitmem.cards.states import TIER_NAMES, Tier, Verdict
 from gitmem.cli.cards import facts, show_entries, show_evidence, withholding

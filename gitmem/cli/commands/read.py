@@ -7,7 +7,7 @@ import time
 from argparse import Namespace
 from collections import Counter
 
-from gitmem.admit.places import from_root
+from gitmem.admit import from_root
 from gitmem.cards.card import Card, short_id
 from gitmem.cards.fields import to_fields
 from gitmem.cards.states import Review, Tier, Verdict

@@ -73,7 +73,7 @@ def run_search(project: Project, args: Namespace) -> None:
     """
     query, path = " ".join(args.query), args.path
     if path:
-        from gitmem.admit.places import from_root
+        from gitmem.admit import from_root
 
         path = from_root(path, project.repo.root, os.getcwd())
     filters = Filters(
