@@ -14,8 +14,7 @@ from gitmem.agents.conversation import REQUEST_WINS, card_line, fitting, placed_
 from gitmem.agents.session import load_handover
 from gitmem.cards.card import Card, short_id
 from gitmem.cards.fields import from_fields, to_fields
-from gitmem.cards.injection import commanded
-from gitmem.cards.secrets import redact
+from gitmem.cards.secrets import commanded, redact
 from gitmem.cards.states import Review, Tier, Trust
 from gitmem.checks.outcomes import note
 from gitmem.checks.scan import scan

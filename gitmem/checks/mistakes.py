@@ -88,8 +88,7 @@ def taught_by(project: Project, entries: Sequence[Entry]) -> dict[str, str]:
     cited = [commit for entry in entries for commit in entry.card.commits]
     if not cited:
         return {}
-    from gitmem.cards.injection import commanded
-    from gitmem.cards.secrets import redact
+    from gitmem.cards.secrets import commanded, redact
     from gitmem.index.trust import trusted_commits
 
     repo = project.repo

@@ -15,10 +15,9 @@ from gitmem.cards.anchor import Anchor
 from gitmem.cards.card import Card
 from gitmem.cards.check import Check
 from gitmem.cards.fields import from_fields
-from gitmem.cards.injection import commanded
 from gitmem.cards.likeness import contradicts, same_lesson
 from gitmem.cards.scope import scope_of
-from gitmem.cards.secrets import REDACTED
+from gitmem.cards.secrets import REDACTED, commanded
 from gitmem.checks.matching import Match, dismissing
 from gitmem.checks.proof import Proof, prove
 from gitmem.code.versions import parse

@@ -125,7 +125,7 @@ def _hide_untrusted_text(project: Project, fixes: Sequence[Fix]) -> list[Fix]:
     """
     if not fixes:
         return []
-    from gitmem.cards.injection import commanded
+    from gitmem.cards.secrets import commanded
     from gitmem.index.trust import trusted_commits
 
     commits = [fix.commit for fix in fixes]

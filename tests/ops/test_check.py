@@ -1,6 +1,6 @@
 import pytest
 
-from gitmem.cards.injection import commanded
+from gitmem.cards.secrets import commanded
 from tests.sandbox import HTTP, RETRIES, SECRET, card_file, share
 from tests.tools import needs
 
