@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from gitmem.cards.card import Card
-from gitmem.cards.document import parse
+from gitmem.cards.fields import parse
 from gitmem.settings import Settings
 from gitmem.setup.git_hooks import HOOKS, portable_line
 

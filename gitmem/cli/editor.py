@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from gitmem.cards.card import Card
-from gitmem.cards.document import dump, parse
+from gitmem.cards.fields import dump, parse
 from gitmem.errors import GitmemError
 from gitmem.git.config import run_editor
 from gitmem.ops.edit import revise

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitmem.admit import Known, KnownCards, admit
-from gitmem.cards.document import MAX_CARD_BYTES
+from gitmem.cards.fields import MAX_CARD_BYTES
 from gitmem.cards.scope import default_paths
 from gitmem.cards.states import Review, Tier
 from gitmem.checks.review import (

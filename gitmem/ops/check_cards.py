@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from gitmem.admit import validate
 from gitmem.cards.card import Card, short_id
-from gitmem.cards.document import parse
+from gitmem.cards.fields import parse
 from gitmem.cards.scope import scope_of
 from gitmem.cards.secrets import commanded
 from gitmem.cards.states import Verdict

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.cards.card import Card
-from gitmem.cards.document import dump, parse
+from gitmem.cards.fields import dump, parse
 from gitmem.errors import GitmemError
 from gitmem.files import remove_tree
 from gitmem.git.refs import swap_ref

@@ -7,8 +7,7 @@ import time
 from collections.abc import Callable, Collection
 
 from gitmem.cards.card import Card
-from gitmem.cards.document import dump, parse
-from gitmem.cards.fields import to_fields
+from gitmem.cards.fields import dump, parse, to_fields
 from gitmem.cards.secrets import find_secret
 from gitmem.errors import GitmemError
 from gitmem.git.log import latest_trailer, new_blobs, signed_messages

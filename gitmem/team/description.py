@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitmem.cards.card import Card, short_id
-from gitmem.cards.document import dump
+from gitmem.cards.fields import dump
 from gitmem.cards.secrets import redact
 from gitmem.cards.states import Review
 from gitmem.checks.proof import Proof, prove

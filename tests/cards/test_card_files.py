@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem.cards.card import Card
-from gitmem.cards.document import dump, parse
+from gitmem.cards.fields import dump, parse
 from gitmem.cards.merge import merge
 from gitmem.cards.secrets import find_secret, redact
 from gitmem.errors import GitmemError

@@ -6,7 +6,7 @@ import pytest
 
 from gitmem.cards.card import Card
 from gitmem.cards.check import Check, Dismissal, read_check
-from gitmem.cards.document import dump, parse
+from gitmem.cards.fields import dump, parse
 from gitmem.cards.merge import merge
 from tests.sandbox import SECRET
 

@@ -7,7 +7,7 @@ from argparse import Namespace
 from functools import partial
 
 from gitmem.cards.card import Card
-from gitmem.cards.document import dump
+from gitmem.cards.fields import dump
 from gitmem.cards.merge import base_of
 from gitmem.cards.states import Review
 from gitmem.cli.cards import INDENT, hanging, show_entry, show_evidence
