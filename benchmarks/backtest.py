@@ -17,7 +17,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from gitmem.cards.states import Tier
+from gitmem.cards.card import Tier
 from gitmem.checks.review import BAD_PATTERN, REPEATS_MISTAKE, TRIGGER, Change, Stage, review_change
 from gitmem.checks.scan import scan
 from gitmem.git.diffs import diff_lines

@@ -8,15 +8,13 @@ from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 from gitmem.cards import globs
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import MINED_ORIGINS, MINER, Card
+from gitmem.cards.card import MINED_ORIGINS, MINER, Anchor, Card, Tier
 from gitmem.cards.check import Check
 from gitmem.cards.fields import field_name, from_fields, split_place, to_fields
 from gitmem.cards.likeness import Lookalikes, states_otherwise
 from gitmem.cards.merge import CONDITIONS, clashes, differing, id_of, variant_id
 from gitmem.cards.scope import default_paths, lineage, scope_of
 from gitmem.cards.secrets import find_secret
-from gitmem.cards.states import Tier
 from gitmem.errors import GitmemError
 from gitmem.files import native_path, relative_to
 from gitmem.git.checkout import Checkout

@@ -7,9 +7,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from gitmem.agents.conversation import Conversation, safe
-from gitmem.cards.card import short_id
+from gitmem.cards.card import Review, Tier, Trust, Verdict, short_id
 from gitmem.cards.secrets import redact
-from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.checks.review import Change
 from gitmem.checks.siblings import siblings
 from gitmem.code.paths import is_code

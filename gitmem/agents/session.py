@@ -16,9 +16,8 @@ from gitmem.agents.conversation import (
     joined,
     safe,
 )
-from gitmem.cards.card import short_id
+from gitmem.cards.card import Review, Tier, Trust, Verdict, short_id
 from gitmem.cards.secrets import redact
-from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.clients import Agent
 from gitmem.distill.consent import is_automatic
 from gitmem.distill.remember import remember

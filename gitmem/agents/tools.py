@@ -12,10 +12,9 @@ from typing import Any, Literal
 from gitmem.admit import anchor_at, from_root, typed_card
 from gitmem.agents.conversation import REQUEST_WINS, card_line, fitting, placed_line, safe
 from gitmem.agents.session import load_handover
-from gitmem.cards.card import Card, short_id
+from gitmem.cards.card import Card, Review, Tier, Trust, short_id
 from gitmem.cards.fields import from_fields, to_fields
 from gitmem.cards.secrets import commanded, redact
-from gitmem.cards.states import Review, Tier, Trust
 from gitmem.checks.outcomes import note
 from gitmem.checks.scan import scan
 from gitmem.errors import GitmemError

@@ -1,12 +1,86 @@
-"""A card: one lesson, where it applies, and the evidence for it."""
+"""A card: one lesson, where it applies, the evidence for it, and the states it can be in."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from enum import StrEnum
 from typing import Any, NamedTuple
 
-from gitmem.cards.anchor import AnchorSet
 from gitmem.cards.check import Check, Dismissal
+
+
+class Anchor(NamedTuple):
+    """Each field is a key in the card file, so each is text or a whole number with a default."""
+
+    path: str
+    line: int = 0  # Where `code` began when the card was written.
+    code: str = ""  # Empty when only the file is cited. A stored card masks some of its literals.
+    # These three are digests of lines (see verify/digests.py), or in an older card the lines.
+    before: str = ""  # The nearest lines of code above,
+    after: str = ""  # and below.
+    was: str = ""  # What the source commit replaced with `code`.
+    added: int = 0  # How many lines of `code` the source commit wrote.
+    inside: str = ""  # The definitions around it, as `Class.method`.
+    twins: int = 0  # Other copies of `code` that the file had,
+    rivals: int = 0  # and how many of those were in the same definition.
+    alike: int = 0  # Other places in the file that resembled it. Only older cards have this.
+    opens: str = ""  # The bracket, string or comment that is open where `code` begins.
+    compare: str = ""  # `words` when the evidence is a comment or an annotation.
+    under: str = ""  # The keyword of the block that it stood in, such as `if` or `with`.
+    around: str = ""  # What the lines above and below it did (see verify/neighbours.py).
+    uncommitted: int = 0  # How many of its lines and `inside` names were in no commit then.
+
+
+# Anchors that must hold together. A card holds if any one of its sets does.
+AnchorSet = tuple[Anchor, ...]
+
+
+class Tier(StrEnum):
+    """Who may ever see a card."""
+
+    PROJECT = "project"
+    PERSONAL = "personal"
+    USER = "user"
+    SESSION = "session"
+
+
+TIER_NAMES = [tier.value for tier in Tier]
+
+
+class Review(StrEnum):
+    """How far a card has come through review."""
+
+    DRAFT = "draft"
+    ACCEPTED = "accepted"
+    RETIRED = "retired"
+
+
+class Trust(StrEnum):
+    """Whether a card's source may speak to an agent."""
+
+    TRUSTED = "trusted"
+    UNREVIEWED = "unreviewed"  # Mined from the default branch, where the team requires review.
+    FOREIGN = "foreign"  # Mined from someone else's unmerged branch.
+
+
+class Verdict(StrEnum):
+    """Whether a card is true of a checkout."""
+
+    HOLDS = "holds"
+    UNANCHORED = "unanchored"  # There is no evidence to check.
+    DOUBTFUL = "doubtful"
+    GONE = "gone"
+    SUPERSEDED = "superseded"
+    CONFLICT = "conflict"
+    OUTDATED = (
+        "outdated"  # An unreviewed draft that an earlier gitmem mined, and this one would not.
+    )
+
+    @property
+    def is_true(self) -> bool:
+        """Whether nothing speaks against the card."""
+        return self in (Verdict.HOLDS, Verdict.UNANCHORED)
+
 
 FORMAT = 1
 KINDS = (

@@ -7,8 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from gitmem.cards import globs
-from gitmem.cards.anchor import Anchor, AnchorSet
-from gitmem.cards.card import FORMAT, KINDS, ORIGINS, Card
+from gitmem.cards.card import FORMAT, KINDS, ORIGINS, Anchor, AnchorSet, Card
 from gitmem.cards.check import Check, Dismissal, read_check, read_regex
 from gitmem.errors import GitmemError
 from gitmem.files import as_utf8

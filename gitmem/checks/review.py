@@ -12,8 +12,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gitmem.cards.card import short_id
-from gitmem.cards.states import Tier, Trust, Verdict
+from gitmem.cards.card import Tier, Trust, Verdict, short_id
 from gitmem.errors import GitmemError
 from gitmem.files import read_inside
 from gitmem.git.checkout import Checkout, Revision, Staged, as_text

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from gitmem.cards.card import SHORT_ID_LENGTH, short_id
-from gitmem.cards.states import Review, Tier
+from gitmem.cards.card import SHORT_ID_LENGTH, Review, Tier, short_id
 from gitmem.cli.output import show, show_json, width
 from gitmem.index.entry import Entry
 from gitmem.text import one_line, visible

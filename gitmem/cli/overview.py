@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from gitmem.cards.card import short_id
-from gitmem.cards.states import Verdict
+from gitmem.cards.card import Verdict, short_id
 from gitmem.cli.output import say
 from gitmem.clients import has_agent_hooks
 from gitmem.index.entry import CountedAs, Route

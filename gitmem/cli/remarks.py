@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitmem.cards.card import short_id
-from gitmem.cards.states import Verdict
+from gitmem.cards.card import Verdict, short_id
 from gitmem.checks.review import DOUBT, REPEATS_MISTAKE, STALE_LINE, Change, Remark, review_change
 from gitmem.cli.output import say
 from gitmem.index.said import Channel, SaidRecord

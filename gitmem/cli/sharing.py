@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable
 
-from gitmem.cards.card import Card, short_id
-from gitmem.cards.states import Trust
+from gitmem.cards.card import Card, Trust, short_id
 from gitmem.cli.output import say
 from gitmem.project import Project
 from gitmem.store.location import NOTES_REF, OFFERED

@@ -7,9 +7,8 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from gitmem.cards.card import short_id
+from gitmem.cards.card import Review, Tier, short_id
 from gitmem.cards.secrets import redact
-from gitmem.cards.states import Review, Tier
 from gitmem.index.job_log import Job
 from gitmem.project import Project
 from gitmem.render.templates import shipped_text

@@ -11,8 +11,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import Card
+from gitmem.cards.card import Anchor, Card
 from gitmem.cards.check import Check
 from gitmem.cards.fields import from_fields
 from gitmem.cards.likeness import contradicts, same_lesson

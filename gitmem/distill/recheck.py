@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from gitmem.cards.card import short_id
+from gitmem.cards.card import Review, Tier, Trust, short_id
 from gitmem.cards.secrets import find_secret
-from gitmem.cards.states import Review, Tier, Trust
 from gitmem.code.paths import is_doc
 from gitmem.distill.job import as_data, numbered
 from gitmem.distill.today import Withheld

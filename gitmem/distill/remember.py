@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterator
 
-from gitmem.cards.states import Tier
+from gitmem.cards.card import Tier
 from gitmem.distill.transcript import read_turns
 from gitmem.index.said import Kind, Said, SaidRecord
 from gitmem.project import Project

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from gitmem.cards.card import Card, short_id
+from gitmem.cards.card import Card, Review, Trust, short_id
 from gitmem.cards.likeness import same_lesson
 from gitmem.cards.merge import id_of
 from gitmem.cards.secrets import redact
-from gitmem.cards.states import Review, Trust
 from gitmem.distill import proposals
 from gitmem.distill.job import TASKS, ModelReply
 from gitmem.distill.proposals import Draft, Proposal, lookup_job, try_drafts

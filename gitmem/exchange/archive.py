@@ -9,10 +9,9 @@ from typing import Any
 
 from gitmem import plain_yaml
 from gitmem.admit import validate
-from gitmem.cards.card import Card, short_id
+from gitmem.cards.card import Card, Review, Tier, short_id
 from gitmem.cards.fields import from_fields, to_fields
 from gitmem.cards.merge import id_of
-from gitmem.cards.states import Review, Tier
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
 from gitmem.ops import add

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from gitmem.cards.card import Card, short_id
+from gitmem.cards.card import Card, Tier, short_id
 from gitmem.cards.likeness import overlap, words_of
 from gitmem.cards.merge import id_of
-from gitmem.cards.states import Tier
 from gitmem.errors import GitmemError
 from gitmem.exchange.finding import InputFile
 from gitmem.exchange.readers import read_cards

@@ -9,8 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import SHORT_ID_LENGTH, Card, short_id
+from gitmem.cards.card import SHORT_ID_LENGTH, Anchor, Card, short_id
 from gitmem.git.checkout import Checkout, Revision
 from gitmem.git.log import Commit
 from gitmem.git.repo import Repo
@@ -114,7 +113,7 @@ def answered(card: Card, answers: Iterable[Answer], repo: Repo) -> Card:
 
 def anchored_again(card: Card, checkout: Checkout, anchors: Sequence[Anchor] = ()) -> Card:
     """The card tied to this code: at `anchors`, or else wherever its evidence has gone."""
-    from gitmem.cards.states import Verdict
+    from gitmem.cards.card import Verdict
     from gitmem.index.decide import examine
     from gitmem.verify.capture import capture
     from gitmem.verify.names import present_names

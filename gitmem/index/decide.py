@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 
-from gitmem.cards.card import MINED_ORIGINS, MINER, Card, short_id
+from gitmem.cards.card import MINED_ORIGINS, MINER, Card, Tier, Trust, Verdict, short_id
 from gitmem.cards.scope import Scope, default_paths, scope_of
-from gitmem.cards.states import Tier, Trust, Verdict
 from gitmem.git.checkout import Checkout
 from gitmem.index.entry import Entry
 from gitmem.index.provenance import Provenance

@@ -8,9 +8,8 @@ from collections.abc import Container
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from gitmem.cards.card import ALREADY_LOADED, Card
+from gitmem.cards.card import ALREADY_LOADED, Card, Review, Tier, Trust, Verdict
 from gitmem.cards.scope import Scope
-from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.verify.finding import UNCHECKED, Finding
 
 _FEW_FILES = 3

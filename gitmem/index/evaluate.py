@@ -11,8 +11,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from gitmem.cards.card import Card
-from gitmem.cards.states import Review, Tier, Verdict
+from gitmem.cards.card import Card, Review, Tier, Verdict
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Checkout, Revision
 from gitmem.git.status import Changed, Status, changes_between

@@ -7,11 +7,9 @@ import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import Card
+from gitmem.cards.card import Anchor, Card, Review, Tier, Trust, Verdict
 from gitmem.cards.check import Check, Dismissal
 from gitmem.cards.scope import Scope, lineage
-from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.database import WAIT_SECONDS, Database, GarbledError, unpack
 from gitmem.errors import GitmemError
 from gitmem.index.entry import CountedAs, Entry, Line, Route, standing_of

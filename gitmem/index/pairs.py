@@ -6,10 +6,9 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import permutations
 
-from gitmem.cards.card import short_id
+from gitmem.cards.card import Review, Verdict, short_id
 from gitmem.cards.likeness import SAME_LESSON, Lookalikes, are_opposites, contradicts, same_lesson
 from gitmem.cards.scope import Scope, lineage
-from gitmem.cards.states import Review, Verdict
 from gitmem.git.checkout import Checkout
 from gitmem.index.entry import Entry
 

@@ -7,8 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from gitmem.cards.card import MINED_ORIGINS, Card
-from gitmem.cards.states import Tier, Trust
+from gitmem.cards.card import MINED_ORIGINS, Card, Tier, Trust
 from gitmem.git.log import Commit, reachable, search_log
 from gitmem.git.repo import Repo, decode
 from gitmem.history.commits import History

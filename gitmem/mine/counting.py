@@ -15,8 +15,7 @@ from itertools import combinations, permutations
 from operator import or_
 from typing import NamedTuple
 
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import Card, birth_id
+from gitmem.cards.card import Anchor, Card, birth_id
 from gitmem.cards.scope import common_folder
 from gitmem.code.manifests import is_manifest
 from gitmem.code.paths import generated_notice, is_changelog, is_doc, is_fixture, is_source, is_test

@@ -10,8 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import ALREADY_LOADED, Card
+from gitmem.cards.card import ALREADY_LOADED, Anchor, Card
 from gitmem.cards.likeness import are_opposites
 from gitmem.cards.merge import id_of
 from gitmem.cards.scope import scope_of

@@ -8,8 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import Card
+from gitmem.cards.card import Anchor, Card
 from gitmem.cards.likeness import words_of
 from gitmem.cards.scope import common_folder
 from gitmem.code.comments import comments_in

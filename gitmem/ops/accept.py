@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from gitmem.cards.card import short_id
-from gitmem.cards.states import Review, Tier, Trust, Verdict
+from gitmem.cards.card import Review, Tier, Trust, Verdict, short_id
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
 from gitmem.index.provenance import rests_on_commits

@@ -16,10 +16,18 @@ from gitmem.admit import (
     typed_card,
     with_evidence_of,
 )
-from gitmem.cards.card import MINED_ORIGINS, MODEL_ORIGINS, Card, short_id
+from gitmem.cards.card import (
+    MINED_ORIGINS,
+    MODEL_ORIGINS,
+    Card,
+    Review,
+    Tier,
+    Trust,
+    Verdict,
+    short_id,
+)
 from gitmem.cards.fields import split_place
 from gitmem.cards.merge import DETAILS, is_reworded
-from gitmem.cards.states import Review, Tier, Trust, Verdict
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
 from gitmem.index.provenance import MESSAGE_ORIGINS, Provenance

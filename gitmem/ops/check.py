@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from gitmem.admit import Known, KnownCards, admit
+from gitmem.cards.card import Review, Tier
 from gitmem.cards.fields import MAX_CARD_BYTES
 from gitmem.cards.scope import default_paths
-from gitmem.cards.states import Review, Tier
 from gitmem.checks.review import (
     COUPLING,
     DOUBT,

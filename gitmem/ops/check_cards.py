@@ -6,11 +6,10 @@ import re
 from collections.abc import Iterator, Mapping
 
 from gitmem.admit import validate
-from gitmem.cards.card import Card, short_id
+from gitmem.cards.card import Card, Verdict, short_id
 from gitmem.cards.fields import parse
 from gitmem.cards.scope import scope_of
 from gitmem.cards.secrets import commanded
-from gitmem.cards.states import Verdict
 from gitmem.checks.proof import prove
 from gitmem.checks.review import Remark
 from gitmem.errors import GitmemError

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gitmem.admit import validate, with_evidence_of
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import Card, short_id
-from gitmem.cards.states import Tier, Verdict
+from gitmem.cards.card import Anchor, Card, Tier, Verdict, short_id
 from gitmem.errors import GitmemError
 from gitmem.index.answers import anchored_again
 from gitmem.index.decide import examine

@@ -7,11 +7,9 @@ from functools import partial
 from typing import Any
 
 from gitmem.admit import admit, validate
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import MINED_ORIGINS, Card, short_id
+from gitmem.cards.card import MINED_ORIGINS, Anchor, Card, Review, Tier, short_id
 from gitmem.cards.fields import from_fields, to_fields
 from gitmem.cards.merge import merge
-from gitmem.cards.states import Review, Tier
 from gitmem.errors import GitmemError
 from gitmem.git.log import reachable
 from gitmem.git.refs import read_refs

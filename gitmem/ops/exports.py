@@ -9,8 +9,7 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from gitmem.cards.card import loaded_tag, short_id
-from gitmem.cards.states import Review, Tier
+from gitmem.cards.card import Review, Tier, loaded_tag, short_id
 from gitmem.clients import AGENTS_FILE, PATH_RULES, Agent
 from gitmem.errors import GitmemError
 from gitmem.files import as_utf8, follow_links, inside, read_inside, remove_file, write_atomically

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from gitmem.cards.card import short_id
-from gitmem.cards.states import Tier
+from gitmem.cards.card import Tier, short_id
 from gitmem.errors import GitmemError
 from gitmem.files import as_utf8, follow_links, inside, read_inside, write_atomically
 from gitmem.index.entry import Entry

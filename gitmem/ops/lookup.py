@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from gitmem.admit import anchor_at
+from gitmem.cards.card import Review
 from gitmem.cards.fields import split_place
-from gitmem.cards.states import Review
 from gitmem.git.log import Commit, blame, commits_changing, existing, read_commits
 from gitmem.index.entry import Entry
 from gitmem.project import Project

@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gitmem.admit import admit, from_root, validate
-from gitmem.cards.card import Card, short_id
+from gitmem.cards.card import Card, Tier, short_id
 from gitmem.cards.fields import split_place
-from gitmem.cards.states import Tier
 from gitmem.checks.matching import dismissing
 from gitmem.checks.outcomes import note
 from gitmem.checks.proof import Proof, mended_by_head, prove

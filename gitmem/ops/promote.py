@@ -7,10 +7,9 @@ from functools import partial
 from typing import NamedTuple
 
 from gitmem.admit import admit
-from gitmem.cards.card import MINED_ORIGINS, Card, short_id
+from gitmem.cards.card import MINED_ORIGINS, Card, Review, Tier, short_id
 from gitmem.cards.fields import to_fields
 from gitmem.cards.merge import is_reworded
-from gitmem.cards.states import Review, Tier
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import files_containing
 from gitmem.git.log import existing

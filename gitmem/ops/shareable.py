@@ -6,9 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
-from gitmem.cards.anchor import Anchor, AnchorSet
-from gitmem.cards.card import Card
-from gitmem.cards.states import Tier
+from gitmem.cards.card import Anchor, AnchorSet, Card, Tier
 from gitmem.git.checkout import Revision
 from gitmem.git.log import reachable
 from gitmem.git.refs import last_pushed, read_refs

@@ -6,8 +6,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gitmem.cards.card import MODEL_ORIGINS
-from gitmem.cards.states import Tier
+from gitmem.cards.card import MODEL_ORIGINS, Tier
 from gitmem.files import signature
 from gitmem.git.checkout import Revision
 from gitmem.guard.fixes import count_guarded

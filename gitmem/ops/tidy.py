@@ -8,9 +8,8 @@ from functools import reduce
 from typing import NamedTuple
 
 from gitmem.admit import with_evidence_of
-from gitmem.cards.card import Card, short_id
+from gitmem.cards.card import Card, Review, Tier, Verdict, short_id
 from gitmem.cards.merge import clashes, differing
-from gitmem.cards.states import Review, Tier, Verdict
 from gitmem.checks.evidence import never_mattered
 from gitmem.git.checkout import Revision
 from gitmem.git.refs import unmerged_branches

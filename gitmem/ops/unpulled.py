@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.states import Review, Tier
+from gitmem.cards.card import Anchor, Review, Tier
 from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.git.checkout import Revision
 from gitmem.git.log import read_commits, shallow_boundary

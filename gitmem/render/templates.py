@@ -9,8 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import gitmem
-from gitmem.cards.card import short_id
-from gitmem.cards.states import Review
+from gitmem.cards.card import Review, short_id
 from gitmem.errors import GitmemError
 from gitmem.files import as_utf8, read_inside
 from gitmem.index.entry import Entry

@@ -10,8 +10,7 @@ import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from gitmem.cards.card import loaded_tag, short_id
-from gitmem.cards.states import Tier
+from gitmem.cards.card import Tier, loaded_tag, short_id
 from gitmem.clients import PATH_RULES, Agent, connected
 from gitmem.git.checkout import RULES_PREFIX
 from gitmem.git.repo import Repo

@@ -9,9 +9,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from gitmem.cards.card import short_id
+from gitmem.cards.card import Tier, Trust, short_id
 from gitmem.cards.secrets import redact
-from gitmem.cards.states import Tier, Trust
 from gitmem.checks.evidence import CardEvidence, evidence
 from gitmem.checks.matching import Match
 from gitmem.checks.scan import Scan

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterable, Sequence
 from datetime import date
 
-from gitmem.cards.states import Review
+from gitmem.cards.card import Review
 from gitmem.git.repo import Repo
 from gitmem.index.entry import Entry
 from gitmem.index.said import Kind, Said, SaidRecord

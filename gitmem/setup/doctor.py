@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitmem.cards.states import Verdict
+from gitmem.cards.card import Verdict
 from gitmem.clients import PATH_RULES, Agent, connected, last_start_file
 from gitmem.errors import GitmemError
 from gitmem.files import follow_links

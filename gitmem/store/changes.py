@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
 
-from gitmem.cards.card import Card
+from gitmem.cards.card import Card, Tier
 from gitmem.cards.fields import to_fields
-from gitmem.cards.states import Tier
 from gitmem.errors import GitmemError
 from gitmem.git.refs import read_refs
 from gitmem.git.trees import Changes

@@ -7,10 +7,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from gitmem.cards.card import Card
+from gitmem.cards.card import Card, Review, Tier
 from gitmem.cards.fields import to_fields
 from gitmem.cards.merge import DETAILS, base_of, differing, is_reworded, merge
-from gitmem.cards.states import Review, Tier
 from gitmem.errors import GitmemError
 from gitmem.git.refs import read_refs
 from gitmem.git.repo import Repo

@@ -6,10 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitmem.cards.card import Card, short_id
+from gitmem.cards.card import Card, Review, short_id
 from gitmem.cards.fields import dump
 from gitmem.cards.secrets import redact
-from gitmem.cards.states import Review
 from gitmem.checks.proof import Proof, prove
 from gitmem.git.checkout import Revision
 from gitmem.git.diffs import Patch, committed_patches

@@ -8,8 +8,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from gitmem.admit import validate
-from gitmem.cards.card import Card, short_id
-from gitmem.cards.states import Tier
+from gitmem.cards.card import Card, Tier, short_id
 from gitmem.errors import GitError, GitmemError
 from gitmem.git.refs import fetch_refs, push_commit, swap_ref
 from gitmem.git.trees import Changes, commit_tree, edit_tree

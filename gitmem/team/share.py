@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitmem.cards.states import Tier
+from gitmem.cards.card import Tier
 from gitmem.errors import GitError, GitmemError
 from gitmem.git import config
 from gitmem.git.log import latest_trailer

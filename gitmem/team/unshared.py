@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.cards.card import MINED_ORIGINS
-from gitmem.cards.states import Trust
+from gitmem.cards.card import MINED_ORIGINS, Trust
 from gitmem.git.log import reachable
 from gitmem.index.entry import Entry
 from gitmem.ops.edit import forgotten_lessons

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from gitmem.cards.anchor import Anchor
+from gitmem.cards.card import Anchor
 from gitmem.code.outline import inside
 from gitmem.code.source import Source
 from gitmem.code.syntax import PROSE, syntax_of

@@ -11,8 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import Card
+from gitmem.cards.card import Anchor, Card
 from gitmem.code import outline
 from gitmem.code.source import Source, occurrences
 from gitmem.code.syntax import HASHED, PROSE, PYTHON, SCRIPT, Syntax

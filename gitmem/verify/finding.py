@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from gitmem.cards.states import Verdict
+from gitmem.cards.card import Verdict
 
 
 class Place(NamedTuple):

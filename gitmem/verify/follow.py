@@ -10,9 +10,7 @@ from itertools import islice
 from posixpath import dirname
 from typing import NamedTuple
 
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import MINED_ORIGINS, Card
-from gitmem.cards.states import Verdict
+from gitmem.cards.card import MINED_ORIGINS, Anchor, Card, Verdict
 from gitmem.code import outline
 from gitmem.code.source import Source
 from gitmem.code.syntax import PROSE, Syntax, syntax_of

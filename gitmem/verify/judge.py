@@ -8,10 +8,8 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import Card
+from gitmem.cards.card import Anchor, Card, Verdict
 from gitmem.cards.scope import default_paths
-from gitmem.cards.states import Verdict
 from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.git.checkout import Checkout
 from gitmem.verify.conditions import Conditions

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from gitmem.cards.anchor import Anchor
+from gitmem.cards.card import Anchor
 from gitmem.code import outline
 from gitmem.code.source import Source, nonblank, occurrences
 from gitmem.code.syntax import Syntax

@@ -9,8 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import Card
+from gitmem.cards.card import Anchor, Card
 from gitmem.code.source import nonblank, quoted_pattern
 from gitmem.code.syntax import PROSE, Syntax, syntax_of
 from gitmem.verify.digests import (

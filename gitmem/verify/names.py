@@ -6,8 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import MINED_ORIGINS, Card
+from gitmem.cards.card import MINED_ORIGINS, Anchor, Card
 from gitmem.cards.scope import scope_of
 from gitmem.code import outline
 from gitmem.code.paths import is_source

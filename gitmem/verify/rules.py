@@ -16,8 +16,7 @@ from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import Card
+from gitmem.cards.card import Anchor, Card
 from gitmem.cards.secrets import redact
 from gitmem.code import outline
 from gitmem.code.annotations import MODIFIERS

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from gitmem.cards.anchor import Anchor
+from gitmem.cards.card import Anchor
 from gitmem.code.outline import inside
 from gitmem.code.source import DISABLED, Source, indent_of, nonblank
 from gitmem.code.syntax import INDENTED, KEYED

@@ -13,7 +13,7 @@ from collections import defaultdict
 
 import pytest
 
-from gitmem.cards.states import Tier
+from gitmem.cards.card import Tier
 from gitmem.cli.commands import load
 from gitmem.cli.commands.parser import parser_for
 from gitmem.errors import GitmemError

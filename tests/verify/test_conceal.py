@@ -3,10 +3,8 @@
 import pytest
 
 from gitmem.admit import validate
-from gitmem.cards.anchor import Anchor
-from gitmem.cards.card import Card
+from gitmem.cards.card import Anchor, Card, Verdict
 from gitmem.cards.fields import from_fields, to_fields
-from gitmem.cards.states import Verdict
 from gitmem.verify.capture import capture
 from gitmem.verify.masks import mask_of, masked_line
 from tests.sandbox import HTTP, SECRET

@@ -2,8 +2,7 @@
 
 import pytest
 
-from gitmem.cards.card import Card
-from gitmem.cards.states import Verdict
+from gitmem.cards.card import Card, Verdict
 from gitmem.git.checkout import Revision, Staged, WorkTree
 from gitmem.git.repo import Repo
 from gitmem.verify.capture import capture

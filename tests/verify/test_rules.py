@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from gitmem.cards.states import Verdict
+from gitmem.cards.card import Verdict
 from gitmem.verify import rules
 from gitmem.verify.masks import mask_of
 from tests.verify.conftest import card_on

@@ -6,8 +6,7 @@ import os
 from argparse import Namespace
 
 from gitmem.admit import anchor_at, scope_path
-from gitmem.cards.card import short_id
-from gitmem.cards.states import TIER_NAMES, Tier, Verdict
+from gitmem.cards.card import TIER_NAMES, Tier, Verdict, short_id
 from gitmem.cli.cards import facts, show_entries, show_evidence, withholding
 from gitmem.cli.commands import argument, command, json_option
 from gitmem.cli.commands.parser import field_options, given_fields, positive, read_records

@@ -6,7 +6,7 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from gitmem.cards.states import TIER_NAMES, Tier
+from gitmem.cards.card import TIER_NAMES, Tier
 from gitmem.cli.commands import argument, command, json_option
 from gitmem.cli.commands.parser import read_input
 from gitmem.cli.output import say, show, show_json

@@ -8,9 +8,8 @@ from argparse import Namespace
 from collections import Counter
 
 from gitmem.admit import from_root
-from gitmem.cards.card import Card, short_id
+from gitmem.cards.card import Card, Review, Tier, Verdict, short_id
 from gitmem.cards.fields import to_fields
-from gitmem.cards.states import Review, Tier, Verdict
 from gitmem.checks.evidence import card_evidence
 from gitmem.cli.cards import hanging, lesson, show_entries, show_entry, show_evidence, withholding
 from gitmem.cli.commands import argument, command, json_option

@@ -6,10 +6,9 @@ import os
 from argparse import Namespace
 from functools import partial
 
-from gitmem.cards.card import Card
+from gitmem.cards.card import Card, Review
 from gitmem.cards.fields import dump
 from gitmem.cards.merge import base_of
-from gitmem.cards.states import Review
 from gitmem.cli.cards import INDENT, hanging, show_entry, show_evidence
 from gitmem.cli.commands import argument, command
 from gitmem.cli.editor import edit_card, edit_file

@@ -6,8 +6,7 @@ import os
 from argparse import ArgumentTypeError, Namespace
 from datetime import date
 
-from gitmem.cards.card import KINDS
-from gitmem.cards.states import TIER_NAMES
+from gitmem.cards.card import KINDS, TIER_NAMES
 from gitmem.cli.cards import hanging, show_entry
 from gitmem.cli.commands import argument, command, json_option
 from gitmem.cli.commands.parser import positive

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from gitmem.cards.states import Trust, Verdict
+from gitmem.cards.card import Trust, Verdict
 from gitmem.cli.cards import show_entries
 from gitmem.cli.commands import argument, command
 from gitmem.cli.output import say

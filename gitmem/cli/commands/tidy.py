@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from gitmem.cards.card import short_id
-from gitmem.cards.states import TIER_NAMES, Tier
+from gitmem.cards.card import TIER_NAMES, Tier, short_id
 from gitmem.cli.cards import hanging, lesson
 from gitmem.cli.commands import argument, command, json_option
 from gitmem.cli.output import ask, is_interactive, say, show, show_json
