@@ -40,4 +40,4 @@ def test_help_shows_the_daily_commands_and_the_rest_are_one_step_away(clone):
     def commands(*words):
         return set(re.findall(r"(?m)^  (\w+)  ", clone.mem("help", *words).stdout))
 
-    assert len(commands()) == 7 and commands("--all") == set(SUMMARIES)
+    assert len(commands()) == 8 and commands("--all") == set(SUMMARIES)
