@@ -27,7 +27,7 @@ def show_json(value: object) -> None:
     import json
 
     text = json.dumps(value, ensure_ascii=False, indent=2 if is_terminal(sys.stdout) else None)
-    if not text.isascii():
+    if not text.replace("\n", "").isprintable():
         text = "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
     print(text)
 
