@@ -87,6 +87,12 @@ def existing(repo: Repo, ids: Sequence[str]) -> list[str]:
     return _rev_list(repo, ids, "--no-walk=sorted") if ids else []
 
 
+def present_commits(repo: Repo, ids: Iterable[str]) -> list[str]:
+    """The full ids of those of these commits that this clone has, in the given order."""
+    described = filter(None, map(repo.objects.describe, ids))
+    return [oid for oid, kind, _ in described if kind == "commit"]
+
+
 def compared_trees(repo: Repo, ids: Sequence[str]) -> dict[str, set[str]]:
     """For each commit, the root trees that listing its changes reads: its own and its parents'."""
 
@@ -220,7 +226,7 @@ def reachable(repo: Repo, commits: Sequence[str], tips: Sequence[str]) -> set[st
     """Those of the commits that some tip can reach."""
     if not commits or not tips:
         return set()
-    present = existing(repo, commits)
+    present = present_commits(repo, commits)
     revisions = "".join(f"{name}\n" for name in [*present, *(f"^{tip}" for tip in tips)])
     return set(present) - set(repo.text("rev-list", "--stdin", stdin=revisions).split())
 

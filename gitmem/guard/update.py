@@ -14,7 +14,7 @@ from gitmem.code.skipped import Skipped
 from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.git.checkout import Revision, as_text
 from gitmem.git.diffs import FileDiff, changed_files
-from gitmem.git.log import Commit, existing
+from gitmem.git.log import Commit, present_commits
 from gitmem.git.partial import obtain
 from gitmem.git.repo import Repo
 from gitmem.git.trees import blobs_in
@@ -26,7 +26,7 @@ from gitmem.project import Project
 from gitmem.text import clip
 
 _OLDER_FIXES = 500  # How many more `sync --all` takes on. Each costs a few milliseconds.
-_BATCH = 200
+_BATCH = 1000
 _MAX_FILES = 12  # A commit that edits more source files is a sweep.
 _MAX_LINES = 120  # A file with more changed lines of code was rewritten.
 _MAX_CHARACTERS = 20_000
@@ -130,7 +130,7 @@ def _only_drops_a_fix(history: History, revert: Commit) -> bool:
     undone = reverted_by(revert.message)
     if not undone or reason_in(revert.message):
         return False
-    named = list(history.commits(existing(history.repo, undone.ids)))
+    named = list(history.commits(present_commits(history.repo, undone.ids)))
     return any(map(is_fix, named or [revert._replace(message=undone.subject)]))
 
 
