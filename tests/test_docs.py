@@ -46,7 +46,9 @@ def test_the_documented_card_opens():
     "file", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda file: file.name
 )
 def test_links_lead_somewhere(file):
-    for target, heading in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", file.read_text("utf-8")):
+    for target, heading in re.findall(
+        r"\]\((?!https:)([^)#]+)#?([^)]*)\)", file.read_text("utf-8")
+    ):
         linked = (file.parent / target).read_bytes().lower()
         assert not heading or f"# {heading.replace('-', ' ')}\n".encode() in linked
 

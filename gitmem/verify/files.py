@@ -161,7 +161,10 @@ def current_paths(
         # Evidence that left the scope takes the card along.
         homes = [f"{fixed_part(path)}/" for path in reached]
         reached += [new for old, new in went if old != new and not f"{new}/".startswith((*homes,))]
-        files += [fixed, *(covered(path) or "" for path in reached if not path.startswith("!"))]
+        files += [covered(path) or "" for path in reached if not path.startswith("!")]
+        # Hundreds of pattern cards may share a folder, so they rest only on one file in it.
+        if not (card.has_pattern and reached):
+            files.append(fixed)
         if not reached and FUTURE + entry in card.names:
             reached = [entry]
         paths += reached

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from gitmem.index.said import Kind, Said, SaidRecord
+from gitmem.project import Project
 from tests.sandbox import SECRET, card_file
 
 LESSON = "Pass `lock=True` to `open_store`, or concurrent writers lose rows."
@@ -188,3 +189,10 @@ def test_an_undone_fix_counts_as_restored_only_once_it_is_back(project):
     project.write({"src/size.py": fixed})
     seen = project.json("status")["evidence"]
     assert seen["fixes_restored"] == 1 and seen["tokens_told"] > 0
+
+
+def test_a_check_follows_its_folder_though_no_edit_there_has_it_verified(stores):
+    assert stores.json("scan") and not Project(stores.repo).index.watching(["src/b.py"])
+    stores.git("mv", "src", "lib")
+    stores.commit("Move")
+    assert places(stores.json("scan")) == ["lib/a.py:2", "lib/b.py:2"]
