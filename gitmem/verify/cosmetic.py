@@ -82,7 +82,12 @@ def _in_one_style(tokens: Sequence[Token], syntax: Syntax, keeps_constants: bool
             lead = lead.removeprefix("()")  # `new Foo()`
         if syntax == SCRIPT and kept and lead.startswith(":") and _is_quoted_key(kept):
             kept[-1] = kept[-1]._replace(text=bare(kept[-1].text))
-        if syntax == SCRIPT and previous[-1:] == ["!"] and kept[1:] and lead[:1] in tuple(".),;]"):
+        if (
+            syntax == SCRIPT
+            and previous[-1:] == ["!"]
+            and kept[1:]
+            and lead[:1] in tuple(".),;]\n")
+        ):
             lead = kept.pop().lead + lead  # `user!.name`
         if syntax == SCRIPT and text in ("var", "let") and keeps_constants:
             text = "const"
@@ -113,7 +118,7 @@ def _with_templates_joined(tokens: Sequence[Token]) -> list[Token]:
             end += 1
         content = "".join(bare(token.text) for token in tokens[at:end])
         if tokens[at].text[0] in (LITERAL, WORD) and re.search(
-            r"\{[A-Za-z_][^{}]*[-+*/[(,]", content
+            r"\{[A-Za-z_][^{}]*[-+*/[(,?|]", content
         ):
             joined.append(tokens[at]._replace(text=LITERAL + re.sub(r"""['"\\\s]""", "", content)))
         else:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from posixpath import dirname
+from posixpath import basename, dirname
 from typing import NamedTuple
 
 from gitmem.cards.card import MINED_ORIGINS, Anchor, Card, Verdict
@@ -93,7 +93,7 @@ class _Search:
         """
         text = f"{self.anchor.inside.rpartition('.')[2]} {re.sub(MASK, '', self.code)}"
         weights = {
-            word: min(len(word), 12) * (2 if re.search(r"._.|[a-z][A-Z]", word) else 1)
+            word: min(len(word), 12)
             for word in re.findall(r"\b\w{3,}", text, re.ASCII)
             if word not in KEYWORDS
         }
@@ -142,7 +142,7 @@ class _Search:
         return locate(self.anchor, self.pattern, source) if source and not self.is_hidden else []
 
     def _files_with(self, clues: dict[str, int], share: float) -> list[str]:
-        """The files of the same language with most of some words, and the most similar path."""
+        """The files of the same language with most of some words, or else the same name."""
         among = self.written_files
         if among is not None and not among:
             return []
@@ -151,11 +151,11 @@ class _Search:
             support.update(dict.fromkeys(self.files.holders(word, among), weight))
         whole, syntax = sum(clues.values()), syntax_of(self.own_path)
         ranked = sorted(
-            (-weight / whole - 0.5 * _path_likeness(path, self.own_path), path)
+            (-weight, basename(path) != basename(self.own_path), path)
             for path, weight in support.items()
             if weight >= share * whole and path != self.own_path and syntax_of(path) == syntax
         )
-        return [path for _, path in ranked[:_CANDIDATES]]
+        return [path for *_, path in ranked[:_CANDIDATES]]
 
     def _has_moved_to(self, match: Match, path: str) -> bool:
         anchor, best, own_file = self.anchor, self.match, path == self.own_path
@@ -249,11 +249,6 @@ def _place(path: str, anchor: Anchor, match: Match) -> Place:
     for line in lines[match.old.tokens[-1].row + 1 :]:
         last += written[last + 1 : last + 2] == [line]
     return Place(path, first + 1, last + 1)
-
-
-def _path_likeness(path: str, other: str) -> float:
-    first, second = ({p.rpartition("/")[2], *re.split(r"[/._-]", p)} for p in (path, other))
-    return len(first & second) / len(first | second)
 
 
 class Version(NamedTuple):

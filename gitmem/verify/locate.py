@@ -14,7 +14,6 @@ from gitmem.code.source import Source, nonblank, occurrences
 from gitmem.code.syntax import Syntax
 from gitmem.code.tokens import (
     KEYWORDS,
-    WORD,
     Token,
     bracket_or_string,
     fragment_lines,
@@ -32,6 +31,7 @@ _SEARCHED_WORDS = 24  # The longest words of an anchor.
 _COMMON = 60  # A word that occurs this often says nothing about where.
 _LONG_NAME = 8
 _MARGIN = 120  # Characters read on either side of a likely place.
+_ADDED_COST = 0.25  # Of a new token. At 0, one number in common makes a short line a match.
 _LONGEST_ALIGNED = 1500  # Tokens; aligning is quadratic.
 Run = tuple[int, int, int]  # Equal tokens: their start in the old code, in the new, and how many.
 RECOGNISABLE = 0.55  # From this likeness, code is known without its old surroundings.
@@ -75,7 +75,7 @@ class Match(NamedTuple):
 
     @property
     def score(self) -> float:
-        return self.likeness + 0.4 * self.context + 0.35 * self.home
+        return self.likeness + (self.context + self.home) / 2
 
 
 def pattern_of(anchor: Anchor, syntax: Syntax) -> Pattern:
@@ -126,20 +126,20 @@ def _likely_starts(
 ) -> Iterator[tuple[int, Rows]]:
     """Offsets in `source.packed` where the code may start, each with the rows it must keep to.
 
-    Each use of one of the code's words suggests a start; a rare word counts for more.
+    Each use of one of the code's words suggests a start.
     """
     whole_file = (0, len(source.lines))
     for _, (first, _) in zip(range(8), copies(anchor.code, source, anchor.line), strict=False):
         yield source.offset_of(first), whole_file
     unmasked = re.sub(MASK, lambda mask: " " * len(mask[0]), packed)
     words = {found[0]: found.start() for found in reversed([*re.finditer(r"\w+", unmasked)])}
-    hints: list[tuple[int, str, float]] = []
+    hints: list[tuple[int, str]] = []
     for word in sorted(words, key=len, reverse=True)[:_SEARCHED_WORDS]:
         found = occurrences(word, source.packed, _COMMON)
         if not found and len(word) >= _LONG_NAME:
             found = [hit.start() for hit in re.finditer(word, source.packed)]
         if len(found) < _COMMON:
-            hints += [(at - words[word], word, len(found) ** -0.5) for at in found]
+            hints += [(at - words[word], word) for at in found]
     hints.sort()
     spread = max(len(packed) // 3, 40)
     for top, bottom in homes[:3]:
@@ -153,12 +153,12 @@ def _likely_starts(
         yield source.offset_of(anchor.line - 1), whole_file
 
 
-def _best_starts(hints: list[tuple[int, str, float]], spread: int, count: int) -> list[int]:
+def _best_starts(hints: list[tuple[int, str]], spread: int, count: int) -> list[int]:
     """The starts that most words agree on, give or take `spread` characters."""
     tallies = []
-    for index, (start, _, _) in enumerate(hints):
+    for index, (start, _) in enumerate(hints):
         group = hints[index : bisect_left(hints, (start + spread,), index)]
-        support = sum({word: weight for _, word, weight in group}.values())
+        support = len({word for _, word in group})
         tallies.append((-support, group[len(group) // 2][0]))
     tallies.sort()
     starts: list[int] = []
@@ -208,8 +208,8 @@ def _match(
         first = _widen(source, first, -1, lost_above, old.before)
         last = _widen(source, last, 1, lost_below, old.after)
         start, end = (bisect_left(window[:-1], r, key=lambda t: t.row) for r in (first, last + 1))
-    kept = _weight([token for a, _, length in runs for token in old.tokens[a : a + length]])
-    likeness = kept / (_weight(old.tokens) + 0.25 * (_weight(window[start:end]) - kept))
+    kept = sum(length for _, _, length in runs)
+    likeness = kept / (len(old.tokens) + _ADDED_COST * (end - start - kept))
     shares_first = start > 0 and window[start - 1].row == first
     shares_last = end < len(window) - 1 and window[end].row == last
     sides = (
@@ -240,11 +240,6 @@ def _widen(source: Source, row: int, step: int, lost: int, neighbours: Context) 
             break
         row = further
     return row
-
-
-def _weight(tokens: list[Token]) -> float:
-    """A long message should not outweigh the code around it."""
-    return sum(0.3 if token.text[0] == WORD else 1 for token in tokens)
 
 
 def _home(then: str, now: str, still_defined: bool) -> float:

@@ -65,8 +65,8 @@ def compare_side(then: Context, source: Source, row: int, step: int, shares_row:
 
     if is_next(then.digests):
         return Side(step, 1, False)
-    kept = 0.8 * sum(near in now for near in then.digests) + 0.15 * (now[0] == then.digests[0])
-    kept /= len(then.digests)
+    # Being in order counts as one more line, so only an unchanged side has all of them.
+    kept = sum(near in now for near in then.digests) / (len(then.digests) + 1)
     if is_next(then.digests[:COMPARED_LINES]):
         return Side(step, kept, False)
     home = inside(source, row)
@@ -135,6 +135,9 @@ def role_of(source: Source, row: int, first: int, last: int) -> str:
     A log message, another variable or the head of another block is APART. A role that ends in a
     digest, as `calls417` does, stays the same when only arguments or a value are edited.
     """
+    if header := _wrapped_header(source, row, first):
+        names = defined(Source(header, source.syntax), 0)
+        return DEFINES + _modifiers(header, names[-1], source) if names else ACTS
     line = source.lines[row].strip()
     is_around = row < first and indent_of(source.lines[row]) < indent_of(source.lines[first])
     if names := defined(source, row):
@@ -183,6 +186,18 @@ def sets_any(line: str, source: Source, row: int, first: int, last: int) -> bool
         if re.search(pattern, "\n".join(lines)):
             return True
     return False
+
+
+def _wrapped_header(source: Source, row: int, first: int) -> str:
+    """As one line, the wrapped signature or condition right above `first`, if a row is in it."""
+    above = source.above(first, _WRAPPED_LINES) if row < first else []
+    if not above or not source.lines[above[-1]].lstrip().startswith(")"):
+        return ""
+    depth = indent_of(source.lines[above[-1]])
+    start = next((r for r in reversed(above[:-1]) if indent_of(source.lines[r]) <= depth), first)
+    if start > row or depth >= indent_of(source.lines[first]):
+        return ""
+    return " ".join(source.stripped(source.between(start, above[-1])))
 
 
 def _statement_start(source: Source, row: int, anchor_row: int) -> int:

@@ -122,7 +122,8 @@ def block_changed(card: Card, anchor: Anchor, match: Match) -> str:
     if source.block_keyword(first) == DISABLED != anchor.under:
         return f"{_quote(source.lines[first])} is now in code that never runs"
     if "\n" in new[0].lead and not match.sides[0].changed and has_left_block(anchor, source, first):
-        return f"{_quote(source.lines[first])} is no longer under `{anchor.under}`"
+        where = f"no longer under `{anchor.under}`" if anchor.under else "now under a condition"
+        return f"{_quote(source.lines[first])} is {where}"
     then, now = ([token.lead.count("}") for token in tokens[1:]] for tokens in (old, new))
     if source.syntax in INDENTED or sum(then) != sum(now):
         # Braces that came or went are a matter of style, unless the indentation moved with them.
@@ -211,6 +212,7 @@ def neighbour_added(card: Card, anchor: Anchor, match: Match) -> str:
     """A new line next to it may bear on it: `if cached: return` above, or `db.undo()` below.
 
     A call that uses none of its names does not, if it comes afterwards or in another block.
+    One that only replaces a later call may read them too.
     """
     source, used = match.source, set(texts(match.tokens)) - KEYWORDS
     indent = indent_of(source.lines[match.rows[0]])
@@ -226,7 +228,10 @@ def neighbour_added(card: Card, anchor: Anchor, match: Match) -> str:
             bears = side.step < 0 or row == side.adjoining[0]
         elif role == ACTS or role.startswith(CALLS):
             is_apart = side.step > 0 or (role != ACTS and indent_of(source.lines[row]) > indent)
-            bears = not (is_apart and used.isdisjoint(re.findall(r"\w+", line)))
+            names = re.findall(r"\w+", line)
+            if side.step > 0 and side.lost_line and _old_role(anchor, side).startswith(CALLS):
+                names = re.findall(r"(\w+)(?:\.|->)", line.partition("(")[0])
+            bears = not (is_apart and used.isdisjoint(names))
         elif re.match(LOG_CALL, line):
             bears = is_about_output(card)
         else:
@@ -263,13 +268,21 @@ def name_set_nearby(card: Card, anchor: Anchor, match: Match) -> str:
     source, used = match.source, set(texts(match.tokens)) - KEYWORDS
     for side, row in _new_lines(match):
         line = source.lines[row]
-        if outline.defined(source, row):
+        if outline.defined(source, row) or role_of(source, row, *match.rows).startswith(DEFINES):
             defaults = re.findall(r"(\w+)(?::[^=,]*)? ?=(?![=>])", line)
             sets = side.step < 0 and not (used | backticked(card)).isdisjoint(defaults)
         else:
             is_key = "=" not in line and indent_of(line) != indent_of(source.lines[match.rows[0]])
+            # `data := parse(x)` is where the name starts, and overrides nothing.
+            is_first = side.step < 0 and re.match(r"\s*(?:(?:const|let) |[\w, ]+ := ).*\w\(", line)
             sets = (
-                not is_key
+                not (
+                    is_key
+                    or (
+                        is_first
+                        and declared(line).isdisjoint(re.findall(r"\w+", line.partition("=")[2]))
+                    )
+                )
                 and outline.inside(source, row) == match.inside
                 and sets_any(line, source, row, *match.rows)
             )

@@ -310,7 +310,12 @@ def test_a_reason_names_the_line_that_changed_among_like_ones(finding, old, new,
 
 @pytest.mark.parametrize(
     ("name", "head", "tail"),
-    [("a.py", "if False:\n", ""), ("a.rb", "=begin\n", "=end\n"), ("a.js", "if (0) {\n", "}\n")],
+    [
+        ("a.py", "if False:\n", ""),
+        ("a.py", "if DEBUG:\n", ""),
+        ("a.rb", "=begin\n", "=end\n"),
+        ("a.js", "if (0) {\n", "}\n"),
+    ],
 )
 def test_code_that_is_switched_off_from_afar_does_not_hold(finding, name, head, tail):
     card, code = card_on(name, "a()\nb()\nlock()«\nc()\nd()\n")
