@@ -2,6 +2,7 @@
 
 import ast
 import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,20 @@ def test_imports_point_one_way(nodes):
             names = (f"{node.module}.{alias.name}".split(".") for alias in node.names)
             used = {name[1] for name in names if name[0] == "gitmem"} - {"__version__"}
             assert all(order.index(one) <= order.index(part) for one in used), file
+
+
+def test_no_modules_import_each_other_in_a_circle(nodes):
+    imports = {file: set() for _, _, file in nodes}
+    for _, node, file in nodes:
+        for alias in node.names if isinstance(node, ast.ImportFrom) else ():
+            package = Path(*node.module.split("."))
+            named = (
+                package / f"{alias.name}.py",
+                package.with_suffix(".py"),
+                package / "__init__.py",
+            )
+            imports[file].update([path for path in named if path in imports][:1])
+    assert len(list(TopologicalSorter(imports).static_order())) == len(imports)
 
 
 def test_only_the_git_package_runs_git(nodes):

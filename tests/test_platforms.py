@@ -3,6 +3,7 @@
 Nothing here needs `sh`, which wine cannot run.
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -92,6 +93,20 @@ def test_git_bash_paths_bring_cards(project):
     drive, folder = os.path.splitdrive((project.path / "src").as_posix())
     command = {"command": f"cd /{drive[0].lower()}{folder} && cat http.py"}
     assert RETRIES in project.hook("PreToolUse", tool_name="Bash", tool_input=command)
+
+
+def test_no_command_line_is_too_long_for_windows(project, tmp_path):
+    names = [f"src/{'long-folder-name/' * 6}{n}/{'x' * 20}.py" for n in range(300)]
+    project.commit("Add", {name: f"LIMIT_{n} = 1\n" for n, name in enumerate(names)})
+    trace = {"GIT_TRACE": str(tmp_path / "trace")}
+    cards = (json.dumps({"text": f"Mind {n}", "anchors": [f"{n}:1"]}) for n in names)
+    project.mem("add", "--from", "-", stdin="\n".join(cards), env=trace)
+    project.git("mv", "src", "lib")
+    project.commit("Fix the layout")
+    for command in ("sync", "accept --all", "export --format cursor", "check --base HEAD~", "sync"):
+        project.mem(*command.split(), env=trace, code=None)
+    assert len(project.texts("lib")) == len(names)
+    assert max(map(len, (tmp_path / "trace").read_bytes().splitlines())) < 32_000
 
 
 def test_a_detached_run_does_its_work(project, tmp_path):

@@ -8,13 +8,10 @@ from functools import cached_property
 
 from gitmem.files import is_linked
 from gitmem.git.partial import promisor
-from gitmem.git.repo import MAX_BLOB_BYTES, Repo, decode
+from gitmem.git.repo import MAX_BLOB_BYTES, Repo, are_few, decode
 
 RULES_PREFIX = ".claude/rules/gitmem"
-# git matches each path or word in turn, so past these counts one full pass is quicker.
-_FEW_PATHS = 100
-_FEW_WORDS = 24
-_LONGEST_COMMAND = 8000  # Characters of paths that every system takes on a command line.
+_FEW_WORDS = 24  # git matches each in turn, so past this one full pass is quicker.
 _WORD_BYTES = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else 32 for b in range(256))
 
 
@@ -41,7 +38,7 @@ class Checkout:
     def expect(self, paths: Iterable[str]) -> None:
         """List just these files and folders, so that asking about them needs no full listing."""
         asked = {path.rstrip("/") for path in paths} - self._expected.keys()
-        if "_blobs" in self.__dict__ or len(asked) > _FEW_PATHS:
+        if "_blobs" in self.__dict__ or not are_few(asked):
             return
         self._expected |= {path: {} for path in asked}
         inside = [p for p in asked if "\0" not in p and not {"", ".", ".."} & set(p.split("/"))]
@@ -221,7 +218,7 @@ def files_containing(
     """
     # In a partial clone grep would die at the first missing blob, so it reads the files on disk.
     tree = [] if promisor(repo) else [commit]
-    paths = within if sum(map(len, within)) < _LONGEST_COMMAND else ()
+    paths = within if are_few(within) else ()
     patterns = "".join(f"{string}\n" for string in strings).encode(errors="surrogateescape")
     done = repo.attempt("grep", "-FIilz", "-f-", *tree, "--", *paths, stdin=patterns)
     prefix = f"{commit}:" if tree else ""

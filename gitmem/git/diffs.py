@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from bisect import bisect
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -97,7 +98,8 @@ def diff_lines(old: str, new: str) -> tuple[Hunk, ...]:
 def last_change(repo: Repo, head: str, pattern: str, paths: Iterable[str]) -> str:
     """The latest commit that added or removed a matching line in these files."""
     options = ("-1", "--format=%H", "--no-textconv", "--no-renames", f"-G{pattern}")
-    return repo.attempt("log", *options, head, "--", *paths).stdout.decode().strip()
+    asked = os.fsencode("\n".join([head, "--", *paths, ""]))
+    return repo.attempt("log", *options, "--stdin", stdin=asked).stdout.decode().strip()
 
 
 def committed_patches(

@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.git.checkout import Checkout, Revision, Staged, WorkTree, as_text
+from gitmem.git.repo import are_few
 
 # History is searched in these steps, as the latest commits nearly always have the answer.
 _STEPS = (range(4), range(4, 2_000), range(2_000, 20_000))
-_FEW_PATHS = 100  # git matches each path in turn, so past this one full pass is quicker.
 _MOST_RENAMES = 6  # How often one path may have moved.
 _MOST_COMPARED = 20  # New files, for each deleted c.
 _SAME_FILE = 0.6  # The share of its lines by which a file is known after a plain `mv`.
@@ -71,7 +71,7 @@ class PathHistory:
     def _read_step(self, number: int, paths: set[str]) -> None:
         span = (f"--skip={_STEPS[number].start}", f"-{len(_STEPS[number])}")
         commits = self._repo.attempt("rev-list", "--no-merges", *span, self.head, "--").stdout
-        whole = not number or len(paths) > _FEW_PATHS
+        whole = not (number and are_few(paths))
         known = self._changes[number]
         if whole:
             self._read_whole.add(number)

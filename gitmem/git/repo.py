@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import IO, cast
 
@@ -52,6 +52,14 @@ def complaint(stderr: bytes) -> str:
     lines = [line.strip() for line in decode(stderr).splitlines() if line.strip()]
     errors = [line.partition(": ")[2] for line in lines if line.startswith(("fatal: ", "error: "))]
     return (errors or lines or ["no reason given"])[0].rstrip(".")
+
+
+def are_few(paths: Collection[str]) -> bool:
+    """Whether to name these paths to git, rather than have it list all and pick from those.
+
+    git matches each in turn, and Windows takes 32,767 characters on a command line.
+    """
+    return len(paths) <= 100 and sum(map(len, paths)) <= 16_000
 
 
 def git_program() -> str:

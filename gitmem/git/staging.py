@@ -6,12 +6,15 @@ import os
 from collections.abc import Collection, Iterable
 
 from gitmem.git.checkout import RULES_PREFIX, Staged
-from gitmem.git.repo import Repo
+from gitmem.git.repo import Repo, are_few
 
 
 def tracked(repo: Repo, *paths: str) -> list[str]:
     """The tracked files at or under these paths."""
-    return repo.fields("ls-files", "-z", "--", *paths, env=Staged(repo).env)
+    if are_few(paths):
+        return repo.fields("ls-files", "-z", "--", *paths, env=Staged(repo).env)
+    starts = tuple(f"{path}/" for path in paths)
+    return [file for file in tracked(repo) if f"{file}/".startswith(starts)]
 
 
 def has_conflicts(repo: Repo, folder: str) -> bool:
