@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Collection, Iterable
+from difflib import SequenceMatcher
 
 from gitmem.agents.conversation import Conversation, safe
 from gitmem.cards.card import Review, Tier, Trust, Verdict, short_id
@@ -24,6 +25,7 @@ from gitmem.text import one_line
 from gitmem.verify.evidence import evidence_of
 
 _MOST_PER_FILE = 3
+_MOST_CONSIDERED = 20
 _PATIENCE = 3  # After this many conversations have left a question open, others get its turn.
 _CODE_LINES = 6
 _CODE_WIDTH = 120
@@ -91,11 +93,21 @@ def _ask(
         due = [entry for entry in due if entry.id not in early]
     times = Counter(row.card for row in conversation.record.select(Kind.DOUBT) if row.tokens)
     due.sort(key=lambda entry: (times[entry.id] // _PATIENCE, -entry.card.importance))
+    if len(due) > most:
+        # Withholding a false note costs nothing, so those likeliest to be true still come first.
+        kept = {e.id: _unchanged_share(e, project.checkout) for e in due[:_MOST_CONSIDERED]}
+        due = sorted(due[: len(kept)], key=lambda e: (times[e.id] // _PATIENCE, -kept[e.id]))
     questions = [
         conversation.say(Said(Kind.DOUBT, entry.id), _question(entry, project.checkout))
         for entry in due[:most]
     ]
     return "\n".join([heading, *questions, _HOW]) if questions else ""
+
+
+def _unchanged_share(entry: Entry, checkout: Checkout) -> float:
+    evidence = evidence_of(entry.card, entry.finding, checkout)
+    words = [(" ".join(then).split(), " ".join(now).split()) for _, then, _, now in evidence]
+    return min((SequenceMatcher(None, *pair).quick_ratio() for pair in words), default=0.0)
 
 
 def _was_asked(conversation: Conversation, entry: Entry) -> bool:
