@@ -140,9 +140,10 @@ def push_commit(
     repo: Repo, remote: str, commit: str, ref: str, options: Sequence[str] = (), replacing: str = ""
 ) -> Refusal | None:
     """Push one commit. It is forced only over `replacing`. `options` are for the server."""
-    # git takes no refspec for a remote that is set up as a mirror.
-    command = [git_program(), "-c", f"remote.{remote}.mirror=false", "push", "--porcelain"]
-    command += ["--no-follow-tags", "--recurse-submodules=no"]
+    command = [git_program()]
+    if f"remote.{remote}.mirror" in repo.config:  # git takes no refspec for a mirror.
+        command += ["-c", f"remote.{remote}.mirror=false"]
+    command += ["push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"]
     if replacing:
         command.append(f"--force-with-lease={ref}:{replacing}")
     command += [f"--push-option={option}" for option in options]

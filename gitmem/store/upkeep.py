@@ -12,7 +12,7 @@ from gitmem.git import config
 from gitmem.git.refs import read_refs, remotes, swap_ref, swap_refs
 from gitmem.git.repo import Repo
 from gitmem.git.trees import copy_history
-from gitmem.store.card_ref import drafts_ref
+from gitmem.store.card_ref import Snapshot, drafts_ref
 from gitmem.store.location import FETCHED_NOTES, NOTES_REF, TAKEN, Location, notes_refspec
 
 _OLD_DRAFTS = "refs/gitmem/drafts"
@@ -56,6 +56,13 @@ def _move_drafts(repo: Repo, _: Location) -> None:
             except GitError:
                 if not drafts.tip():  # Otherwise another process has just done it.
                     raise
+        before = Snapshot(repo, old)  # An older gitmem may have been run again since.
+        drafts.update(
+            lambda now: {
+                before.path(key): before.data(key) for key in before.files if key not in now.files
+            },
+            "Take in the drafts of an older gitmem",
+        )
         swap_ref(repo, _OLD_DRAFTS, old, None)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.sandbox import card_file, share
 
+INDEX = ".git/gitmem/cache.sqlite"
 RUDE = "The `POOL` owner is careless"
 KIND = "Run the pool tests before merging"
 LESSON = "The pool deadlocks above four connections."
@@ -150,7 +151,8 @@ def test_a_0_1_draft_is_published_without_the_lines_around_its_anchor(team, comm
     anchor = "{path: src/db.py, line: 1, code: POOL = 4, after: connect(hushed)}"
     card = f"text: Pools are small\nanchors:\n- {anchor}\n"
     team.a.on_memory_branch({card_file("old"): card}, "scratch")
-    team.a.git("update-ref", "refs/gitmem/drafts", "scratch")
+    team.a.add("Newer"), team.a.git("update-ref", "refs/gitmem/drafts", "scratch")
+    (team.a.path / ".git/gitmem/store-version").unlink(), (team.a.path / INDEX).unlink()
     for command in commands:
         team.a.mem(*command.split())
     published = team.remote.git("log", "-p", "--all")

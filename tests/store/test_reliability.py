@@ -109,7 +109,7 @@ def test_a_damaged_or_deleted_cache(project, seed):
     before, rng = (project.json("list"), project.rule_files()), random.Random(seed)
     for path in project.path.glob(".git/gitmem/*"):
         data = path.read_bytes()
-        cut = rng.randrange(len(data))
+        cut = rng.randrange(len(data) or 1)
         path.write_bytes([b"", data[:cut], data[:cut] + rng.randbytes(len(data) - cut)][seed % 3])
     assert len(project.json("search", "gateway", "--keyword")) == 1
     project.mem("sync")
@@ -138,7 +138,7 @@ def test_a_held_cache_does_not_hold_up_a_commit(project):
     holder = sqlite3.connect(project.path / ".git/gitmem/cache.sqlite")
     holder.execute("BEGIN IMMEDIATE")
     project.write({"src/db.py": "POOL = 2\n"})
-    assert "locked" in project.run("git", "commit", "-am", "Go on").stderr
+    assert "background" in project.run("git", "commit", "-am", "Go on").stderr
     holder.close()
 
 

@@ -98,11 +98,11 @@ def test_the_memory_s_branches_opt_out_of_builds(team):
     team.a.mem("pull"), team.a.mem("check")
 
 
-def test_lines_that_are_not_pushed_are_shown_first_and_stay_masked(team):
+def test_lines_that_are_not_pushed_stay_out_of_a_description(team):
     team.a.write({"src/db.py": 'POOL = 4\nHOST = connect("walrus.internal")\n'})
     team.a.add("Connect once", "--anchor", "src/db.py:2")
     done = team.a.mem("propose", "--dry-run")
-    assert "HOST = connect(" in done.stderr and "walrus" not in done.stdout
+    assert "[hidden:" in done.stdout and "walrus" not in done.stdout
     team.a.commit("Connect")
     team.a.mem("propose")
     assert "walrus" not in team.a.read(".git/gitmem/PROPOSAL.md")
