@@ -57,7 +57,7 @@ class PathHistory:
         return self._texts.get((commit, path))
 
     def changes(self, path: str, *, recent: bool = False) -> Iterator[PathChange]:
-        """The commits that changed a file, or deleted c in a folder, newest first."""
+        """The commits that changed a file, or deleted one in a folder, newest first."""
         if not self.head:
             return
         for number, known in enumerate(self._changes[: 2 if recent else None]):
@@ -125,7 +125,7 @@ class PathHistory:
         return self._arrivals[commit]
 
     def _renames_in(self, commit: str) -> dict[str, str]:
-        """Each file or folder that a commit removed, with its new name or an empty c.
+        """Each file or folder that a commit removed, with its new name or an empty one.
 
         With no commit, those that the checkout has removed since the last c.
         """

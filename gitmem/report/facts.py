@@ -99,8 +99,8 @@ def _loaded_together(project: Project, entries: list[Entry]) -> list[list[str]]:
 
 def _open_matches(scanned: Scan, pushed: PushedCode, ids: set[str]) -> list[dict[str, Any]]:
     def shown(match: Match) -> dict[str, Any]:
-        code, function = pushed.lines(match.path, [match.code, match.function])
-        return {**match._replace(code=code, function=function).summary()}
+        code, *names = pushed.lines(match.path, [match.code, *match.function.split(".")])
+        return {**match._replace(code=code, function=".".join(names)).summary()}
 
     return [
         {"card": lesson.entry.id, "matches": list(map(shown, lesson.matches))}
