@@ -268,6 +268,9 @@ def plan_merge(cards: Iterable[Card], known: KnownCards) -> MergePlan:
     plan = MergePlan([], {}, set(), {})
     for card in cards:
         duplicate = known.duplicate_of(card)
+        if duplicate and _brings_a_pattern(card, duplicate):
+            card = card._replace(id=variant_id(card))
+            duplicate = known.known.get(card.id)
         card_id = duplicate.card.id if duplicate else card.id
         plan.ids.append(card_id)
         if duplicate is None or duplicate.open:
@@ -280,6 +283,12 @@ def plan_merge(cards: Iterable[Card], known: KnownCards) -> MergePlan:
         elif _is_forgotten(duplicate.card) and card.origin in MINED_ORIGINS:
             plan.found_again.setdefault(card_id, []).extend(card.commits)
     return plan
+
+
+def _brings_a_pattern(card: Card, duplicate: Known) -> bool:
+    """A reviewed card cannot take it in, so it would be lost."""
+    is_reviewed = not (duplicate.open or duplicate.card.retired)
+    return is_reviewed and card.has_pattern and not duplicate.card.has_pattern
 
 
 def _is_forgotten(card: Card) -> bool:

@@ -79,44 +79,44 @@ def _pairs(run: re.Match[str]) -> str:
     return " " + " ".join(run[0][i : i + 2] for i in range(max(len(run[0]) - 1, 1))) + " "
 
 
-def overlap(one: frozenset[str], other: frozenset[str]) -> float:
+def overlap(first: frozenset[str], second: frozenset[str]) -> float:
     """The Dice coefficient: 1 for the same words, 0 for none in common."""
-    return 2 * len(one & other) / (len(one) + len(other)) if one and other else 0.0
+    return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0.0
 
 
 def is_negated(text: str) -> bool:
     return re.search(_NEGATION, text.casefold()) is not None
 
 
-def same_lesson(one: str, other: str) -> bool:
+def same_lesson(first: str, second: str) -> bool:
     """The same words in the same order, but for a few that one adds.
 
     This is for a person to judge. Those few may be a condition, so merging goes by `essence`.
     """
-    ours, theirs = _gist(one), _gist(other)
+    ours, theirs = _gist(first), _gist(second)
     return (
-        overlap(words_of(one), words_of(other)) >= SAME_LESSON
+        overlap(words_of(first), words_of(second)) >= SAME_LESSON
         and not are_rivals({*ours}, {*theirs})
-        and not states_otherwise(one, other)
+        and not states_otherwise(first, second)
     )
 
 
-def states_otherwise(one: str, other: str) -> bool:
+def states_otherwise(first: str, second: str) -> bool:
     """Whether two like texts differ in a negation, operator, value, name, order or single word."""
-    ours, theirs = _gist(one), _gist(other)
+    ours, theirs = _gist(first), _gist(second)
     return (
         (len(ours) == len(theirs) and sum(map(str.__ne__, ours, theirs)) == 1)
-        or operators(one) != operators(other)
-        or is_negated(one) != is_negated(other)
-        or are_rivals(_specifics(one), _specifics(other))
-        or _are_opposed(one, other)
+        or operators(first) != operators(second)
+        or is_negated(first) != is_negated(second)
+        or are_rivals(_specifics(first), _specifics(second))
+        or _are_opposed(first, second)
     )
 
 
-def _are_opposed(one: str, other: str) -> bool:
-    if any(map(are_rivals, _rival_words(one), _rival_words(other))):
+def _are_opposed(first: str, second: str) -> bool:
+    if any(map(are_rivals, _rival_words(first), _rival_words(second))):
         return True
-    ours, theirs = _gist(one), _gist(other)
+    ours, theirs = _gist(first), _gist(second)
     # The same words in another order. Two clauses that only changed places are a rotation.
     shared = [word for word in ours if word in theirs], [word for word in theirs if word in ours]
     rotated = f" {' '.join(shared[0])} " in f" {' '.join(shared[1] * 2)} "
@@ -160,40 +160,40 @@ def stances(text: str) -> dict[str, str]:
     return found
 
 
-def are_opposites(one: str, other: str) -> bool:
+def are_opposites(first: str, second: str) -> bool:
     """Whether no reader could follow both. `contradicts` also takes in likely cases."""
-    ours, theirs = stances(one), stances(other)
+    ours, theirs = stances(first), stances(second)
     clashes = [key for key in ours.keys() & theirs.keys() if ours[key] != theirs[key]]
     if any("|" not in key for key in clashes):
         return True
     # A choice between two things may go one way for reads and the other for writes.
-    fewer, more = sorted(({*_gist(text)} - _CHOOSING for text in (one, other)), key=len)
+    fewer, more = sorted(({*_gist(text)} - _CHOOSING for text in (first, second)), key=len)
     return bool(clashes) and fewer <= more
 
 
-def contradicts(one: str, other: str) -> bool:
+def contradicts(first: str, second: str) -> bool:
     """Whether one text likely denies the other, gives another number or makes another choice."""
-    if are_opposites(one, other):
+    if are_opposites(first, second):
         return True
-    words = [words_of(re.sub(_POLARITY, " ", text.casefold())) for text in (one, other)]
-    if is_negated(one) != is_negated(other):
+    words = [words_of(re.sub(_POLARITY, " ", text.casefold())) for text in (first, second)]
+    if is_negated(first) != is_negated(second):
         # "Use A, not B" and "Use A" agree, so compare only what is denied with what is asserted.
-        denied, asserted = (one, other) if is_negated(one) else (other, one)
+        denied, asserted = (first, second) if is_negated(first) else (second, first)
         clauses = (c for c in re.split(r"[,;:.，；：。]\s|[，；。]", denied) if is_negated(c))
         tails = [words_of(re.split(_NEGATION, c.casefold(), maxsplit=1)[1]) for c in clauses]
         said = words_of(asserted)
         return any(tail and len(tail & said) >= SAME_LESSON * len(tail) for tail in tails)
-    numbers = [set(re.findall(r"(?<![\w.])\d[\d.]*\b", text)) for text in (one, other)]
+    numbers = [set(re.findall(r"(?<![\w.])\d[\d.]*\b", text)) for text in (first, second)]
     if (
         are_rivals(*numbers)
         and overlap(words[0] - numbers[0], words[1] - numbers[1]) >= SAME_LESSON
     ):
         return True
-    if overlap(*words) >= SAME_LESSON and _are_opposed(one, other):
+    if overlap(*words) >= SAME_LESSON and _are_opposed(first, second):
         return True
-    choices = [re.fullmatch(_CHOICE, text.casefold()) for text in (one, other)]
-    first, second = choices
-    return bool(first and second and first[1] != second[1] and same_lesson(first[2], second[2]))
+    choices = [re.fullmatch(_CHOICE, text.casefold()) for text in (first, second)]
+    ours, theirs = choices
+    return bool(ours and theirs and ours[1] != theirs[1] and same_lesson(ours[2], theirs[2]))
 
 
 def particulars(text: str) -> set[str]:
@@ -212,9 +212,9 @@ def _specifics(text: str) -> set[str]:
     return {quoted.removesuffix("()") or bare for quoted, bare in names}
 
 
-def are_rivals(one: Set[str], other: Set[str]) -> bool:
+def are_rivals(first: Set[str], second: Set[str]) -> bool:
     """Whether each has something that the other lacks."""
-    return bool(one - other and other - one)
+    return bool(first - second and second - first)
 
 
 class Lookalikes:

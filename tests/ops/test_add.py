@@ -91,3 +91,10 @@ def test_a_teammate_s_card_with_the_same_text_does_not_swallow_a_draft_s_reason(
     card = team.b.add("Use UTC", "--why", "Servers are in three zones")
     share(team.a, "Use UTC"), team.b.mem("pull")
     assert team.b.card(card)["why"] == "Servers are in three zones"
+
+
+def test_a_derived_check_is_not_lost_to_an_accepted_card_with_its_text(project):
+    project.mem("accept", project.add(TEXT, "--path", "src/"))
+    card = from_fields(FIRST | {"origin": "model"})
+    for new in (1, 0):
+        assert len(add_derived(open_project(str(project.path)), [card], "Distil").new) == new
