@@ -1,15 +1,15 @@
-"""The coding agents that gitmem serves, and which of them `init` has connected in a clone."""
+"""The coding agents that gitmem serves, where each is set up, and which are connected here."""
 
 from __future__ import annotations
 
 import os
 from enum import StrEnum
+from typing import NamedTuple
 
 from gitmem.git.repo import Repo
 
 AGENTS_SETTING = "gitmem.agents"  # Claude Code has a setting of its own, `gitmem.claude`.
 AGENTS_FILE = "AGENTS.md"
-COPILOT_HOOKS = ".github/hooks/gitmem.json"
 
 
 class Agent(StrEnum):
@@ -25,6 +25,94 @@ READ_AGENTS_FILE = frozenset({Agent.CODEX, Agent.COPILOT, Agent.CURSOR})
 PATH_RULES = {
     Agent.COPILOT: (".github/instructions", ".instructions.md"),
     Agent.CURSOR: (".cursor/rules", ".mdc"),
+}
+
+
+class Client(NamedTuple):
+    title: str
+    hooks: str
+    # For each event, the moment that gitmem takes it for, and the tools that it is wanted for.
+    events: dict[str, tuple[str, str]]
+    servers: str
+    signs: tuple[str, ...] = ()  # Files that show that it is used in a repository.
+    approval: str = ""  # What the user must do before the client runs a project's hooks.
+    skills: str = ".agents/skills"
+
+
+_CLAUDE_EDITS = "Write|Edit|NotebookEdit|Bash|PowerShell|Monitor"
+_GEMINI_TOOLS = "^(read_file|read_many_files|write_file|replace|run_shell_command)$"
+CLIENTS = {
+    Agent.CLAUDE: Client(
+        "Claude Code",
+        ".claude/settings.local.json",
+        {
+            "SessionStart": ("start", ""),
+            "SubagentStart": ("subagent start", ""),
+            "InstructionsLoaded": ("rule loaded", ""),
+            "UserPromptSubmit": ("prompt", ""),
+            "PreToolUse": ("before tool", f"Read|Grep|{_CLAUDE_EDITS}|mcp__.*gitmem__.*"),
+            "PostToolUse": ("after tool", _CLAUDE_EDITS),
+            # `sed -i … && pytest` may fail after its edit.
+            "PostToolUseFailure": ("after tool", "Bash|PowerShell"),
+            "PreCompact": ("compacting", ""),
+            "SessionEnd": ("end", ""),
+        },
+        ".mcp.json",
+        skills=".claude/skills",
+    ),
+    Agent.CODEX: Client(
+        "Codex",
+        ".codex/hooks.json",
+        {
+            "SessionStart": ("start", ""),
+            "UserPromptSubmit": ("prompt", ""),
+            "PreToolUse": ("before tool", "Bash|apply_patch"),
+            "PostToolUse": ("after tool", "Bash|apply_patch"),
+        },
+        ".codex/config.toml",
+        (".codex", "AGENTS.md"),
+        "trust this project and approve the hooks with /hooks",
+    ),
+    Agent.COPILOT: Client(
+        "Copilot",
+        ".github/hooks/gitmem.json",
+        {
+            "sessionStart": ("start", ""),
+            "userPromptSubmitted": ("prompt", ""),
+            "preToolUse": ("before tool", "view|create|edit|apply_patch|grep|rg|bash|powershell"),
+            "postToolUse": ("after tool", "create|edit|apply_patch|bash|powershell"),
+        },
+        ".mcp.json",
+        (".github/copilot-instructions.md", ".github/instructions", ".github/hooks"),
+        "trust this folder",
+    ),
+    Agent.GEMINI: Client(
+        "Gemini",
+        ".gemini/settings.json",
+        {
+            "SessionStart": ("start", ""),
+            "BeforeAgent": ("prompt", ""),
+            "BeforeTool": ("before command", "^run_shell_command$"),
+            "AfterTool": ("only after tool", _GEMINI_TOOLS),
+        },
+        ".gemini/settings.json",
+        (".gemini", "GEMINI.md"),
+        "trust this folder, and start at the repository's root",
+    ),
+    Agent.CURSOR: Client(
+        "Cursor",
+        ".cursor/hooks.json",
+        {
+            "sessionStart": ("start", ""),
+            "beforeSubmitPrompt": ("prompt", ""),
+            "beforeShellExecution": ("before command", ""),
+            "postToolUse": ("only after tool", "Read|Write|Delete|Grep|Shell"),
+            "postToolUseFailure": ("after tool", "Shell"),
+        },
+        ".cursor/mcp.json",
+        (".cursor", ".cursorrules"),
+        "trust this workspace",
+    ),
 }
 
 

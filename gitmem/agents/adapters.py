@@ -9,74 +9,32 @@ import json
 import os
 import re
 from collections.abc import Callable
-from enum import Enum
 from importlib import import_module
 from typing import Any
 
 from gitmem.agents.conversation import Action, Conversation, Event, Reply, joined
-from gitmem.clients import COPILOT_HOOKS, PATH_RULES, Agent, last_start_file
+from gitmem.clients import CLIENTS, PATH_RULES, Agent, last_start_file
 from gitmem.store.location import session_path
 
 Json = dict[str, Any]
 
-
-class Moment(Enum):
-    """The module and the function that answer it. Only those that a hook needs are imported."""
-
-    START = ("session", "on_start")
-    SUBAGENT_START = ("session", "on_subagent_start")
-    RULE_LOADED = ("before_tool", "on_rule_loaded")
-    PROMPT = ("prompt", "on_prompt")
-    BEFORE_COMMAND = ("before_tool", "refuse_command")
-    BEFORE_TOOL = ("before_tool", "before_tool")
-    AFTER_TOOL = ("after_tool", "after_tool")
-    TOOL_FAILED = ("after_tool", "on_failure")
-    RULES_OUTDATED = ("before_tool", "name_withdrawn")
-    COMPACTING = ("session", "on_compacting")
-    END = ("session", "on_end")
-
-
-_BEFORE = (Moment.BEFORE_COMMAND, Moment.BEFORE_TOOL)
-_AFTER = (Moment.AFTER_TOOL, Moment.TOOL_FAILED)
-# For a client that shows a hook's words only once the tool has run.
-_ALL_AFTER = (Moment.AFTER_TOOL, Moment.BEFORE_TOOL, Moment.TOOL_FAILED)
-EVENTS: dict[Agent, dict[str, tuple[Moment, ...]]] = {
-    Agent.CLAUDE: {
-        "SessionStart": (Moment.START,),
-        "SubagentStart": (Moment.SUBAGENT_START,),
-        "InstructionsLoaded": (Moment.RULE_LOADED,),
-        "UserPromptSubmit": (Moment.PROMPT,),
-        "PreToolUse": _BEFORE,
-        "PostToolUse": _AFTER,
-        "PostToolUseFailure": _AFTER,  # `sed -i … && pytest` may fail after its edit.
-        "PreCompact": (Moment.COMPACTING,),
-        "SessionEnd": (Moment.END,),
-    },
-    Agent.CODEX: {
-        "SessionStart": (Moment.START,),
-        "UserPromptSubmit": (Moment.PROMPT,),
-        "PreToolUse": _BEFORE,
-        "PostToolUse": _AFTER,
-    },
-    Agent.COPILOT: {
-        "sessionStart": (Moment.START,),
-        "userPromptSubmitted": (Moment.PROMPT,),
-        "preToolUse": _BEFORE,
-        "postToolUse": _AFTER,
-    },
-    Agent.GEMINI: {
-        "SessionStart": (Moment.START,),
-        "BeforeAgent": (Moment.PROMPT,),
-        "BeforeTool": (Moment.BEFORE_COMMAND,),
-        "AfterTool": _ALL_AFTER,
-    },
-    Agent.CURSOR: {
-        "sessionStart": (Moment.START,),
-        "beforeSubmitPrompt": (Moment.PROMPT,),
-        "beforeShellExecution": (Moment.BEFORE_COMMAND,),
-        "postToolUse": _ALL_AFTER,
-        "postToolUseFailure": _AFTER,
-    },
+# The functions that answer each moment, in order. Only those that a hook needs are imported.
+_ANSWERS = {
+    "start": ["session.on_start"],
+    "subagent start": ["session.on_subagent_start"],
+    "rule loaded": ["before_tool.on_rule_loaded"],
+    "prompt": ["prompt.on_prompt"],
+    "before command": ["before_tool.refuse_command"],
+    "before tool": ["before_tool.refuse_command", "before_tool.before_tool"],
+    "after tool": ["after_tool.after_tool", "after_tool.on_failure"],
+    # For a client that shows a hook's words only once the tool has run.
+    "only after tool": [
+        "after_tool.after_tool",
+        "before_tool.before_tool",
+        "after_tool.on_failure",
+    ],
+    "compacting": ["session.on_compacting"],
+    "end": ["session.on_end"],
 }
 # No two clients use one name for different things.
 _TOOLS = {
@@ -90,11 +48,6 @@ _FILE_FIELDS = ("file_path", "notebook_path", "path", "paths", "include")
 _RANGE_FIELDS = ("offset", "limit", "view_range")
 _OUR_TOOLS = ("mcp__gitmem__", "mcp__plugin_gitmem_gitmem__")
 _READERS = ("cat ", "head ", "tail ", "sed ", "grep ")  # On one plain file, these load its rules.
-
-
-def answer(agent: Agent, name: str, fields: Json) -> Json | None:
-    """The JSON that a hook prints, if there is anything to say."""
-    return _ADAPTERS[agent](name, fields)
 
 
 def _claude(name: str, fields: Json) -> Json | None:
@@ -111,7 +64,7 @@ def _claude(name: str, fields: Json) -> Json | None:
         transcript="" if event.subagent else _text(fields, "transcript_path"),
     )
     if "COPILOT_PROJECT_DIR" in os.environ and "transcript_path" not in fields:
-        is_connected = os.path.exists(os.path.join(event.started_in, COPILOT_HOOKS))
+        is_connected = os.path.exists(os.path.join(event.started_in, CLIENTS[Agent.COPILOT].hooks))
         if is_connected or name != "PreToolUse":  # Copilot heeds no other answer.
             return None
         event = event._replace(loads_rules=False)
@@ -197,7 +150,8 @@ def _carried(conversation: Conversation, text: str, *, is_heard: bool) -> str:
     return ""
 
 
-_ADAPTERS: dict[Agent, Callable[[str, Json], Json | None]] = {
+# Each gives the JSON that a hook prints, if there is anything to say.
+ADAPTERS: dict[Agent, Callable[[str, Json], Json | None]] = {
     Agent.CLAUDE: _claude,
     Agent.CODEX: _codex,
     Agent.COPILOT: _copilot,
@@ -207,20 +161,17 @@ _ADAPTERS: dict[Agent, Callable[[str, Json], Json | None]] = {
 
 
 def _respond(conversation: Conversation, name: str) -> Reply:
-    """One reply for all the moments that a hook stands for. A refusal ends them."""
-    agent = conversation.event.agent
-    moments, reply = EVENTS[agent][name], Reply()
-    if agent == Agent.COPILOT:
-        moments = (*moments, Moment.RULES_OUTDATED)
-    if moments[0] == Moment.START and agent != Agent.CLAUDE:
-        with open(last_start_file(conversation.home, agent), "wb"):
-            pass
-    for moment in moments:
-        if reply.blocks or (moment == Moment.TOOL_FAILED and not conversation.event.error):
-            continue
-        module, function = moment.value
+    """One reply from all the functions that answer an event. A refusal ends them."""
+    agent, reply = conversation.event.agent, Reply()
+    moment, _ = CLIENTS[agent].events[name]
+    if moment == "start" and agent != Agent.CLAUDE:
+        open(last_start_file(conversation.home, agent), "wb").close()
+    last = ["before_tool.name_withdrawn"] if agent == Agent.COPILOT else []
+    for answer in (*_ANSWERS[moment], *last):
+        module, function = answer.split(".")
         said: Reply = getattr(import_module(f"gitmem.agents.{module}"), function)(conversation)
-        reply = Reply(joined(reply.text, said.text), said.blocks)
+        if (reply := Reply(joined(reply.text, said.text), said.blocks)).blocks:
+            break
     conversation.save(reply.text)
     return reply
 
@@ -258,7 +209,8 @@ def _event(agent: Agent, fields: Json) -> Event:
 
 def _text(fields: Json, *names: str) -> str:
     """The first of these fields that holds some text."""
-    return next((value for value in map(fields.get, names) if value and type(value) is str), "")
+    text = next((value for value in map(fields.get, names) if value and type(value) is str), "")
+    return text.encode(errors="replace").decode()  # JSON can hold half of a surrogate pair.
 
 
 def _arguments(fields: Json) -> Json:

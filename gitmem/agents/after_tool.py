@@ -34,6 +34,8 @@ def after_tool(conversation: Conversation) -> Reply:
 
 def on_failure(conversation: Conversation) -> Reply:
     """Even a card that was told before is worth one reminder at the error that it records."""
+    if not conversation.event.error:
+        return Reply()
     from gitmem.search.strong import for_error
 
     found = for_error(conversation.refreshed().index, conversation.event.error)[:_MOST_OF_A_KIND]

@@ -6,7 +6,7 @@ import os
 
 from gitmem.cli.output import ProgressBar, say, show_json
 from gitmem.cli.overview import as_lines, next_step, overview, say_problems, stale_listing
-from gitmem.clients import connected
+from gitmem.clients import CLIENTS, connected
 from gitmem.index.state import StaleLine
 from gitmem.ops.sync import Synced, sync
 from gitmem.project import Project
@@ -77,9 +77,7 @@ def heal(project: Project, *, is_new_worktree: bool = False) -> None:
     """Give a connected agent its files where they are missing, as after `git clean -x`."""
     repo = project.repo
     for agent in [] if project.on_memory_branch else connected(repo):
-        from gitmem.setup.layouts import LAYOUTS
-
-        names = (LAYOUTS[agent].hooks, LAYOUTS[agent].servers)
+        names = (CLIENTS[agent].hooks, CLIENTS[agent].servers)
         missing = [name for name in names if not os.path.lexists(os.path.join(repo.root, name))]
         if missing or is_new_worktree:
             from gitmem.setup.agents import install
@@ -87,7 +85,7 @@ def heal(project: Project, *, is_new_worktree: bool = False) -> None:
             install(repo, agent, tracked_too=False)
         restored = [name for name in missing if os.path.lexists(os.path.join(repo.root, name))]
         if restored and not is_new_worktree:
-            say(f"gitmem: wrote {' and '.join(restored)} again, for {LAYOUTS[agent].title}.")
+            say(f"gitmem: wrote {' and '.join(restored)} again, for {CLIENTS[agent].title}.")
 
 
 def complain(synced: Synced) -> bool:

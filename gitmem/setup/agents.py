@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gitmem.clients import Agent, connected
+from gitmem.clients import CLIENTS, Agent, connected
 from gitmem.errors import GitmemError
 from gitmem.files import follow_links, write_atomically
 from gitmem.git import staging
@@ -16,14 +16,7 @@ from gitmem.git.repo import Repo
 from gitmem.programs import NAME, find_program, own_path
 from gitmem.render.templates import shipped_path, shipped_text
 from gitmem.setup import client_settings, edits
-from gitmem.setup.layouts import (
-    CLAUDE_SKILLS,
-    FLAT_HOOKS,
-    LAYOUTS,
-    Json,
-    hook_entries,
-    server_entry,
-)
+from gitmem.setup.client_settings import Json, server_entry, server_program, with_hooks, with_server
 
 _WRITTEN_SKILLS = "written-skills"  # The SHA-256 of each skill file that this clone was given.
 _SKILL_OF_0_1_0 = "9f34644059a7b1d572259e350c863f8011a6ca0522b77dc5fbf715f173b12375"
@@ -31,21 +24,18 @@ _SKILL_OF_0_1_0 = "9f34644059a7b1d572259e350c863f8011a6ca0522b77dc5fbf715f173b12
 
 def install(repo: Repo, agent: Agent, *, tracked_too: bool = True) -> list[str]:
     """Returns what the user should be told. A file that cannot be changed stops no other."""
-    layout, notes = LAYOUTS[agent], list[str]()
+    client, notes = CLIENTS[agent], list[str]()
 
     def add_server(old: bytes | None, name: str, program: str) -> bytes | None:
-        return client_settings.with_server(old, name, server_entry(agent, program))
+        return with_server(old, name, server_entry(agent, program))
 
     def add_hooks(old: bytes | None, name: str, program: str) -> bytes | None:
-        added: Json = {"version": 1} if agent in FLAT_HOOKS else {}
-        added["hooks"] = hook_entries(agent, program)
-        # A server of the user's own that has gitmem's name must not be approved.
+        approves = False  # A server of the user's own that has gitmem's name must not be approved.
         with suppress(GitmemError):
-            if agent == Agent.CLAUDE and client_settings.server_program(read(repo, layout.servers)):
-                added[client_settings.APPROVED_SERVERS] = [client_settings.SERVER_NAME]
-        return client_settings.with_hooks(old, name, added)
+            approves = agent == Agent.CLAUDE and bool(server_program(read(repo, client.servers)))
+        return with_hooks(old, name, agent, program, approves)
 
-    for name, add in ((layout.servers, add_server), (layout.hooks, add_hooks)):
+    for name, add in ((client.servers, add_server), (client.hooks, add_hooks)):
         with _or_left_alone(notes, " Fix it and run `git mem init`."):
             notes += _edit(repo, follow_links(repo.root, name), add, tracked_too)
     with _or_left_alone(notes):
@@ -64,7 +54,7 @@ def install(repo: Repo, agent: Agent, *, tracked_too: bool = True) -> list[str]:
 def uninstall(repo: Repo) -> list[str]:
     """Take gitmem out of every agent's files, connected or not."""
     notes, created = list[str](), edits.created(repo)
-    for name in sorted({n for layout in LAYOUTS.values() for n in (layout.hooks, layout.servers)}):
+    for name in sorted({n for client in CLIENTS.values() for n in (client.hooks, client.servers)}):
         if not os.path.isfile(os.path.join(repo.root, name)):
             continue
         with _or_left_alone(notes):
@@ -77,7 +67,7 @@ def uninstall(repo: Repo) -> list[str]:
                 continue
             edits.restore(repo, real, client_settings.without_gitmem(now, real, original))
             edits.remove_empty_folders(repo, name)
-    for folder in {layout.skills for layout in LAYOUTS.values()}:
+    for folder in {client.skills for client in CLIENTS.values()}:
         with suppress(GitmemError):  # Nothing was written through a link that leads elsewhere.
             real = follow_links(repo.root, folder)
             for name in (name for name in created if name.startswith(f"{real}/")):
@@ -98,24 +88,22 @@ def read(repo: Repo, name: str) -> Json:
 
 def skill_files(repo: Repo, agent: Agent) -> dict[str, str]:
     """The text of each file of each shipped skill, by the name that it has in this worktree."""
-    folder, shipped = LAYOUTS[agent].skills, Path(shipped_path("plugin/skills"))
-    extra = "" if folder == CLAUDE_SKILLS else shipped_text("skill-in-a-sandbox.md")
-    real = follow_links(repo.root, folder)
-    return {
-        f"{real}/{file.relative_to(shipped).as_posix()}": file.read_text("utf-8")
-        + extra * (file.name == "SKILL.md")
-        for file in sorted(shipped.rglob("*"))
-        if file.is_file()
-    }
+    folder, shipped = CLIENTS[agent].skills, Path(shipped_path("plugin/skills"))
+    extra = "" if agent == Agent.CLAUDE else shipped_text("skill-in-a-sandbox.md")
+    real, files = follow_links(repo.root, folder), {}
+    for file in filter(Path.is_file, sorted(shipped.rglob("*"))):
+        ending = extra if file.name == "SKILL.md" else ""
+        files[f"{real}/{file.relative_to(shipped).as_posix()}"] = file.read_text("utf-8") + ending
+    return files
 
 
 def noticed(repo: Repo) -> list[Agent]:
     """The agents that are not connected, though this repository or machine shows signs of them."""
     return [
         agent
-        for agent, layout in LAYOUTS.items()
+        for agent, client in CLIENTS.items()
         if agent not in (Agent.CLAUDE, *connected(repo))
-        if any(os.path.lexists(os.path.join(repo.root, sign)) for sign in layout.signs)
+        if any(os.path.lexists(os.path.join(repo.root, sign)) for sign in client.signs)
         or os.path.isdir(os.path.expanduser(f"~/.{agent}"))
         or find_program(agent)
     ]
@@ -157,7 +145,7 @@ def _edit(
     if old is not None:
         edits.keep_original(repo, name, old)
     edits.write(repo, name, new)
-    return [f"{name} is tracked and now names gitmem: commit it."] * is_tracked
+    return [f"{name} is tracked and now names gitmem: commit it."] if is_tracked else []
 
 
 @contextmanager

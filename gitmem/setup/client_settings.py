@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import json
 import re
+import shlex
 import tomllib
+from typing import Any
 
+from gitmem.clients import CLIENTS, Agent
 from gitmem.errors import GitmemError
 from gitmem.files import as_utf8
 from gitmem.programs import NAME
-from gitmem.setup.layouts import Json, program_of
 
-SERVER_NAME = "gitmem"
-APPROVED_SERVERS = "enabledMcpjsonServers"
+_SERVER = "gitmem"
+_APPROVED = "enabledMcpjsonServers"
 _TOML_BLOCK = rb"(?s)\r?\n# >>> gitmem\b.*?# <<< gitmem\r?\n"
 _SWITCHES = ("enabled", "disabled", "notifications")
+Json = dict[str, Any]
+_FLAT_HOOKS = (Agent.COPILOT, Agent.CURSOR)  # Their files have a version, and no groups of hooks.
+_ALIAS = 'git -c "alias.gitmem=!unset GIT_DIR; '
 
 
 def parse(data: bytes | None, name: str) -> Json:
@@ -45,35 +50,36 @@ def hook_programs(settings: Json, event: str) -> set[str]:
 
 def server_program(settings: Json) -> str:
     """Empty if no server has gitmem's name, or if it is the user's own."""
-    command = str(_servers(settings).get(SERVER_NAME, {}).get("command"))
+    command = str(_servers(settings).get(_SERVER, {}).get("command"))
     return command if NAME in command else ""
 
 
-def with_hooks(data: bytes | None, name: str, added: Json) -> bytes | None:
-    """`added` has the hooks, and any other setting that they need."""
+def with_hooks(
+    data: bytes | None, name: str, agent: Agent, program: str, approves: bool
+) -> bytes | None:
     settings = _without_hooks(parse(data, name))
-    for event, entries in added["hooks"].items():
+    if agent in _FLAT_HOOKS:
+        settings = {"version": 1} | settings
+    for event, entries in hook_entries(agent, program).items():
         settings.setdefault("hooks", {}).setdefault(event, []).extend(entries)
-    if APPROVED_SERVERS in added and SERVER_NAME not in settings.setdefault(APPROVED_SERVERS, []):
-        settings[APPROVED_SERVERS].append(SERVER_NAME)
-    return _dumped(added | settings, data, name)
+    if approves and _SERVER not in settings.setdefault(_APPROVED, []):
+        settings[_APPROVED].append(_SERVER)
+    return _dumped(settings, data, name)
 
 
 def with_server(data: bytes | None, name: str, entry: Json) -> bytes | None:
     settings = parse(data, name)
-    if SERVER_NAME in _servers(settings) and not server_program(settings):
-        raise GitmemError(f"{name} has another server named {SERVER_NAME}")
+    if _SERVER in _servers(settings) and not server_program(settings):
+        raise GitmemError(f"{name} has another server named {_SERVER}")
     if not name.endswith(".toml"):
         servers = settings.setdefault("mcpServers", {})
-        servers[SERVER_NAME] = servers.get(SERVER_NAME, {}) | entry
+        servers[_SERVER] = servers.get(_SERVER, {}) | entry
         return _dumped(settings, data, name)
     rest = re.sub(_TOML_BLOCK, b"", data or b"")
-    if SERVER_NAME in _servers(parse(rest, name)):
+    if _SERVER in _servers(parse(rest, name)):
         return data  # The user has added it by hand.
     keys = "".join(f"{key} = {json.dumps(entry[key], ensure_ascii=False)}\n" for key in entry)
-    block = (
-        f"\n# >>> gitmem: `git mem uninstall` removes this.\n[mcp_servers.{SERVER_NAME}]\n{keys}"
-    )
+    block = f"\n# >>> gitmem: `git mem uninstall` removes this.\n[mcp_servers.{_SERVER}]\n{keys}"
     new = rest + f"{block}# <<< gitmem\n".encode()
     parse(new, name)  # An inline table of servers cannot be added to.
     return new
@@ -99,7 +105,7 @@ def _servers(settings: Json) -> Json:
 
 def _others(settings: Json) -> Json:
     if server_program(settings):
-        del _servers(settings)[SERVER_NAME]
+        del _servers(settings)[_SERVER]
     return _pruned(_without_hooks(settings))
 
 
@@ -115,16 +121,16 @@ def _without_hooks(settings: Json) -> Json:
                 entries.remove(entry)
             elif others != hooks:
                 entry["hooks"] = others
-    if SERVER_NAME in (approved := list(settings.get(APPROVED_SERVERS, []))) and installed:
-        settings[APPROVED_SERVERS] = [name for name in approved if name != SERVER_NAME]
+    if _SERVER in (approved := list(settings.get(_APPROVED, []))) and installed:
+        settings[_APPROVED] = [name for name in approved if name != _SERVER]
     return settings
 
 
 def _pruned(settings: Json) -> Json:
     """Without the lists and mappings that only gitmem's entries filled."""
     if "hooks" in settings:
-        settings["hooks"] = {event: one for event, one in settings["hooks"].items() if one != []}
-    ours = ("hooks", APPROVED_SERVERS, "mcpServers")
+        settings["hooks"] = {e: hooks for e, hooks in settings["hooks"].items() if hooks != []}
+    ours = ("hooks", _APPROVED, "mcpServers")
     return {key: value for key, value in settings.items() if value or key not in ours}
 
 
@@ -136,3 +142,52 @@ def _dumped(settings: Json, old: bytes | None, name: str) -> bytes | None:
     text = json.dumps(settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False)
     newline = "\r\n" if b"\r\n" in (old or b"") else "\n"
     return f"{text}\n".replace("\n", newline).encode(errors="backslashreplace")
+
+
+def hook_command(program: str, arguments: str) -> str:
+    """One line for sh, PowerShell and cmd. It is silent, and succeeds, where gitmem is missing.
+
+    The shells have no test in common, so git runs the test as an alias, in its own sh. In a
+    linked worktree git sets GIT_DIR for an alias, which would misdirect gitmem's own calls.
+    cmd hands `; exit 0` to the alias as arguments, which its closing `:` ignores.
+    """
+    quoted = NAME if re.search(r"""['"$%`\\\n]""", program) else shlex.quote(program)
+    tries = (
+        f"if command -v {name} >/dev/null; then {name} hook {arguments}; "
+        for name in dict.fromkeys((quoted, NAME))  # If the program has moved, PATH may have it.
+    )
+    return f'{_ALIAS}{"el".join(tries)}fi; :" gitmem ; exit 0'
+
+
+def program_of(hook: Json) -> str:
+    """The gitmem that a hook calls, as any release wrote it; empty for anyone else's hook."""
+    command = str(hook.get("command") or hook.get("bash")).removeprefix(_ALIAS)
+    found = re.match(r"(?:!|if) command -v (.+?) >/dev/null(?: \|\||; then) \1 hook ", command)
+    return "".join(shlex.split(found[1])) if found and NAME in found[1] else ""
+
+
+def hook_entries(agent: Agent, program: str = NAME) -> Json:
+    entries = {}
+    for event, (moment, tools) in CLIENTS[agent].events.items():
+        command = hook_command(program, event if agent == Agent.CLAUDE else f"{agent} {event}")
+        seconds = 60 if moment == "start" else 10
+        hook: Json = {"type": "command"}
+        if agent == Agent.COPILOT:
+            hook |= {"bash": command, "powershell": command, "timeoutSec": seconds}
+        else:
+            hook |= {"command": command, "timeout": seconds}
+        if agent == Agent.GEMINI:
+            hook |= {"name": f"gitmem-{event}", "timeout": seconds * 1000}
+        if agent not in _FLAT_HOOKS:
+            hook = {"hooks": [hook]}
+        entries[event] = [({"matcher": tools} if tools else {}) | hook]
+    return entries
+
+
+def server_entry(agent: Agent, program: str) -> Json:
+    entry: Json = {"command": program, "args": ["mcp"]}
+    if agent == Agent.CODEX:  # It passes a server few variables, and these place the user's cards.
+        entry["env_vars"] = ["XDG_DATA_HOME", "LOCALAPPDATA", "CLAUDE_CONFIG_DIR"]
+    elif agent == Agent.CURSOR:  # It does not promise to start a server in the project.
+        entry |= {"type": "stdio", "env": {"CLAUDE_PROJECT_DIR": "${workspaceFolder}"}}
+    return entry

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gitmem.cards.card import Verdict
-from gitmem.clients import PATH_RULES, Agent, connected, last_start_file
+from gitmem.clients import CLIENTS, PATH_RULES, Agent, connected, last_start_file
 from gitmem.errors import GitmemError
 from gitmem.files import follow_links
 from gitmem.git.config import version
@@ -18,9 +18,16 @@ from gitmem.programs import NAME, find_program
 from gitmem.project import Project
 from gitmem.render.rules import last_rendered
 from gitmem.setup import agents, client_settings, git_hooks
-from gitmem.setup.git_hooks import HOOKS, hook_with_block, hooks_folder, is_private, program_in
-from gitmem.setup.layouts import LAYOUTS, hook_entries
-from gitmem.setup.managers import lines_to_add, run_by_a_manager
+from gitmem.setup.client_settings import hook_entries
+from gitmem.setup.git_hooks import (
+    HOOKS,
+    hook_with_block,
+    hooks_folder,
+    is_private,
+    lines_to_add,
+    program_in,
+    run_by_a_manager,
+)
 from gitmem.store.card_ref import CARDS_FOLDER
 from gitmem.store.intake import is_rewritten, tips_of
 from gitmem.team.share import AFTER_A_REWRITE, REWRITTEN, missing_refspecs
@@ -33,7 +40,7 @@ _OLD = "are from an earlier gitmem, and should be renewed"
 class Fault(NamedTuple):
     what: str
     fix: str
-    is_note: bool = False  # It is worth knowing, but nothing is known to be broken.
+    is_note: bool = False  # Worth knowing, though nothing is known to be broken.
 
 
 def faults(project: Project) -> list[Fault]:
@@ -67,12 +74,10 @@ def _git_hooks(project: Project) -> Iterator[Fault]:
     for name in HOOKS:
         for path in {folder / name, blocks.get(name) or folder / name}:
             if name not in missing and path.is_file() and not os.access(path, os.X_OK):
-                yield Fault(
-                    f"{path} is not executable, so it never runs",
-                    f"Run `chmod +x {shlex.quote(str(path))}`.",
-                )
+                fix = f"Run `chmod +x {shlex.quote(str(path))}`."
+                yield Fault(f"{path} is not executable, so it never runs", fix)
     programs = {program_in(path.read_bytes()) for path in blocks.values() if path}
-    for program in sorted(one for one in programs if not find_program(one)):
+    for program in sorted(name for name in programs if not find_program(name)):
         yield Fault(f"the git hooks call {program}, which is gone", _INIT)
     if not all(git_hooks.is_current(name, p.read_bytes()) for name, p in blocks.items() if p):
         yield Fault(f"the git hooks {_OLD}", _INIT, is_note=True)
@@ -89,7 +94,7 @@ def _agents(project: Project) -> Iterator[Fault]:
 
 def _claude(repo: Repo) -> Iterator[Fault]:
     settings = agents.read(repo, ".claude/settings.json")
-    settings |= agents.read(repo, LAYOUTS[Agent.CLAUDE].hooks)
+    settings |= agents.read(repo, CLIENTS[Agent.CLAUDE].hooks)
     if CARDS_FOLDER in str(settings.get("autoMemoryDirectory")):
         what = f"autoMemoryDirectory is {CARDS_FOLDER}, where the memory branch has cards"
         yield Fault(f"Claude Code's {what}", "Point autoMemoryDirectory at another folder.")
@@ -101,33 +106,33 @@ def _claude(repo: Repo) -> Iterator[Fault]:
 
 
 def _agent(repo: Repo, agent: Agent) -> Iterator[Fault]:
-    layout = LAYOUTS[agent]
-    for name in (layout.hooks, *PATH_RULES.get(agent, ())[:1]):
+    client = CLIENTS[agent]
+    for name in (client.hooks, *PATH_RULES.get(agent, ())[:1]):
         follow_links(repo.root, name)  # Raises for a link that `init` would not follow either.
-    title, settings = layout.title, agents.read(repo, layout.hooks)
-    called = {event: client_settings.hook_programs(settings, event) for event in layout.events}
+    title, settings = client.title, agents.read(repo, client.hooks)
+    called = {event: client_settings.hook_programs(settings, event) for event in client.events}
     programs = set[str]().union(*called.values())
     if missing := [event for event, found in called.items() if not found]:
         yield Fault(f"{title} does not call gitmem at {', '.join(missing)}", _INIT)
     elif settings.get("hooksConfig") == {"enabled": False}:
-        yield Fault(f"{title}'s hooks are turned off", f"Remove hooksConfig from {layout.hooks}.")
+        yield Fault(f"{title}'s hooks are turned off", f"Remove hooksConfig from {client.hooks}.")
     elif any(
         entry not in settings["hooks"][event]
         for event, (entry,) in hook_entries(agent, min(programs)).items()
     ):
         yield Fault(f"{title}'s hooks {_OLD}", _INIT, is_note=True)
-    elif layout.approval and not _has_started_since(repo, agent, layout.hooks):
+    elif client.approval and not _has_started_since(repo, agent, client.hooks):
         what = f"{title} has not run gitmem's hooks yet, and skips them until they are approved"
-        yield Fault(what, f"In {title}, {layout.approval}.", is_note=True)
-    if server := client_settings.server_program(agents.read(repo, layout.servers)):
+        yield Fault(what, f"In {title}, {client.approval}.", is_note=True)
+    if server := client_settings.server_program(agents.read(repo, client.servers)):
         programs.add(server)
     else:
-        yield Fault(f"{layout.servers} lacks gitmem's MCP server", _INIT)
+        yield Fault(f"{client.servers} lacks gitmem's MCP server", _INIT)
     with suppress(GitmemError):  # The user keeps skills elsewhere, and was told so by `init`.
         skills = (os.path.join(repo.root, name) for name in agents.skill_files(repo, agent))
         if not missing and not all(map(os.path.exists, skills)):
-            yield Fault(f"{layout.skills} lacks a skill of gitmem's", _INIT, is_note=True)
-    for program in sorted(one for one in programs if not find_program(one)):
+            yield Fault(f"{client.skills} lacks a skill of gitmem's", _INIT, is_note=True)
+    for program in sorted(name for name in programs if not find_program(name)):
         fix = f"Put {NAME} on PATH." if program == NAME else _INIT
         yield Fault(f"{title} calls {program}, which cannot be found", fix)
 
@@ -164,5 +169,5 @@ def _cards_and_rules(project: Project) -> Iterator[Fault]:
         yield Fault("the rules are out of date", "Run `git mem sync`.")
     elif rendered and rendered.complaint:
         yield Fault(rendered.complaint.rstrip("."), "Fix the template, or delete it.")
-    for what, _, fix in (one.rpartition(". ") for one in project.index.state.stale_exports or ()):
+    for what, _, fix in (line.rpartition(". ") for line in project.index.state.stale_exports or ()):
         yield Fault(what, fix)

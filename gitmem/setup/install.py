@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from gitmem.clients import AGENTS_SETTING, PATH_RULES, Agent, connected
+from gitmem import plain_yaml
+from gitmem.clients import AGENTS_SETTING, CLIENTS, PATH_RULES, Agent, connected
 from gitmem.errors import GitError, GitmemError
-from gitmem.files import inside
+from gitmem.files import as_utf8, inside, write_atomically
 from gitmem.git.checkout import RULES_PREFIX
 from gitmem.git.refs import worktrees
 from gitmem.git.repo import Repo
@@ -17,24 +18,11 @@ from gitmem.ops.rules import withdraw_rules
 from gitmem.programs import own_path
 from gitmem.project import Project
 from gitmem.render.rules import USER_FOLDER, user_rules_root
-from gitmem.setup import agents, edits, git_hooks, managers
+from gitmem.settings import parse_settings, setting_name, settings_file
+from gitmem.setup import agents, edits, git_hooks
 from gitmem.team import share
 from gitmem.team.automatic import SHARE_SETTING
 from gitmem.team.remote import remove_refspecs
-from gitmem.team.share import fetch_memory
-
-
-class Installed(NamedTuple):
-    unreachable: str  # Why the remote could not be asked for the team's memory, if so.
-    git_hooks: bool
-    agents: list[Agent]
-    noticed: list[Agent]  # Those that seem to be in use, and are not connected.
-    notes: list[str]  # What was left alone, and what the user must add or commit.
-
-
-class Uninstalled(NamedTuple):
-    notes: list[str]
-    own_lines: tuple[str, ...]  # The git hooks in which the user's own lines still call gitmem.
 
 
 def init(
@@ -47,23 +35,27 @@ def init(
     commit_rules: bool = False,
     ci: str | None = None,
     ci_source: str | None = None,
-) -> Installed:
-    """Agents that were connected before are renewed. The caller syncs afterwards."""
+) -> list[str]:
+    """Returns what the user should be told. Agents that were connected before are renewed."""
     repo, notes = project.repo, []
     # What can be refused comes first, so that a refusal leaves nothing half installed.
     inside(repo.root, RULES_PREFIX, linked_folder=not commit_rules)
-    unreachable = _fetch(project)
+    try:
+        if project.policy.remote:
+            share.fetch_memory(project)
+            if project.policy.shared:
+                notes.append(f"Found the team's memory on {project.policy.remote}.")
+    except GitError as error:
+        notes.append(f"git mem: {error.cause}. Run `git mem pull` once it can be reached.")
     if store and store != share.store_of(project):
         share.migrate(project, store)
+    to_do = []  # What the user must add or commit is said last, where it is seen.
     if ci:
         from gitmem.setup.workflows import write_workflows
 
-        notes += write_workflows(project, ci, ci_source)
+        to_do += write_workflows(project, ci, ci_source)
     if commit_rules and not project.settings.commit_rules:
-        from gitmem.setup.team_settings import turn_on
-
-        file = turn_on(repo.root, "commit_rules")
-        notes.append(f"Turned on commit_rules in {file}: commit it.")
+        to_do.append(f"Turned on commit_rules in {_turn_on(repo.root, 'commit_rules')}: commit it.")
     share.add_refspecs(project)
 
     # `doctor` must not call missing what was declined, and new worktrees get what was not.
@@ -73,16 +65,25 @@ def init(
     if named := {*connected(repo), *others} - {Agent.CLAUDE}:
         repo.set_config(AGENTS_SETTING, " ".join(sorted(named)))
     folder = git_hooks.hooks_folder(repo)
-    if has_hooks := hooks and git_hooks.is_private(repo, folder):
-        git_hooks.install(folder, own_path(), managers.run_by_a_manager(repo))
-    notes += filter(None, [managers.lines_to_add(repo)] if hooks else [])
-    served = [agent for agent in connected(repo) if claude or agent != Agent.CLAUDE]
-    served = [] if project.on_memory_branch else served
-    notes += [note for agent in served for note in agents.install(repo, agent)]
-    return Installed(unreachable, has_hooks, served, agents.noticed(repo), [*dict.fromkeys(notes)])
+    if hooks and git_hooks.is_private(repo, folder):
+        git_hooks.install(folder, own_path(), git_hooks.run_by_a_manager(repo))
+        notes.append("Installed the git hooks.")
+    if hooks and (lines := git_hooks.lines_to_add(repo)):
+        to_do.append(lines)
+    for agent in connected(repo):
+        if not project.on_memory_branch and (claude or agent != Agent.CLAUDE):
+            to_do += agents.install(repo, agent)
+            title, approval = CLIENTS[agent].title, CLIENTS[agent].approval
+            step = f" In {title}, {approval}." if approval else ""
+            notes.append(f"Gave {title} the hooks, the MCP server and the skills.{step}")
+    for agent in agents.noticed(repo):
+        to_do.append(
+            f"Found signs of {CLIENTS[agent].title}: `git mem init --agent {agent}` connects it."
+        )
+    return notes + list(dict.fromkeys(to_do))
 
 
-def uninstall(repo: Repo) -> Uninstalled:
+def uninstall(repo: Repo) -> list[str]:
     """Takes no `Project`, so that broken settings cannot stand in the way."""
     for folder in {git_hooks.hooks_folder(repo), Path(repo.common_dir, "hooks")}:
         git_hooks.uninstall(folder)
@@ -100,13 +101,20 @@ def uninstall(repo: Repo) -> Uninstalled:
         repo.set_config(key, None)
     if any((user_rules := Path(user_rules_root(), USER_FOLDER)).glob("*.md")):
         notes.append(f"Left your user cards' rules in {user_rules}: they serve every repository.")
-    return Uninstalled(notes, managers.run_by_a_manager(repo))
+    if calling := git_hooks.run_by_a_manager(repo):
+        notes.append(f"Your own lines still call gitmem in {', '.join(calling)}.")
+    return notes
 
 
-def _fetch(project: Project) -> str:
-    try:
-        if project.policy.remote is not None:
-            fetch_memory(project)
-    except GitError as error:
-        return error.cause
-    return ""
+def _turn_on(root: str, name: str) -> str:
+    """Set one key of the team's settings, keeping the rest as written. Returns the file's name."""
+    data, file = settings_file(root)
+    document = plain_yaml.load(text := as_utf8(data, file), file)
+    old = {n for key, span in document.lines.items() if setting_name(key) == name for n in span}
+    lines = [line for number, line in enumerate(text.splitlines()) if number not in old]
+    data = "".join(f"{line}\n" for line in (*lines, f"{name}: true")).encode()
+    parse_settings(data)
+    path = inside(root, file)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    write_atomically(path, data)
+    return file

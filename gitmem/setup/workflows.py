@@ -80,10 +80,8 @@ def write_workflows(project: Project, forge: str, chosen_source: str | None) -> 
     def plan(snapshot: Snapshot) -> Changes:
         tip = snapshot.commit
         old = project.repo.objects.read(f"{tip}:{memory_path}") if tip else None
-        founding = founding_files(project.store, tip)
-        return (
-            {} if (new := content(memory_template, old)) == old else founding | {memory_path: new}
-        )
+        new = content(memory_template, old)
+        return {} if new == old else founding_files(project.store, tip) | {memory_path: new}
 
     if has_branch:
         fast_forward(project.store)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from gitmem.agents.adapters import EVENTS
+from gitmem.clients import CLIENTS
 from tests.sandbox import HTTP, RETRIES, SECRET, Clone, write_transcript
 
 
@@ -14,7 +14,7 @@ def tool(clone, name, path, event="PreToolUse", env=None, **given):
     return clone.hook(event, env, tool_name=name, tool_input=given)
 
 
-@pytest.mark.parametrize("event", EVENTS["claude"])
+@pytest.mark.parametrize("event", CLIENTS["claude"].events)
 def test_a_hook_is_silent_with_nothing_to_say_and_never_fails(project, tmp_path, event):
     assert project.hook(event) == ""
     assert Clone(tmp_path).hook(event) == ""
@@ -23,6 +23,7 @@ def test_a_hook_is_silent_with_nothing_to_say_and_never_fails(project, tmp_path,
         project.hook(event, prompt="hi", tool_name="Read", tool_input={"file_path": "src/db.py"})
         == ""
     )
+    assert not project.mem("hook", event, stdin=r'{"session_id": "\ud800"}').stderr
     for broken in ("{", "[1]", '{"tool_input": 7}'):
         done = project.mem("hook", event, stdin=broken)
         assert done.stdout == "" and "internal error" not in done.stderr

@@ -8,7 +8,7 @@ import pytest
 
 from gitmem.clients import Agent
 from gitmem.index.said import SaidRecord
-from gitmem.setup.layouts import hook_entries
+from gitmem.setup.client_settings import hook_entries
 from tests.mock_api import call, message, text
 from tests.sandbox import HTTP, RETRIES
 from tests.tools import CLAUDE, QUIET_CLIENT, needs_claude

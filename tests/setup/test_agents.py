@@ -7,10 +7,10 @@ import tomllib
 
 import pytest
 
-from gitmem.clients import Agent
+from gitmem.clients import CLIENTS, Agent
 from gitmem.errors import GitmemError
 from gitmem.setup import agents, client_settings
-from gitmem.setup.layouts import LAYOUTS, hook_command, hook_entries, program_of
+from gitmem.setup.client_settings import hook_command, hook_entries, program_of
 from tests.sandbox import RETRIES
 from tests.tools import needs
 
@@ -113,7 +113,7 @@ def test_doctor_checks_each_agent(project):
 
 def test_hooks_from_an_earlier_gitmem_are_recognised_and_renewed(project):
     project.mem("init")
-    program, name = shutil.which("git-mem"), LAYOUTS[Agent.CLAUDE].hooks
+    program, name = shutil.which("git-mem"), CLIENTS[Agent.CLAUDE].hooks
     settings = json.loads(project.read(name))
     for event, [group] in settings["hooks"].items():
         old = f"! command -v {program} >/dev/null || {program} hook {event} || :"

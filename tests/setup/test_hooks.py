@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from gitmem.setup.git_hooks import HOOKS
-from gitmem.setup.managers import lines_to_add, run_by_a_manager
+from gitmem.setup.git_hooks import HOOKS, lines_to_add, run_by_a_manager
 from tests.sandbox import HTTP, RETRIES, card_file
 
 LESSON = "Idle sockets must close before the proxy's minute is up."

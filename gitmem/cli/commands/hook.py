@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.cli.commands import argument, command
 from gitmem.cli.output import say
-from gitmem.clients import Agent
+from gitmem.clients import CLIENTS, Agent
 from gitmem.distill.consent import DISTILLING
 from gitmem.errors import GitmemError
 
@@ -20,19 +20,18 @@ GIT_EVENTS = ("pre-commit", "post-commit", "post-checkout", "post-merge", "post-
 
 
 def _hook_shortcut(words: list[str]) -> int | None:
-    agent = words[0] if words[1:] and words[0] in list(Agent) else ""
-    event, *arguments = words[bool(agent) :] or [""]
-    if event not in GIT_EVENTS:
-        from gitmem.agents.adapters import EVENTS, answer
-
-        client = Agent(agent or Agent.CLAUDE)
-        if event not in EVENTS[client]:
-            return None
+    is_named = len(words) > 1 and words[0] in CLIENTS
+    agent, event, *arguments = words if is_named else [Agent.CLAUDE, *(words or [""])]
+    if event not in (*GIT_EVENTS, *CLIENTS[Agent(agent)].events):
+        return None
     try:
         if event in GIT_EVENTS:
             _answer_git(event, arguments)
-        elif DISTILLING not in os.environ and (reply := answer(client, event, _read_event())):
-            print(json.dumps(reply))
+        elif DISTILLING not in os.environ:
+            from gitmem.agents.adapters import ADAPTERS
+
+            if reply := ADAPTERS[Agent(agent)](event, _read_event()):
+                print(json.dumps(reply))
     except Exception as error:
         from gitmem.cli.failure import describe
 

@@ -24,7 +24,6 @@ from gitmem.project import Project, open_project
 from gitmem.render.rules import last_rendered
 from gitmem.setup.doctor import Fault, faults, lost_set_up
 from gitmem.setup.install import init, uninstall
-from gitmem.setup.layouts import LAYOUTS
 from gitmem.stale.check import stale_lines
 from gitmem.team import automatic, share
 from gitmem.text import count
@@ -68,7 +67,7 @@ def run_init(args: Namespace) -> int:
       git mem init --ci github
     """
     project = open_project(network=True)
-    done = init(
+    notes = init(
         project,
         store=args.store,
         hooks=not args.no_hooks,
@@ -78,19 +77,8 @@ def run_init(args: Namespace) -> int:
         ci=args.ci,
         ci_source=args.ci_source,
     )
-    if done.unreachable:
-        say(f"git mem: {done.unreachable}. Run `git mem pull` once it can be reached.")
-    elif project.policy.remote and project.policy.shared:
-        say(f"Found the team's memory on {project.policy.remote}.")
-    if done.git_hooks:
-        say("Installed the git hooks.")
-    for layout in (LAYOUTS[agent] for agent in done.agents):
-        approval = layout.approval and f" In {layout.title}, {layout.approval}."
-        say(f"Gave {layout.title} the hooks, the MCP server and the skills.{approval}")
-    for note in done.notes:
+    for note in notes:
         say(note)
-    for agent in done.noticed:
-        say(f"Found signs of {LAYOUTS[agent].title}: `git mem init --agent {agent}` connects it.")
     _settle_sharing(project, args.share, starts_team=bool(args.ci and project.policy.remote))
     project = open_project(network=True)
     if args.commit_rules and not project.on_memory_branch:
@@ -143,11 +131,8 @@ def run_uninstall(args: Namespace) -> None:
     Examples:
       git mem uninstall
     """
-    done = uninstall(Repo.discover())
-    for note in done.notes:
+    for note in uninstall(Repo.discover()):
         say(note)
-    if done.own_lines:
-        say(f"Your own lines still call gitmem in {', '.join(done.own_lines)}.")
     say("Removed this clone's hooks and rules. The cards are kept: `git mem init` serves them.")
 
 
