@@ -2,7 +2,6 @@
 
 import itertools
 
-from gitmem.admit import validate
 from gitmem.cards.card import Card
 from gitmem.git.checkout import Revision
 from gitmem.mine.run import mine, record_progress
@@ -45,7 +44,7 @@ def test_an_upgrade_tells_only_the_old_drafts_that_would_still_be_mined(project,
         Card("A reviewer liked this.", origin="message", paths=("src/",), commits=(later[2],)),
     ]
     with monkeypatch.context() as earlier:
-        earlier.setattr(validate, "MINER", 0)
+        earlier.setattr("gitmem.admit.MINER", 0)
         earlier.setattr("gitmem.mine.run.MINER", 0)
         good, moved, breaking, liked = add_derived(
             open_project(str(project.path)), mined_before, "Mine"
