@@ -1,6 +1,7 @@
 """Facts about human language that search, mining and duplicate detection share."""
 
 import re
+from functools import lru_cache
 
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Scripts that put no space between words.
 # English words that say nothing about a text's subject.
@@ -13,6 +14,7 @@ STOP_WORDS = frozenset(
 _STEM = 6
 
 
+@lru_cache(maxsize=1 << 14)
 def stem(word: str) -> str:
     """What the forms of a lower-case word share: `disable`, `disabled` and `disables`."""
     root = re.sub("(?<=...)(?:ing|ed|es|s|e)$", "", word)

@@ -125,7 +125,8 @@ def _are_opposed(first: str, second: str) -> bool:
 
 def _gist(text: str) -> list[str]:
     """The start of each telling word, and each CJK character, in order of first use."""
-    words = re.findall(f"[{CJK}]|[^\\W{CJK}]+", text.casefold())
+    # The pattern for CJK takes milliseconds to compile.
+    words = re.findall(r"\w+" if text.isascii() else f"[{CJK}]|[^\\W{CJK}]+", text.casefold())
     telling = (word for word in words if word not in _FILLER and word not in _MODAL)
     return list(dict.fromkeys(map(stem, telling)))
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import os
 import sys
+from contextlib import suppress
 
 from gitmem.cli.commands import SUMMARIES, in_git_hook, load
 from gitmem.cli.output import say
@@ -16,12 +18,20 @@ _ALLOCATIONS_PER_COLLECTION = 100_000
 
 
 def main() -> int:
-    # A run is short and makes few cycles, so collecting them, now or at exit, only costs time.
+    # A run is short and makes few cycles, so collecting them only costs time.
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-    try:
-        return _run_guarded(sys.argv[1:])
-    finally:
-        gc.freeze()
+    codes: list[int] = []
+    atexit.register(_leave, codes)  # Registered first, it runs after every other handler.
+    codes.append(_run_guarded(sys.argv[1:]))
+    return codes[0]
+
+
+def _leave(codes: list[int]) -> None:
+    """End without taking each module and object apart, which is a tenth of a short run."""
+    if codes:
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
+        os._exit(codes[0])
 
 
 def _run_guarded(words: list[str]) -> int:

@@ -37,7 +37,7 @@ def studied_keys(project: Project, log: JobLog) -> set[str]:
 
 def taught_commits(project: Project) -> set[str]:
     """The commits from which a model or an agent has written a card, as at the time of a fix."""
-    cards = (entry.card for entry in project.index.all())
+    cards = (entry.card for entry in project.index.select(cites=True))
     return {commit for c in cards if c.origin in ("model", "agent") for commit in c.commits}
 
 

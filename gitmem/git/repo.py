@@ -44,7 +44,7 @@ _STEADY_CONFIG = (
 
 def decode(data: bytes) -> str:
     """Text from git or a source file; a byte that is not UTF-8 becomes U+FFFD."""
-    return data.decode("utf-8-sig", "replace")
+    return data.decode("utf-8", "replace").removeprefix("\ufeff")
 
 
 def complaint(stderr: bytes) -> str:

@@ -10,8 +10,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 
 from gitmem.cards.card import Card
-from gitmem.code.manifests import dependencies, is_manifest
-from gitmem.code.paths import is_fixture, is_lock, is_test
+from gitmem.code.manifests import dependencies
 from gitmem.code.versions import intervals
 from gitmem.git.log import Change, Commit
 from gitmem.mine.batch import Batch, Candidate, CommitChange, Tree, credited
@@ -26,9 +25,9 @@ _HOLDING = (
 )
 
 
-def candidates(batch: Batch) -> Iterator[Candidate]:
+def candidates(batch: Batch, changes: Sequence[CommitChange]) -> Iterator[Candidate]:
     edited: dict[str, list[CommitChange]] = {}
-    for commit, change in _manifest_changes(batch):
+    for commit, change in changes:
         edited.setdefault(commit.id, []).append((commit, change))
     return (Candidate(needs, partial(_merged, batch.tree, needs)) for needs in edited.values())
 
@@ -131,14 +130,6 @@ def _reason(commit: Commit, name: str) -> str:
     words = re.findall(r"[A-Za-z]{3,}|[\u4e00-\u9fff]{2}", rest)
     is_telling = len(words) >= 4 and not subject.startswith("Revert")
     return subject if is_telling and _is_about(commit, name) else ""
-
-
-def _manifest_changes(batch: Batch) -> Iterator[CommitChange]:
-    """Edits to the manifests that the project itself still keeps."""
-    for path, changes in batch.changes.items():
-        is_own = is_manifest(path) and not (is_lock(path) or is_fixture(path) or is_test(path))
-        if is_own and changes[0][1].status != "D":
-            yield from ((commit, change) for commit, change in changes if change.status == "M")
 
 
 @lru_cache(maxsize=8)  # One change's old text is usually the next one's new text.

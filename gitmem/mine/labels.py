@@ -20,6 +20,7 @@ from gitmem.code.syntax import syntax_of
 from gitmem.code.versions import parse
 from gitmem.errors import GitmemError
 from gitmem.mine.batch import Batch, Candidate, credited
+from gitmem.mine.cues import LABELS, has_label
 from gitmem.mine.message import Form, Passage, has_chinese, passages_of, plain_subject
 from gitmem.mine.place import (
     SWEEPING,
@@ -41,14 +42,7 @@ _WIDE_SQUASH = 100  # Files.
 _LATEST = 20  # Of the lessons at one path, those that a new one is compared with.
 _STATED = ("trailer", "message")
 _VERBATIM = 0.9
-_KINDS = {
-    "decision": "decision|decided|rejected|决定|決定|决策|決策",
-    "constraint": "constraint|directive|invariant|约束|約束",
-    "gotcha": "gotcha|pitfall|caveat|remember|learned|lessons learned|lesson learned|lesson|"
-    "记住|記住|切记|切記|踩坑|教训|教訓",
-    "convention": "convention|约定|約定",
-}
-_KEY = "|".join(f"(?P<{kind}>{keys})" for kind, keys in _KINDS.items())
+_KEY = "|".join(f"(?P<{kind}>{keys})" for kind, keys in LABELS.items())
 _LABEL = (
     rf"(?i)[*_]*(?:{_KEY})s?(?:\((?P<area>[^()]*)\))?[*_]* ?(?::(?!:)|：|$)(?:\*\*|__(?= ))?\s*"
 )
@@ -95,10 +89,7 @@ def candidates(batch: Batch) -> Iterator[Candidate]:
 
 def lessons_in(message: str) -> list[Lesson]:
     """An `Applies-To:` right after a lesson is its own; anywhere else, it is for all the rest."""
-    lowered = message.lower()
-    if not any(key in lowered for keys in _KINDS.values() for key in keys.split("|")):
-        return []  # Spares most commits the parsing.
-    if not (passages := passages_of(message)):
+    if not (has_label(message) and (passages := passages_of(message))):
         return []
     found: list[tuple[Card, str]] = []  # With the label, which is empty under a heading.
     subject = clip(plain_subject(passages[0].text), _LONGEST_SUBJECT)
@@ -195,7 +186,7 @@ def _split_at_labels(passages: Sequence[Passage]) -> Iterator[Passage]:
 
 
 def _card(label: re.Match[str], value: str, subject: str, is_subject: bool) -> Card | None:
-    kind = next(kind for kind in _KINDS if label[kind])
+    kind = next(kind for kind in LABELS if label[kind])
     key, area, text, why = label[kind], label["area"], " ".join(value.split()), ""
     # `constraint: fix the solver` is a subject, in a project with a module of that name.
     is_area = is_subject and key.islower() and not area and re.match(_AREA_CHANGE, text)

@@ -18,17 +18,10 @@ from gitmem.code.comments import Comment, comments_in
 from gitmem.code.paths import generated_notice, is_doc, is_fixture, is_test
 from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of
-from gitmem.git.checkout import files_containing
 from gitmem.git.log import Commit
 from gitmem.mine.batch import Batch, Candidate, Tree, credited, listed
 from gitmem.verify.capture import capture
 
-# A comment that ties two files has one of these.
-_PHRASES = (
-    *(" sync", "lockstep", "in step", "consistent with", "t match", "to match", "d match"),
-    *("mirror", "t agree", "the same as", "identical to", "duplicated", "同步", "一致"),
-)
-_FEW_FILES = 300  # Reading this many is quicker than searching them all.
 # Not `If you change this, update X`: that is a duty at the comment, and asks nothing at X.
 _BINDS = (
     r"(?i)\b(?:keep|kept|stays?|remains?|must be|should be|needs? to be|ha(?:s|ve) to be)\b.{0,80}"
@@ -60,10 +53,9 @@ class _Tie(NamedTuple):
     quote: str
 
 
-def candidates(batch: Batch) -> Iterator[Candidate]:
+def candidates(batch: Batch, gained: dict[str, set[int]]) -> Iterator[Candidate]:
+    """`gained` is from `new_tie_lines`."""
     tree = batch.tree
-    if not (gained := _new_tie_lines(batch)):
-        return
     # A test that falls out of step says so by failing.
     paths = [path for path in gained if not (is_test(path) or is_fixture(path))]
     ties = [tie for path in paths for tie in islice(_ties(path, gained[path], tree), _MAX_PER_FILE)]
@@ -91,28 +83,6 @@ def candidates(batch: Batch) -> Iterator[Candidate]:
         same = list({tie.path: tie for tie in reversed(same)}.values())[::-1][:_MAX_BOUND_FILES]
         needs = [change for tie in same for change in batch.changes[tie.path]]
         yield Candidate(needs, partial(_cards, batch, same, bound))
-
-
-def _new_tie_lines(batch: Batch) -> dict[str, set[int]]:
-    """For each file, the lines with a tie word that it has today and lacked before the batch."""
-    tree = batch.tree
-    paths = {path for path, changes in batch.changes.items() if changes[0][1].new_blob}
-    if len(paths) > _FEW_FILES:
-        paths.intersection_update(files_containing(tree.repo, tree.head, _PHRASES, paths))
-    found = {}
-    for path in sorted(paths):
-        lowered = tree.read(path).lower()
-        if not (phrases := [phrase for phrase in _PHRASES if phrase in lowered]):
-            continue
-        # A card names the file, so a renamed file starts afresh.
-        oldest = batch.changes[path][-1][1]
-        old = set(("" if oldest.status == "R" else tree.text(oldest.old_blob)).lower().split("\n"))
-        lines = lowered.split("\n")
-        rows = {row for phrase in phrases for row, line in enumerate(lines) if phrase in line}
-        # A sentence runs over several lines, and a change to any of them makes it new.
-        if new := {r + 1 for r in rows if not old.issuperset(lines[max(r - 1, 0) : r + 2])}:
-            found[path] = new
-    return found
 
 
 def _ties(path: str, lines: Set[int], tree: Tree) -> Iterator[_Tie]:

@@ -7,6 +7,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from gitmem.cards import globs
@@ -42,7 +43,8 @@ def line_for(entry: Entry, templates: RuleTemplates) -> Line | None:
     return None
 
 
-def label_of(paths: Sequence[str]) -> str:
+@lru_cache(maxsize=1024)
+def label_of(paths: tuple[str, ...]) -> str:
     named = [code_span(path.lstrip("/")[:_MAX_HEADING_PATH]) for path in paths[:_PATHS_NAMED]]
     more = len(paths) - len(named)
     return ", ".join(named) + (f" and {more} more" if more else "")

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 from gitmem.files import signature
 from gitmem.git.checkout import Checkout
-from gitmem.git.diffs import Patch, committed_patches, uncommitted_patches
 from gitmem.index.state import StaleLine
 from gitmem.project import Project
 from gitmem.stale.rule_files import Reference, read_rule_files, references, usual_files, words_in
 
 if TYPE_CHECKING:
+    from gitmem.git.diffs import Patch
     from gitmem.stale.removals import Removal
 
 SYNC_SECONDS = 1.0
@@ -45,6 +45,8 @@ def broken_since_head(project: Project, checkout: Checkout) -> list[StaleLine]:
     status = project.status
     if not status.head or time.monotonic() > project.deadline:
         return []
+    from gitmem.git.diffs import uncommitted_patches
+
     texts = read_rule_files(checkout, status.dirty)
     patches = uncommitted_patches(checkout, status.head) if texts else []
     lost = _lost_words(patches, "\n".join(texts.values()))
@@ -91,6 +93,7 @@ def _check(project: Project, seconds: float) -> tuple[bool, list[StaleLine]]:
     repo, status, checkout = project.repo, project.status, project.checkout
     if not (texts := read_rule_files(checkout, status.dirty)):
         return True, []
+    from gitmem.git.diffs import committed_patches, uncommitted_patches
     from gitmem.git.log import latest_commits
     from gitmem.stale.removals import RemovalFinder
 

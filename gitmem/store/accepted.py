@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from gitmem.cards.card import Card
 from gitmem.cards.merge import merge
 from gitmem.errors import GitmemError
-from gitmem.files import write_atomically
+from gitmem.files import remove_file, write_atomically
 from gitmem.git.log import deleted_files
 from gitmem.git.partial import obtain, promisor
 from gitmem.git.refs import checked_out_at, read_refs, swap_ref, swap_refs
@@ -18,7 +17,7 @@ from gitmem.git.repo import Repo
 from gitmem.git.trees import bundle, unbundle
 from gitmem.store.card_ref import CARDS_FOLDER, CardFile, CardRef, Snapshot, card_id_of, drafts_ref
 from gitmem.store.location import NOTES_REF, Location
-from gitmem.store.offers import offer_blobs, placeholder, read_offers
+from gitmem.store.offers import OFFERS_FOLDER, placeholder, read_offers
 
 
 class MemoryRef(CardRef):
@@ -68,13 +67,13 @@ class MemoryRef(CardRef):
         return True
 
     def _back_up(self, tip: str | None, published: Sequence[str]) -> None:
-        file = Path(self._place.backup_file(self.repo))
+        file = self._place.backup_file(self.repo)
         is_unpushed = tip and tip not in published
         if data := is_unpushed and bundle(self.repo, self._place.copy_ref, published):
             drafts_ref(self.repo).create()
-            write_atomically(str(file), data)
+            write_atomically(file, data)
         else:
-            file.unlink(missing_ok=True)
+            remove_file(file)
 
     def restore_copy(self) -> None:
         """Put back a copy that was deleted while it had unpushed commits."""
@@ -163,7 +162,9 @@ class Accepted:
 
     @cached_property
     def _offer_blobs(self) -> set[str]:
-        return set(offer_blobs(self._repo, self.theirs.commit).values())
+        return {
+            blob for path, blob in self.theirs.blobs.items() if path.startswith(f"{OFFERS_FOLDER}/")
+        }
 
     def obtain_offers(self, *, network: bool) -> bool:
         """Fetch, if allowed, the offers that a partial clone lacks; False if some are missing."""

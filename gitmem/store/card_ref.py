@@ -49,9 +49,14 @@ class Snapshot:
             self.files = files
 
     @cached_property
+    def blobs(self) -> dict[str, str]:
+        """By path, those of the cards and of what is kept beside them."""
+        return blobs_in(self.repo, self.commit, ".claude/")
+
+    @cached_property
     def files(self) -> dict[str, CardFile]:
         found: dict[str, CardFile] = {}
-        for path, blob in blobs_in(self.repo, self.commit, f"{CARDS_FOLDER}/").items():
+        for path, blob in self.blobs.items():
             if card_id := card_id_of(path):
                 # With both x.yaml and x.yml, the second goes by its whole name.
                 key = os.path.basename(path) if card_id in found else card_id
@@ -121,7 +126,8 @@ class CardRef:
         return self._snapshots.setdefault(commit, Snapshot(self.repo, commit))
 
     def tip(self) -> str | None:
-        return self.repo.resolve(self.ref) if os.path.isdir(self.repo.git_dir) else None
+        found = os.path.isdir(self.repo.git_dir) and self.repo.objects.describe(self.ref)
+        return found[0] if found else None
 
     def snapshot(self) -> Snapshot:
         return self.at(self.tip())
