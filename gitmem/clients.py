@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gitmem.git.repo import Repo
 
 AGENTS_SETTING = "gitmem.agents"  # Claude Code has a setting of its own, `gitmem.claude`.
+DISTILLING = "GITMEM_DISTILLING"  # Set for a client that gitmem starts, so that no hook recurs.
 AGENTS_FILE = "AGENTS.md"
 
 

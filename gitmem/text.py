@@ -18,9 +18,11 @@ def visible(text: str) -> str:
     """
     if not text.isascii():
         text = re.sub(f"(?:{_BLANK}|[{_JOINERS}])+", _if_it_shapes_text, text)
-    if text.isprintable():
+    if text.replace("\n", "").isprintable():
         return text
-    text = re.sub(_TERMINAL_ESCAPE, "", text.replace("\r\n", "\n"))
+    text = text.replace("\r\n", "\n")
+    if "\x1b" in text:
+        text = re.sub(_TERMINAL_ESCAPE, "", text)
     kept = "\n\t" + _JOINERS
     return "".join(c if c.isprintable() or c in kept else " " * c.isspace() for c in text)
 

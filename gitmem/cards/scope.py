@@ -1,7 +1,5 @@
 """Turn a card's `paths` into patterns that mean the same to gitmem and to Claude Code."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -33,7 +31,7 @@ class Scope(NamedTuple):
             return globs.matches(self.compiled, path)
         return not self.patterns or any(name in self.literals for name in lineage(path.lower()))
 
-    def meets(self, other: Scope) -> bool:
+    def meets(self, other: "Scope") -> bool:
         """Whether the two are known to share a file."""
         return (
             not (self.patterns and other.patterns)

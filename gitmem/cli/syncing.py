@@ -76,10 +76,10 @@ def sync_with_progress(
 def heal(project: Project, *, is_new_worktree: bool = False) -> None:
     """Give a connected agent its files where they are missing, as after `git clean -x`."""
     repo = project.repo
-    for agent in [] if project.on_memory_branch else connected(repo):
+    for agent in connected(repo):
         names = (CLIENTS[agent].hooks, CLIENTS[agent].servers)
         missing = [name for name in names if not os.path.lexists(os.path.join(repo.root, name))]
-        if missing or is_new_worktree:
+        if (missing or is_new_worktree) and not project.on_memory_branch:
             from gitmem.setup.agents import install
 
             install(repo, agent, tracked_too=False)

@@ -22,7 +22,7 @@ BACKENDS = ("api", "claude")
 DEFAULT_MODEL = "claude-sonnet-5-6"
 DEFAULT_CAP = 200_000
 ROUND_TOKENS = 60_000  # Of fixes, in a run for which the user has set no cap.
-DISTILLING = "GITMEM_DISTILLING"  # Set for a client that gitmem starts, so that no hook recurs.
+
 if TYPE_CHECKING:
     from gitmem.index.job_log import Job
 

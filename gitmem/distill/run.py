@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gitmem.cards.secrets import redact
-from gitmem.distill.consent import DEFAULT_MODEL, DISTILLING, add_spend, backend_of, log_sent
+from gitmem.clients import DISTILLING
+from gitmem.distill.consent import DEFAULT_MODEL, add_spend, backend_of, log_sent
 from gitmem.distill.job import (
     KNOWN_TOKENS,
     MAX_ANSWER_TOKENS,

@@ -6,7 +6,7 @@ import os
 import subprocess
 import weakref
 from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import IO, cast
 
 from gitmem.errors import GitError, GitmemError
@@ -63,6 +63,11 @@ def are_few(paths: Collection[str]) -> bool:
 
 
 def git_program() -> str:
+    return _git_on(os.environ.get("PATH"))
+
+
+@cache
+def _git_on(path: str | None) -> str:
     if program := find_program("git"):
         return program
     raise GitmemError("git is not on PATH", "Install git 2.39 or later.")

@@ -85,7 +85,7 @@ def evaluate_once(
     given = {card.id: Entry(card._replace(base={})) for card in cards}
     source = Cards(dict.fromkeys(given, ""), lambda ids: {key: given[key] for key in ids})
     head = checkout.commit if isinstance(checkout, Revision) else checkout.repo.resolve("HEAD")
-    index, now = Index.in_memory(), Indexed(Status(head or "", "", {}), "", "")
+    index, now = Index(":memory:", lambda: None), Indexed(Status(head or "", "", {}), "", "")
     evaluate(index, now, checkout, policy, lambda: source, wording)
     return [entry._replace(card=given[entry.id].card) for entry in index.some(given)]
 

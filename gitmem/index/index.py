@@ -1,7 +1,5 @@
 """The index: cards and their verdicts as of the last `evaluate`, and the tables that hold them."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -94,10 +92,6 @@ class Index:
         self.database = Database(path, _SCHEMA, wait, refill)
         self.state = State(self.database)
 
-    @classmethod
-    def in_memory(cls) -> Index:
-        return cls(":memory:", lambda: None)
-
     def select(
         self,
         *,
@@ -107,9 +101,11 @@ class Index:
         pending: bool | None = None,
         cites: bool | None = None,
         retired: bool | None = None,
+        has_pattern: bool | None = None,
     ) -> list[Entry]:
         """The entries that meet every condition given. `cites` is whether a card has commits."""
         given = {"tier": tier, "live": live, "pending": pending, "cites": cites}
+        given["(looks_at > '')"] = has_pattern
         tests: dict[str, Any] = {f"{k} = ?": v for k, v in given.items() if v is not None}
         if retired is not None:
             tests["review = ?" if retired else "review != ?"] = Review.RETIRED

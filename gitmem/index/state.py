@@ -1,7 +1,5 @@
 """The small values that let a run skip what the last one did. Each is None until it is set."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
@@ -78,30 +76,30 @@ class Saved(Generic[Value]):
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, state: State, owner: type) -> Value | None:
+    def __get__(self, state: "State", owner: type) -> Value | None:
         def read() -> Value | None:
             text = state.database.value("SELECT value FROM state WHERE name = ?", self._name)
             return None if text in (None, "null") else unpack(text, self._build)
 
         return state.database.guarded(read)
 
-    def __set__(self, state: State, value: Value | None) -> None:
+    def __set__(self, state: "State", value: Value | None) -> None:
         state.database.run("REPLACE INTO state VALUES (?, ?)", self._name, json.dumps(value))
 
 
-def _commit_facts(values: Any) -> CommitFacts:
+def _commit_facts(values: Any) -> "CommitFacts":
     from gitmem.index.provenance import CommitFacts
 
     return CommitFacts(*values)
 
 
-def _answers(values: Any) -> KnownAnswers:
+def _answers(values: Any) -> "KnownAnswers":
     from gitmem.index.answers import Answer, KnownAnswers
 
     return KnownAnswers(values[0], values[1], [Answer(*row) for row in values[2]], values[3])
 
 
-def _deleted(values: Any) -> Deleted:
+def _deleted(values: Any) -> "Deleted":
     from gitmem.store.accepted import Deleted
     from gitmem.store.card_ref import CardFile
 

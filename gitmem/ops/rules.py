@@ -22,15 +22,18 @@ def update_rules(project: Project) -> Rendered:
 
 
 @contextmanager
-def rendering_once(project: Project) -> Iterator[None]:
-    """For an operation that is made of others: the rules are written as it ends, even in error."""
-    was_deferred, project.defers_rules = project.defers_rules, True
+def rendering_once(project: Project) -> Iterator[list[Rendered]]:
+    """For an operation that is made of others: the rules are written as it ends, even in error.
+
+    The list then has what they hold.
+    """
+    rendered: list[Rendered] = []
+    project.defers_rules = True
     try:
-        yield
+        yield rendered
     finally:
-        project.defers_rules = was_deferred
-        if not was_deferred:
-            write_rule_files(project)
+        project.defers_rules = False
+        rendered.append(write_rule_files(project))
 
 
 def write_rule_files(project: Project) -> Rendered:

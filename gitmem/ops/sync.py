@@ -11,7 +11,7 @@ from gitmem.files import signature
 from gitmem.git.checkout import Revision
 from gitmem.guard.fixes import count_guarded
 from gitmem.index.state import MinedUpTo, Rendered
-from gitmem.ops.rules import rendering_once, write_rule_files
+from gitmem.ops.rules import rendering_once
 from gitmem.project import Project
 
 Progress = Callable[[int, int], None]
@@ -37,16 +37,15 @@ def sync(
 ) -> Synced:
     if project.on_memory_branch:
         return Synced()
-    with rendering_once(project):
+    with rendering_once(project) as rendered:
         _take_in(project)
         synced = Synced()
         # Mining must know every retired card, or it could bring one back.
         is_indexed = (indexed := project.index.state.indexed) and indexed.finished
         if is_indexed and (since or everything or _has_more_to_mine(project)):
             synced = _mine(project, since, everything, progress)
-    rendered = write_rule_files(project)
     guarded = count_guarded(project, everything=everything)
-    return synced._replace(rendered=rendered, fixes_guarded=guarded)
+    return synced._replace(rendered=rendered[0], fixes_guarded=guarded)
 
 
 def _take_in(project: Project) -> None:
@@ -129,7 +128,7 @@ def _mine(
     last = project.index.state.mined
     head, branch, *_ = last.history.split(" ") if last else ("", "")
     record_withdrawals(project, new, head if branch == project.status.branch else "")
-    drafts = project.index.select(tier=Tier.PROJECT, pending=True, cites=False)
+    drafts = project.index.select(tier=Tier.PROJECT, pending=True, cites=False, has_pattern=True)
     if uncited := [e for e in drafts if e.card.check and e.card.origin in MODEL_ORIGINS]:
         from gitmem.ops.patterns import cite_fix
 

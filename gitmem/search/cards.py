@@ -6,9 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from gitmem.cards.secrets import redact
 from gitmem.errors import GitmemError
-from gitmem.git.log import commits_changing, read_commits
 from gitmem.index.entry import Entry
 from gitmem.index.terms import query_terms
 from gitmem.index.text import card_relevance, commit_relevance
@@ -114,6 +112,9 @@ class CommitHit(NamedTuple):
 def search_commits(
     project: Project, query: str, filters: Filters, *, limit: int, least: float
 ) -> list[CommitHit]:
+    from gitmem.cards.secrets import redact
+    from gitmem.git.log import commits_changing, read_commits
+
     repo = project.repo
     scores = commit_relevance(project.index, repo, project.status.head, query_terms(query))
     starts = sorted((key for key in scores if scores[key] >= least), key=lambda key: -scores[key])

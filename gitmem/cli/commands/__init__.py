@@ -4,8 +4,6 @@ The command NAME is the function `run_NAME`, and its docstring is its help: a de
 `Examples:`. It returns the exit code, or None for 0.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable
@@ -14,10 +12,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from gitmem.cli.output import say
 
 if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
+    from argparse import Namespace
 
-    Option = Callable[[ArgumentParser], object]
-    Shortcut = Callable[[list[str]], int | None]
+Option = Callable[[Any], object]  # Given an ArgumentParser, which a hook never imports.
+Shortcut = Callable[[list[str]], int | None]
 
 GROUPS = {
     "Start": {
@@ -91,7 +89,7 @@ class Command(NamedTuple):
     network: bool
     shortcut: Shortcut | None  # Tried before any parsing. It returns None to decline.
 
-    def run(self, args: Namespace) -> int:
+    def run(self, args: "Namespace") -> int:
         if "project" not in self.function.__annotations__:
             return self.function(args) or 0
         from gitmem.project import open_project

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.cli.commands import argument, command
 from gitmem.cli.output import say
-from gitmem.clients import CLIENTS, Agent
-from gitmem.distill.consent import DISTILLING
+from gitmem.clients import CLIENTS, DISTILLING, Agent
 from gitmem.errors import GitmemError
 
 if TYPE_CHECKING:
