@@ -29,8 +29,9 @@ def main() -> int:
 def _leave(codes: list[int]) -> None:
     """End without taking each module and object apart, which is a tenth of a short run."""
     if codes:
-        with suppress(OSError, ValueError):
-            sys.stdout.flush()
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(OSError, ValueError):
+                stream.flush()
         os._exit(codes[0])
 
 
