@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 
 from gitmem.errors import GitError
 from gitmem.git.repo import Repo, complaint, decode
@@ -109,11 +111,31 @@ def commits_starting(repo: Repo, tip: str, starts: Iterable[str]) -> list[tuple[
     return [(ids.split(), subject) for ids, _, subject in (row.partition("\0") for row in rows)]
 
 
-def dropped_commits(repo: Repo, branch: str = "") -> set[str]:
-    """The commits that a branch once had and now lacks; with none named, that all branches lack."""
-    refs = f"refs/heads/{branch}" if branch else "--branches"
-    earlier = repo.attempt("log", "--walk-reflogs", "--format=%H", refs, "--").stdout
-    done = repo.attempt("rev-list", "--ignore-missing", "--stdin", "--not", refs, stdin=earlier)
+def dropped_by_branches(repo: Repo) -> set[str]:
+    """The commits that some branch once had, and that all branches now lack."""
+    earlier = repo.attempt("log", "--walk-reflogs", "--format=%H", "--branches", "--").stdout
+    return _lacking(repo, "--branches", earlier.decode().split())
+
+
+def dropped_here(repo: Repo, branch: str) -> set[str]:
+    """The commits that the branch checked out, or a detached HEAD, once had and now lacks."""
+    refs = ["HEAD", f"refs/heads/{branch}"] if branch else ["HEAD"]
+    log = repo.attempt("log", "--walk-reflogs", "--format=%gD %H %gs", *refs, "--").stdout
+    steps = re.findall(r"(?m)^(\S+)@\{.*?\} (\w+) (.*)", decode(log))
+    earlier = [commit for ref, commit, _ in steps if ref != "HEAD"]
+    moves = [(commit, action) for ref, commit, action in steps if ref == "HEAD"]
+    for (commit, action), (before, _) in pairwise(moves):
+        if action.startswith("checkout:") and commit != before:
+            break  # What HEAD had until then was other work.
+        if not branch or action.startswith("reset:"):  # The branch may have been made since.
+            earlier.append(before)
+    return _lacking(repo, "HEAD", earlier)
+
+
+def _lacking(repo: Repo, tips: str, commits: Iterable[str]) -> set[str]:
+    """These commits and their ancestors, less all that `tips` can reach."""
+    listed = "".join(f"{commit}\n" for commit in commits).encode()
+    done = repo.attempt("rev-list", "--ignore-missing", "--stdin", "--not", tips, stdin=listed)
     return set(done.stdout.decode().split())
 
 

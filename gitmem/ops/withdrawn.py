@@ -11,7 +11,7 @@ from collections.abc import Collection, Sequence
 from gitmem.cards.card import Card
 from gitmem.cards.likeness import overlap, words_of
 from gitmem.git.log import search_log
-from gitmem.git.trees import dropped_commits
+from gitmem.git.trees import dropped_by_branches, dropped_here
 from gitmem.history.commits import WINDOW
 from gitmem.index.entry import Entry
 from gitmem.index.provenance import (
@@ -31,7 +31,7 @@ def with_corrections(project: Project, mined: Sequence[Card], near: Sequence[Ent
     """Each mined card, superseding the accepted cards whose commit was reworded to say it."""
     repo, status = project.repo, project.status
     stated = [e.card for e in near if e.card.origin in MESSAGE_ORIGINS and not e.pending]
-    dropped = dropped_commits(repo, status.branch) if stated else set()
+    dropped = dropped_here(repo, status.branch) if stated else set()
     left = [card for card in stated if card.commits and dropped.issuperset(card.commits)]
 
     def is_unsaid(old: Card) -> bool:
@@ -59,14 +59,14 @@ def record_withdrawals(project: Project, new: Collection[str], last_head: str) -
     elsewhere = filter(provenance.is_stated_elsewhere, drafts)
     if not (left := [entry for entry in elsewhere if not provenance.is_withdrawn(entry.card)]):
         return
-    dropped = dropped_commits(repo)
+    dropped = dropped_by_branches(repo)
     withdrawn = [entry.card for entry in left if dropped.issuperset(entry.card.commits)]
     if served := [entry.card for entry in left if entry.finding.verdict.is_true]:
         # Another branch may keep the commit, as a backup does, but this one has its code.
-        dropped = dropped_commits(repo, project.status.branch)
+        dropped = dropped_here(repo, project.status.branch)
         fresh = [e.card for e in project.index.some(new) if e.card.origin in MESSAGE_ORIGINS]
         withdrawn += [card for card in served if dropped.issuperset(card.commits)]
-        withdrawn += [card for card in served if any(_corrects(one, card) for one in fresh)]
+        withdrawn += [card for card in served if any(_corrects(later, card) for later in fresh)]
 
     def plan(_: object) -> dict[str, bytes]:
         lines = sorted(set(withdrawn_marks(repo)).union(*map(marks_of, withdrawn)))

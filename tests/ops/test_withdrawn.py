@@ -55,6 +55,21 @@ def test_a_lesson_taken_out_stays_out_without_reflog_or_cache(project):
     assert project.texts() == []
 
 
+@pytest.mark.parametrize("then", ["status", "switch -qc later"])
+def test_a_lesson_taken_out_on_a_detached_head_is_withdrawn(project, then):
+    project.git("switch", "-q", "--detach"), teach(project)
+    reword(project, "soft", "/Gotcha/d")
+    project.git(*then.split()), project.mem("sync")
+    assert project.texts() == []
+
+
+def test_checking_out_a_squash_without_a_branch_withdraws_nothing(project):
+    project.git("switch", "-q", "--detach"), teach(project)
+    squash = project.git("commit-tree", "-m", "Land it", "-p", "main", "HEAD^{tree}")
+    project.git("switch", "-q", "--detach", squash), project.mem("sync")
+    assert project.texts() == [OLD]
+
+
 @pytest.mark.parametrize(
     ("script", "field", "value"),
     [("s/bans a/always bans a/", "text", OLD.replace("bans", "always bans")),
