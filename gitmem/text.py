@@ -44,7 +44,8 @@ def clip(text: str, width: int) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    plural = f"{noun}es" if noun.endswith("fix") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def tokens(text: str) -> int:

@@ -5,16 +5,17 @@ from __future__ import annotations
 import os
 
 from gitmem.cli.output import ProgressBar, say, show_json
-from gitmem.cli.overview import as_lines, next_step, overview, say_problems, stale_listing
+from gitmem.cli.overview import LABEL_WIDTH, overview, say_problems
 from gitmem.clients import CLIENTS, connected
 from gitmem.index.state import StaleLine
 from gitmem.ops.sync import Synced, sync
 from gitmem.project import Project
 from gitmem.render.rules import commits_rules
 from gitmem.stale.check import stale_lines
-from gitmem.text import count
+from gitmem.text import count, one_line
 
 _REFUSALS_NAMED = 3
+_STALE_LINES = 5
 
 
 def sync_aloud(
@@ -28,9 +29,8 @@ def sync_aloud(
 ) -> int:
     """The first run, and any while `setting_up`, ends by saying how many fixes wait for study."""
     note = _tend_committed_rules(project, stage=stage)
-    synced = sync_with_progress(project, since, everything=everything)._replace(
-        tracked_rules_note=note
-    )
+    synced = sync_with_progress(project, since, everything=everything)
+    synced = synced._replace(tracked_rules_note=note)
     if note:
         say(f"git mem: {note}.")
     stale = stale_lines(project, quick=True)
@@ -95,11 +95,12 @@ def complain(synced: Synced) -> bool:
 
 
 def _say_next_step(project: Project, setting_up: bool) -> None:
+    from gitmem.cli.next_step import next_step
     from gitmem.distill.waiting import closing_line
 
     leads = closing_line(project, again=setting_up) if project.network else ""
     if not (leads and setting_up):  # Once the agent is connected, distilling is the next step.
-        say(next_step(project, project.index.tally()))
+        say(next_step(project))
     if leads:
         say(leads)
 
@@ -115,8 +116,11 @@ def _summary(project: Project, synced: Synced, stale: list[StaleLine]) -> list[s
     lines += refusals(synced)
     if synced.waiting:
         lines.append(f"Left {count(synced.waiting, 'commit')} until the remote can be reached.")
-    lines += as_lines(overview(project, tally, synced.rendered, synced.fixes_guarded, len(stale)))
-    lines += stale_listing(stale)
+    rows = overview(project, tally, synced.rendered, synced.fixes_guarded, len(stale))
+    lines += [f"{label:<{LABEL_WIDTH}}{text}" for label, text in rows.items() if text]
+    lines += [f"  {one_line(str(line))}" for line in stale[:_STALE_LINES]]
+    if more := len(stale[_STALE_LINES:]):
+        lines.append(f"  and {more:,} more: see `git mem verify`.")
     if (checked := project.index.state.stale_lines) and not checked[1]:
         lines.append("Hand-written rules are only partly checked: `git mem verify` does the rest.")
     return lines

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
@@ -21,7 +20,6 @@ from gitmem.ops.unpulled import unpulled
 from gitmem.project import Project
 
 _OUTDATED = "mined by an earlier gitmem, and no longer worth telling"
-_QUICK_CARDS, _QUICK_SECONDS = 10, 1.0
 
 
 class Offer(NamedTuple):
@@ -69,19 +67,15 @@ def _seniority(entry: Entry) -> tuple[bool, bool, str]:
     return entry.review != Review.ACCEPTED, entry.card.origin != "person", entry.card.created
 
 
-def gone_everywhere(project: Project, *, quick: bool = False) -> list[Entry]:
-    """Cards that no branch needs: code that is absent here may be on another, or yet to come.
-
-    With `quick` it tries only a few cards, and gives none if the branches take long.
-    """
+def gone_everywhere(project: Project) -> list[Entry]:
+    """Cards that no branch needs: code that is absent here may be on another, or yet to come."""
     gone = [e for e in project.index.doubted() if e.verdict == Verdict.GONE and e.tier != Tier.USER]
-    gone = gone[:_QUICK_CARDS] if quick else gone
-    early, last_moment = unpulled(project, gone), time.monotonic() + _QUICK_SECONDS
+    early = unpulled(project, gone)
     gone = [entry for entry in gone if entry.id not in early]
     repo, tips = project.repo, project.policy.default_tips
     branches = unmerged_branches(repo, tips)
     for tip in {*tips, *branches} - {project.refs.get(project.policy.ref)} if gone else ():
-        if not gone or (quick and time.monotonic() > last_moment):
+        if not gone:
             return []
         there = examine(gone, Revision(repo, tip))
         gone = [

@@ -6,16 +6,14 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from gitmem.cards.card import MINED_ORIGINS, Anchor, Card
-from gitmem.cards.scope import scope_of
+from gitmem.cards.card import MINED_ORIGINS, Card
 from gitmem.code import outline
 from gitmem.code.paths import is_source
-from gitmem.code.source import Source, occurrences
+from gitmem.code.source import Source
 from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.code.tokens import KEYWORDS, texts, tokens_of
 from gitmem.code.versions import parse
 from gitmem.git.checkout import Checkout
-from gitmem.verify.capture import capture
 from gitmem.verify.conditions import DEPENDENCY, Conditions
 from gitmem.verify.digests import digest
 from gitmem.verify.files import FUTURE, CoveredFiles, Files
@@ -23,7 +21,6 @@ from gitmem.words import STOP_WORDS
 
 _SYMBOL = r"[@$&*.]?((?:[A-Za-z_]\w*(?:\.|::|->|#))*[A-Za-z_]\w*)!?(?:\(.*\)|\s*=.*|<.*>)?"
 _FLAG = r"(--?[A-Za-z][\w-]+)(?:[= ].*)?"
-_SUGGESTIONS = 5
 # In `Card.names`, `value:417:092` has the digests of a constant's name and of its value.
 VALUE = "value:"
 _MOST_USERS = 50  # A name in more files is not looked for among them.
@@ -203,35 +200,3 @@ def find_names(
         for name in missing
     }
     return [[Presence(name, file or far.get(name, "")) for name, file in found] for found in near]
-
-
-def find_anchors(card: Card, checkout: Checkout) -> list[Anchor]:
-    """Candidate anchors for the names in a card's text, best first.
-
-    Definitions come alone if there are any, since a use is weaker evidence.
-    """
-    cited = cited_names(card)
-    named_files = [name for name in cited if is_path(name) and checkout.has(name)]
-    names = [
-        name for name in cited if not is_path(name) and not any(name in f for f in named_files)
-    ]
-    if not names:
-        return []
-    files, covers = Files(checkout), scope_of(card.paths or named_files, checkout.has).covers
-    holders = checkout.search({probe(name) for name in names})
-    ranked: dict[tuple[str, int, int], tuple[bool, int, int]] = {}
-    for name in names:
-        paths = [path for path in holders[probe(name)] if covers(path)]
-        paths = [path for path in paths if card.paths or syntax_of(path) != PROSE]
-        for path in paths[:200]:
-            if not (source := files.source(path, syntax_of(path))):
-                continue
-            defining = outline.rows_defining(source, name)
-            for row in map(source.row_at, occurrences(name, source.packed, 50)):
-                last = outline.head_end(source, row) if row in defining else None
-                text = "\n".join(source.lines[row : (last or row) + 1])
-                together = sum(other in text for other in names)
-                ranked[path, row, last or row] = (last is None, -together, len(paths))
-    best = sorted(ranked, key=lambda place: (ranked[place], place))
-    best = [place for place in best if ranked[place][0] == ranked[best[0]][0]][:_SUGGESTIONS]
-    return [capture(path, checkout.read(path) or "", top + 1, end + 1) for path, top, end in best]

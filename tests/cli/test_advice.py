@@ -62,10 +62,10 @@ def test_a_card_whose_code_is_removed_is_not_said_to_be_in_doubt(project):
     said = project.run("git", "commit", "-m", "Drop it").stderr
     assert "removes the code under 1 card" in said and "doubt" not in said
     assert "0 of 1 card holds" in project.mem("verify").stderr
-    assert "`git mem tidy`" in project.mem().stderr
+    assert len(project.json("tidy")) == 1
     revival = project.git("commit-tree", "-m", "Old", "-p", "HEAD", "HEAD^^{tree}")
     project.git("branch", "needs-it", revival)
-    assert "tidy" not in project.mem().stderr
+    assert project.json("tidy") == []
 
 
 def test_cards_that_need_no_rule_count_as_told_everywhere(project):
@@ -96,7 +96,7 @@ def test_a_card_that_arrives_before_its_code_asks_for_a_pull(team, fetched, path
     if fetched:
         b.git("fetch", "-q")
     said = b.mem("verify").stderr
-    assert "`git pull`" in said and "forget" not in said and "`git pull`" in b.mem().stderr
+    assert "`git pull`" in said and "forget" not in said and "`git mem verify`" in b.mem().stderr
     assert b.json("tidy") == [] and card[:7] not in opening(b, path)
     assert not json.loads(b.mem("distill", "--recheck", "--emit").stdout)["jobs"]
     b.git("pull", "-q")

@@ -91,7 +91,7 @@ def test_accept_all_names_its_cards_and_leaves_those_of_others(team):
     card = team.b.add("Be brief")
     done = team.b.mem("accept", "--all")
     assert card[:7] in done.stdout and "Be brief" in done.stdout and "deadlocks" not in done.stdout
-    assert "other people" in done.stderr and team.b.texts() == ["Be brief", "Be kind"]
+    assert "Left 1 draft" in done.stderr and team.b.texts() == ["Be brief", "Be kind"]
 
 
 @pytest.mark.parametrize("change", [["forget"], ["edit", "--text", "Pools are per thread."]])

@@ -6,7 +6,7 @@ import os
 from argparse import Namespace
 
 from gitmem.admit import anchor_at, scope_path
-from gitmem.cards.card import TIER_NAMES, Tier, Verdict, short_id
+from gitmem.cards.card import TIER_NAMES, Tier, short_id
 from gitmem.cli.cards import facts, show_entries, show_evidence, withholding
 from gitmem.cli.commands import argument, command, json_option
 from gitmem.cli.commands.parser import field_options, given_fields, positive, read_records
@@ -31,12 +31,7 @@ _MOST_CONTRADICTIONS = 5
     ),
     field_options,
     argument("--tier", choices=TIER_NAMES, default="project", help="who may ever see it"),
-    argument(
-        "--from",
-        dest="file",
-        metavar="FILE",
-        help="many cards as JSON Lines, all or none; - is stdin",
-    ),
+    argument("--from", dest="file", metavar="FILE", help="many cards as JSON Lines; - is stdin"),
     json_option,
 )
 def run_add(project: Project, args: Namespace) -> None:
@@ -44,6 +39,7 @@ def run_add(project: Project, args: Namespace) -> None:
 
     Anchor it to the lines that make it true: it then applies to that file, follows the code when it
     moves, and is withheld when it changes. With no anchor and no path it applies everywhere.
+    --from adds all of its cards or none.
 
     Examples:
       git mem add "Keep retries at 3: the gateway bans a 4th" --anchor src/http.py:40-44
@@ -69,7 +65,8 @@ def run_add(project: Project, args: Namespace) -> None:
         show_entries(entries, as_json=True)
     elif args.file is None:
         verb = "Added" if added.new else "Restored" if added.reverted else "Already known as"
-        _describe(project, entries[0], verb)
+        show(f"{verb} {short_id(entries[0].id)} ({facts(entries[0])})")
+        _say_if_untold(project, entries[0])
         if added.reverted:
             live = ", and is live again" if entries[0].live else ""
             say(f"It had been retired or reworded{live}. `git mem undo` takes this back.")
@@ -84,9 +81,7 @@ def run_add(project: Project, args: Namespace) -> None:
         say(f"Agents are told {told}. To replace it: git mem edit {name} --supersedes {rival}")
 
 
-def _describe(project: Project, entry: Entry, verb: str) -> None:
-    name = short_id(entry.id)
-    show(f"{verb} {name} ({facts(entry)})")
+def _say_if_untold(project: Project, entry: Entry) -> None:
     if not entry.live:
         say(f"It is withheld here, {withholding(entry)}.")
     elif not entry.has_files:
@@ -95,15 +90,6 @@ def _describe(project: Project, entry: Entry, verb: str) -> None:
         say("A private card reaches an agent only by a hook. `git mem init` connects yours.")
     elif entry.route == Route.RULE and entry.id not in (project.index.state.in_rules or ()):
         say("It can be searched, but is in no rule. Raise its --importance, or shorten it.")
-    if entry.verdict == Verdict.UNANCHORED and entry.tier != Tier.USER and "`" in entry.card.text:
-        from gitmem.verify.names import find_anchors
-
-        for anchor in find_anchors(entry.card, project.checkout)[:3]:
-            last = anchor.line + anchor.code.count("\n")
-            say(
-                f"To tie it to the code: git mem confirm {name} --anchor "
-                f"{anchor.path}:{anchor.line}-{last}"
-            )
 
 
 @command(
@@ -159,15 +145,12 @@ def run_confirm(project: Project, args: Namespace) -> None:
       git mem confirm 3f9a1c2 --anchor src/client.py:18-22
     """
     anchors = [anchor_at(place, project.checkout, os.getcwd()) for place in args.anchor]
-    confirmed = confirm(project, args.ids, anchors)
-    for entry, lost in confirmed:
+    for entry, lost in confirm(project, args.ids, anchors):
         name = short_id(entry.id)
         say(f"Confirmed {name}" + (", at:" if entry.finding.places else "."))
         show_evidence(entry, project.checkout)
         if lost:
-            say(
-                f"It names {', '.join(f'`{word}`' for word in lost)}, which the code no longer has."
-            )
+            say(f"It names `{'`, `'.join(lost)}`, which the code no longer has.")
             say(f'Unless that is meant, reword it: git mem edit {name} --text "…"')
 
 

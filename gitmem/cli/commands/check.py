@@ -18,7 +18,7 @@ from gitmem.cli.output import ProgressBar, say, show, show_json
 from gitmem.errors import GitmemError
 from gitmem.git.repo import Repo
 from gitmem.ops.check import check, check_uncommitted
-from gitmem.ops.patterns import prove_drafts
+from gitmem.ops.patterns import dismiss, prove_drafts
 from gitmem.project import Project, open_project
 from gitmem.text import clip, count, one_line
 
@@ -62,15 +62,13 @@ def run_check(args: Namespace) -> int:
     repeats = [remark for remark in remarks if remark.rule == REPEATS_MISTAKE]
     failing = sum(remark.problem for remark in repeats)
     code = _REPEATS_FAIL if failing else int(problems > 0)
-    undone = sum(remark.rule == UNDOES_FIX for remark in remarks)
-    stale = sum(remark.rule == STALE_LINE for remark in remarks)
-    counts = (
-        (len(repeats), count(len(repeats), "repeated mistake")),
-        (problems - failing, count(problems - failing, "problem")),
-        (undone, f"{undone:,} undone {'fix' if undone == 1 else 'fixes'}"),
-        (stale, count(stale, "stale reference")),
-    )
-    found = " and ".join(words for number, words in counts if number)
+    counts = {
+        "repeated mistake": len(repeats),
+        "problem": problems - failing,
+        "undone fix": sum(remark.rule == UNDOES_FIX for remark in remarks),
+        "stale reference": sum(remark.rule == STALE_LINE for remark in remarks),
+    }
+    found = " and ".join(count(number, noun) for noun, number in counts.items() if number)
     verdict = f"gitmem found {found or 'no problem'}."
     if args.json:
         show_json([remark.summary() for remark in remarks])
@@ -90,7 +88,7 @@ def run_check(args: Namespace) -> int:
     argument("--format", choices=FORMATS, default="text"),
     json_option,
 )
-def run_scan(project: Project, args: Namespace) -> int:
+def run_scan(project: Project, args: Namespace) -> None:
     """List the lines that repeat a mistake from your history, most important lesson first.
 
     Each is a match of a card's check in the work tree. Mend it, or dismiss it as harmless: that is
@@ -103,36 +101,32 @@ def run_scan(project: Project, args: Namespace) -> int:
       git mem scan --format sarif > gitmem.sarif
     """
     if args.dismiss or args.why:
-        return _dismiss(project, args)
+        _dismiss(project, args)
+        return
     ids = [entry.id for entry in project.index.find_all(args.ids)] or None
     with ProgressBar("Scanning") as progress:
         result = scan(project, ids, progress=progress)
     note_found(project, result)
-    if args.json or args.format != "text":
-        pairs = [(les, match) for les in result.lessons for match in les.matches]
-        remarks = [mistake_remark(les.entry, match, les.fix) for les, match in pairs]
-        if args.json:
-            show_json([r.summary() | m.summary() for r, (_, m) in zip(remarks, pairs, strict=True)])
-        else:
-            for line in FORMATS[args.format](remarks):
-                show(line)
+    pairs = [(found, match) for found in result.lessons for match in found.matches]
+    remarks = [mistake_remark(found.entry, match, found.fix) for found, match in pairs]
+    if args.json:
+        show_json([r.summary() | m.summary() for r, (_, m) in zip(remarks, pairs, strict=True)])
+    elif args.format != "text":
+        for line in FORMATS[args.format](remarks):
+            show(line)
     else:
         quiet = quiet_checks(project, (found.entry.card for found in result.lessons))
         for found in result.lessons:
             _show_lesson(found, quiet.get(found.entry.id, ""))
     _say_summary(result)
-    return 0
 
 
-def _dismiss(project: Project, args: Namespace) -> int:
-    from gitmem.ops.patterns import dismiss
-
+def _dismiss(project: Project, args: Namespace) -> None:
     if not (args.dismiss and args.why) or len(args.ids) > 1:
         raise GitmemError("give --dismiss PATH:LINE with --why TEXT, and at most one card")
     entry = dismiss(project, args.dismiss, args.why, "".join(args.ids), os.getcwd())
     name = short_id(entry.id)
     say(f"Dismissed {one_line(args.dismiss)}, as an edit of {name}. `git mem undo` takes it back.")
-    return 0
 
 
 def _show_lesson(found: Lesson, quiet: str) -> None:
@@ -173,12 +167,12 @@ def _say_summary(result: Scan) -> None:
     network=True,
 )
 def run_prove(project: Project, args: Namespace) -> int:
-    """Try the checks and triggers of drafts or of stored cards. Stores nothing; exits 1 if one
-    fails.
+    """Try the checks and triggers of drafts or of stored cards. Exits 1 if one fails.
 
     A check must match before its fix and not after it, or at the commit that made the mistake. Name
     those in `commits`; without them, the fix is your uncommitted work or a recent commit. For each
     pattern it also says what it matches today, and how often it would have fired on recent commits.
+    It stores nothing.
 
     Examples:
       git mem prove --from drafts.jsonl
@@ -201,9 +195,8 @@ def run_prove(project: Project, args: Namespace) -> int:
         show_json([proof.summary() for proof in proofs])
         return int(failed > 0)
     for label, proof in zip(labels, proofs, strict=True):
-        hanging(
-            label, f"{proof.verdict}: {clip(proof.card.text, 100)}", "red" if proof.fault else ""
-        )
+        style = "red" if proof.fault else ""
+        hanging(label, f"{proof.verdict}: {clip(proof.card.text, 100)}", style)
         for line in proof.lines():
             hanging("", one_line(line))
     say(f"{failed:,} of {len(proofs):,} failed." if proofs else "No card has a check or a trigger.")

@@ -45,11 +45,7 @@ def _distill_options(parser: ArgumentParser) -> None:
     way = parser.add_mutually_exclusive_group().add_argument
     way("--dry-run", action="store_true", help="print exactly what would be sent")
     way("--emit", action="store_true", help="print the work as JSON, for your own agent")
-    way(
-        "--start",
-        action="store_true",
-        help="for an agent with tools: print the instructions and the jobs' ids",
-    )
+    way("--start", action="store_true", help="for an agent: print the instructions and jobs' ids")
     way("--show", metavar="JOB", help="print one of those jobs")
     way("--try", dest="trial", metavar="FILE", help="prove that agent's answers, storing nothing")
     way("--apply", metavar="FILE", help="take that agent's answers; - is stdin")
@@ -61,17 +57,13 @@ def _distill_options(parser: ArgumentParser) -> None:
     add("--wait", action="store_true", help="with --batch: wait for it to end")
     add("--prs", action="store_true", help="add each pull request's discussion, through gh")
     add("--topic", default="", metavar="TEXT", help="look through conversations again for this")
-    add(
-        "--max-tokens",
-        type=positive,
-        metavar="N",
-        help=f"the cap; {consent.DEFAULT_CAP:,} by default",
-    )
+    cap = f"the cap; {consent.DEFAULT_CAP:,} by default"
+    add("--max-tokens", type=positive, metavar="N", help=cap)
     add("--retry-failed", action="store_true", help="send again what got no usable answer")
 
 
 @command(_distill_options, network=True)
-def run_distill(project: Project, args: Namespace) -> int:
+def run_distill(project: Project, args: Namespace) -> None:
     """Have a model learn from past fixes, read conversations, or recheck cards in doubt.
 
     By default it studies the fixes that nobody has studied, best first, writes cards that recognise
@@ -92,26 +84,24 @@ def run_distill(project: Project, args: Namespace) -> int:
       git mem distill --apply answers.json
     """
     if args.enable or args.disable or args.auto:
-        return _set_consent(project, args)
-    if args.apply:
+        _set_consent(project, args)
+    elif args.apply:
         say("\n".join(own_agent.apply(project, _answers(args.apply)).lines()))
-        return 0
-    if args.trial:
+    elif args.trial:
         show("\n".join(own_agent.try_answers(project, _answers(args.trial))))
-        return 0
-    if args.show:
+    elif args.show:
         show(own_agent.job_input(project, args.show))
-        return 0
-    request = _request(project, args)
-    if args.dry_run:
-        return _dry_run(project, request)
+    elif args.dry_run:
+        _dry_run(project, _request(project, args))
+    else:
+        _study(project, _request(project, args), args)
+
+
+def _study(project: Project, request: Request, args: Namespace) -> None:
     if request.source == "commits":
         sync(project, since=args.since)  # So that there are quoted drafts to improve on.
-    if remembered := [
-        key
-        for path in sorted(request.transcripts, key=os.path.getmtime)
-        for key in remember(project, path)
-    ]:
+    oldest_first = sorted(request.transcripts, key=os.path.getmtime)
+    if remembered := [key for path in oldest_first for key in remember(project, path)]:
         say(f"Stored {count(len(remembered), 'personal card')} that you asked to have remembered.")
     if args.retry_failed:
         with open_job_log(project.repo) as log:
@@ -125,10 +115,9 @@ def run_distill(project: Project, args: Namespace) -> int:
         say('Only an explicit "remember" is read without a model: see --enable and --emit.')
     else:
         _send(project, request, args)
-    return 0
 
 
-def _set_consent(project: Project, args: Namespace) -> int:
+def _set_consent(project: Project, args: Namespace) -> None:
     if args.auto and not args.enable:
         raise GitmemError("--auto goes with --enable")
     project.repo.set_config("gitmem.distill", args.enable or "off")
@@ -136,7 +125,6 @@ def _set_consent(project: Project, args: Namespace) -> int:
     when = "when you run it, and after each conversation" if args.auto else "when you run it"
     sent = f"In this clone, distill now sends text to Anthropic {when}."
     say(sent if args.enable else "Distilling is off in this clone.")
-    return 0
 
 
 def _request(project: Project, args: Namespace) -> Request:
@@ -188,7 +176,7 @@ def _start(project: Project, request: Request) -> None:
         show(f"Also queued: {waiting}. `git mem distill --start --queued` gives those jobs.")
 
 
-def _dry_run(project: Project, request: Request) -> int:
+def _dry_run(project: Project, request: Request) -> None:
     with open_job_log(project.repo) as log:
         planned = sending.plan_requests(project, log, request)
     for job in planned.jobs[:1]:
@@ -196,7 +184,6 @@ def _dry_run(project: Project, request: Request) -> int:
     for number, job in enumerate(planned.jobs, 1):
         show(f"===== request {number} =====\n{job.prompt}")
     say(f"{sending.estimate(planned, request.cap)} Nothing was sent.")
-    return 0
 
 
 def _send(project: Project, request: Request, args: Namespace) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gitmem.cards.card import TIER_NAMES, Tier
 from gitmem.cli.commands import argument, command, json_option
-from gitmem.cli.commands.parser import read_input
+from gitmem.cli.commands.parser import MAX_INPUT_BYTES, read_input
 from gitmem.cli.output import say, show, show_json
 from gitmem.cli.overview import say_problems
 from gitmem.clients import Agent
@@ -26,7 +26,6 @@ from gitmem.text import clip, count, one_line
 
 _NOTHING = "Found nothing to import. `git mem import -h` says where it looks."
 _ARCHIVES = {"json": archive.as_json, "markdown": archive.as_markdown}
-_LARGEST_EXPORT = 200_000_000  # Bytes, as for `import`.
 
 
 @command(
@@ -34,16 +33,14 @@ _LARGEST_EXPORT = 200_000_000  # Bytes, as for `import`.
     argument("--dry-run", action="store_true", help="only list what it finds"),
 )
 def run_import(project: Project, args: Namespace) -> int:
-    """Bring in what was written for agents, as drafts, a section to a card. The files are only
-    read.
+    """Bring in what was written for agents, as drafts, a section to a card. No file is changed.
 
     With no path it finds CLAUDE.md and its imports, .claude/rules, AGENTS.md, GEMINI.md, Cursor and
     Copilot rules, ADR folders, Claude Code's auto memory and claude-mem's database. Run it again to
     follow their changes. What a client loads by itself is not rendered for it a second time. The
     last two, and files that git ignores, give personal cards. An export is read back whole.
 
-    A list of gotchas gives a card for each item, at the files that it names. Those lines can then
-    go.
+    A list of gotchas gives a card for each item, at the files that it names, and can then go.
 
     Examples:
       git mem import
@@ -138,9 +135,8 @@ def run_export(project: Project, args: Namespace) -> int:
         if not is_backup:
             entries = entries if args.drafts else without_drafts(project, entries)
             entries = list(map(PushedCode(project).entry, entries))
-        _write(
-            _ARCHIVES[form](sorted(entries, key=lambda entry: entry.id)), len(entries), args.output
-        )
+        entries.sort(key=lambda entry: entry.id)
+        _write(_ARCHIVES[form](entries), len(entries), args.output)
     elif args.output or args.tier:
         raise GitmemError(f"--format {form} writes project cards, to that agent's own files")
     else:
@@ -159,7 +155,7 @@ def _write(text: str, cards: int, name: str | None) -> None:
         return
     file = Path(name)
     if file.is_file():
-        is_small = file.stat().st_size <= _LARGEST_EXPORT
+        is_small = file.stat().st_size <= MAX_INPUT_BYTES
         if not (is_small and archive.is_only_an_export(file.read_text("utf-8-sig", "replace"))):
             raise GitmemError(f"{file} exists and is not an export", "Give another name.")
     file.write_bytes(text.encode())
@@ -172,8 +168,7 @@ def _write(text: str, cards: int, name: str | None) -> None:
     json_option,
 )
 def run_report(project: Project, args: Namespace) -> None:
-    """Write one self-contained HTML page: what agents are told where, its cost, and what is in
-    doubt.
+    """Write one self-contained HTML page: open matches, what agents are told, and its cost.
 
     It prints the page's path. Personal cards are left out unless you ask, so the page can be
     shared. --output replaces an earlier report, but no other file.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from argparse import REMAINDER, Namespace
 
 from gitmem.cards.card import KINDS, short_id
@@ -13,8 +14,8 @@ from gitmem.project import open_project
 from gitmem.render.templates import shipped_text
 
 INTRODUCTION = """\
-Memory for coding agents, kept in git. It turns your history into a few cards that an agent is told
-at the right file while they hold, and warns when an edit undoes a past fix."""
+Memory for coding agents, kept in git. It turns each past fix into a card that recognises the
+mistake, in today's code and in the next change, and tells agents the cards that still hold."""
 _SHELLS = ("bash", "zsh", "fish")
 
 
@@ -34,15 +35,14 @@ def run_help(args: Namespace) -> None:
         parser_for(args.command).print_help()
         return
     show(f"usage: git mem COMMAND [OPTIONS]\n\n{INTRODUCTION}")
-    for title, group in (
-        GROUPS if args.all else {"Every day": {n: SUMMARIES[n] for n in DAILY}}
-    ).items():
+    groups = GROUPS if args.all else {"Every day": {name: SUMMARIES[name] for name in DAILY}}
+    for title, group in groups.items():
         show(f"\n{title}:")
         for name, summary in group.items():
             show(f"  {name:<12}{summary}")
     show('\nExamples:\n  git mem sync\n  git mem add "Never retry a POST" --path src/http.py')
     show("\n`git mem` alone gives the state and the next step.")
-    show("`git mem help --all` lists every command, and `git mem COMMAND -h` explains action.")
+    show("`git mem help --all` lists every command, and `git mem COMMAND -h` explains one.")
 
 
 def _completion_shortcut(words: list[str]) -> int | None:
@@ -75,20 +75,13 @@ def _candidates(words: list[str]) -> list[str]:
     if not words or words[0] not in SUMMARIES:
         return [] if words else list(SUMMARIES)
     actions = parser_for(words[0])._actions
-    taking = [
-        action for action in actions if words[-1] in action.option_strings and action.nargs != 0
-    ]
-    found = (
-        []
-        if taking
-        else [name for action in actions for name in action.option_strings if name[1] == "-"]
-    )
+    taking = [a for a in actions if words[-1] in a.option_strings and a.nargs != 0]
+    options = [name for action in actions for name in action.option_strings if name[1] == "-"]
+    found = [] if taking else options
     for action in taking or [action for action in actions if not action.option_strings]:
         found += action.choices or (KINDS if action.metavar == "KIND" else ())
         if action.metavar == "ID":
             ids = open_project(in_hook=True).index.ids(retired_too=False)
             # A shell may expand what it is offered, and a card's file can have any name.
-            found += (
-                short_id(key) for key in ids if key.replace("-", "").replace("_", "").isalnum()
-            )
+            found += (short_id(key) for key in ids if re.fullmatch(r"[\w-]+", key))
     return found

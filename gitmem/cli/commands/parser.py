@@ -6,11 +6,14 @@ import argparse
 import json
 import sys
 from functools import partial
+from json import JSONDecodeError
 from typing import Any, NoReturn
 
+from gitmem.cards.card import KINDS, Card
 from gitmem.cli.commands import load
 from gitmem.cli.output import width
 from gitmem.errors import GitmemError
+from gitmem.files import as_utf8
 
 MAX_INPUT_BYTES = 200_000_000  # An export of 100,000 cards takes about 60 MB.
 _WIDEST_HELP = 100
@@ -52,8 +55,6 @@ def positive(word: str) -> int:
 
 def field_options(parser: argparse.ArgumentParser) -> None:
     """The options that set a card's fields. Each is stored under the field's name."""
-    from gitmem.cards.card import KINDS
-
     parser.add_argument("--kind", metavar="KIND", help=", ".join(KINDS))
     parser.add_argument("--why", metavar="TEXT", help="the reason")
     parser.add_argument("--when", metavar="TEXT", help="the condition under which it holds")
@@ -73,17 +74,12 @@ def field_options(parser: argparse.ArgumentParser) -> None:
 
 
 def given_fields(args: argparse.Namespace) -> dict[str, object]:
-    from gitmem.cards.card import Card
-
-    return {
-        k: v for k, v in vars(args).items() if k in Card._fields and k != "id" and v is not None
-    }
+    fields = set(Card._fields) - {"id"}
+    return {key: value for key, value in vars(args).items() if key in fields and value is not None}
 
 
 def read_input(name: str) -> str:
     """The text of a file that the user names; `-` is standard input."""
-    from gitmem.files import as_utf8
-
     with sys.stdin.buffer if name == "-" else open(name, "rb") as file:
         data = file.read(MAX_INPUT_BYTES + 1)
     if len(data) > MAX_INPUT_BYTES:
@@ -102,11 +98,7 @@ def read_records(name: str) -> dict[int, dict[str, Any]]:
             if not isinstance(records[number], dict):
                 raise ValueError("not an object")
         except (ValueError, RecursionError) as error:
-            cause = (
-                f"not valid JSON ({error.msg})"
-                if isinstance(error, json.JSONDecodeError)
-                else error
-            )
+            cause = f"not valid JSON ({error.msg})" if isinstance(error, JSONDecodeError) else error
             hint = 'Give one object a line, such as {"text": "…", "paths": ["src/"]}.'
             raise GitmemError(f"{name}:{number}: {cause}", hint) from None
     if not records:

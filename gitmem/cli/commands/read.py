@@ -18,9 +18,10 @@ from gitmem.cli.output import say, show, show_json
 from gitmem.cli.overview import UNCONNECTED, listed, say_problems
 from gitmem.clients import has_agent_hooks
 from gitmem.errors import GitmemError
-from gitmem.git.log import Commit, existing, read_commits
+from gitmem.git.log import existing, read_commits
 from gitmem.index.entry import CountedAs, Entry, Route, standing_in, standing_of
 from gitmem.index.pairs import contradictions
+from gitmem.ops.confirm import way_back
 from gitmem.ops.lookup import cards_for, why
 from gitmem.ops.unpulled import pull_command, unpulled
 from gitmem.project import Project
@@ -30,7 +31,13 @@ from gitmem.store.journal import events
 from gitmem.text import clip, count, one_line
 
 _LABEL_WIDTH = 12
-_SHOWN = ("commit", "time", "author", "subject", "cards")
+_SETTLE = "Keep one with `git mem edit RIGHT --supersedes WRONG`, or `git mem forget`."
+_ADVICE = {
+    Verdict.DOUBTFUL: "Still true? `git mem confirm ID`. No longer? `git mem forget ID`.",
+    Verdict.GONE: "Gone? `git mem tidy`. True elsewhere? `git mem confirm ID --anchor PATH:A-B`.",
+}
+_COMMIT_FIELDS = ("id", "author", "date", "message")
+_LOG_FIELDS = ("commit", "time", "author", "subject", "cards")
 
 
 @command(
@@ -63,9 +70,7 @@ def run_list(project: Project, args: Namespace) -> None:
             show_entry(entry, note="" if is_due else _note(project, entry, in_rules))
     say_problems(project)
     if not entries and not args.json:
-        hint = (
-            "`git mem list --all` shows withheld ones" if concerned else "`git mem sync` mines them"
-        )
+        hint = "`git mem list --all` shows the rest" if concerned else "`git mem sync` mines them"
         say(f"No live cards{' for ' + path if path else ''}. {hint}; `git mem add` writes one.")
 
 
@@ -90,23 +95,16 @@ def run_show(project: Project, args: Namespace) -> None:
     if args.json:
         show_json(to_fields(entry.card) | entry.summary() | {"observed": seen._asdict()})
         return
-    for label, text in (
-        *_rows(project, entry),
-        ("observed", seen.describe()),
-        ("quiet", seen.quiet),
-    ):
+    observed = [("observed", seen.describe()), ("quiet", seen.quiet)]
+    for label, text in [*_rows(project, entry), *observed]:
         if text:
             hanging(label, text, indent=_LABEL_WIDTH)
     show_evidence(entry, project.checkout)
     if entry.card.conflicts:
         say(f"Keep one version with `git mem edit {short_id(entry.id)} --keep N`.")
     elif entry.verdict == Verdict.CONFLICT:
-        say(
-            "Keep one of the two with `git mem edit RIGHT --supersedes WRONG`, or `git mem forget`."
-        )
+        say(_SETTLE)
     if entry.card.retired:
-        from gitmem.ops.confirm import way_back
-
         say(way_back(project, entry))
 
 
@@ -158,7 +156,8 @@ def run_why(project: Project, args: Namespace) -> None:
         raise GitmemError(f"{args.place} is a folder, and this takes a file", hint)
     entries, commits = why(project, args.place, os.getcwd())
     if args.json:
-        show_json({"cards": [e.summary() for e in entries], "commits": [*map(_summary, commits)]})
+        shown = [{name: getattr(c, name) for name in _COMMIT_FIELDS} for c in commits]
+        show_json({"cards": [e.summary() for e in entries], "commits": shown})
         return
     for entry in entries:
         show_entry(entry)
@@ -169,10 +168,6 @@ def run_why(project: Project, args: Namespace) -> None:
     for commit in commits:
         subject = clip(commit.subject, 200)
         hanging(commit.id[:10], f"{subject} ({commit.author}, {commit.date})", indent=12)
-
-
-def _summary(commit: Commit) -> dict[str, str]:
-    return {name: getattr(commit, name) for name in ("id", "author", "date", "message")}
 
 
 @command(
@@ -189,7 +184,9 @@ def run_log(project: Project, args: Namespace) -> None:
     """
     found = events(project.store, args.limit, args.id and project.index.find(args.id).id)
     if args.json:
-        show_json([{"shelf": e.store} | {name: getattr(e, name) for name in _SHOWN} for e in found])
+        show_json(
+            [{"shelf": e.store} | {key: getattr(e, key) for key in _LOG_FIELDS} for e in found]
+        )
         return
     for event in found:
         details = f"{event.store}, {count(len(event.cards), 'card')}, {event.author}"
@@ -218,79 +215,61 @@ def run_verify(project: Project, args: Namespace) -> int:
     """
     index = project.index
     entries = index.find_all(args.ids) if args.ids else index.select(retired=False)
-    clashes = contradictions(
-        entry for entry in entries if entry.live or entry.verdict == Verdict.CONFLICT
-    )
+    clashes = contradictions(e for e in entries if e.live or e.verdict == Verdict.CONFLICT)
     if args.json:
         rivals: dict[str, list[str]] = {}
         for entry, other in (*clashes, *(pair[::-1] for pair in clashes)):
             rivals.setdefault(entry.id, []).append(other.id)
         show_json([e.summary() | {"contradicts": rivals.get(e.id, [])} for e in entries])
     else:
-        early = unpulled(project, (e for e in entries if not e.card.retired))
-        _explain(
-            project,
-            [e for e in entries if args.all or args.ids or not e.is_outdated],
-            clashes,
-            early,
-        )
-        _advise(project, entries, clashes, early)
+        _explain(project, entries, clashes, outdated_too=bool(args.all or args.ids))
     if stale := [] if args.ids else stale_lines(project):
         # The JSON is a list of cards, which these are not.
         (say if args.json else show)("\n".join(one_line(str(line)) for line in stale))
         say(f"Hand-written rules have {count(len(stale), 'reference')} to code that has gone.")
     unreadable = say_problems(project)
+    accepted = [e for e in entries if (e.tier, e.review) == (Tier.PROJECT, Review.ACCEPTED)]
     # A card that a newer one replaced is history, not a fault.
-    failing = any(
-        (e.tier, e.review) == (Tier.PROJECT, Review.ACCEPTED)
-        and not e.live
-        and e.verdict != Verdict.SUPERSEDED
-        for e in entries
-    )
+    failing = any(not e.live and e.verdict != Verdict.SUPERSEDED for e in accepted)
     return int(args.strict and (failing or unreadable > 0))
 
 
 def _explain(
-    project: Project, entries: list[Entry], clashes: list[tuple[Entry, Entry]], early: set[str]
+    project: Project,
+    entries: list[Entry],
+    clashes: list[tuple[Entry, Entry]],
+    *,
+    outdated_too: bool,
 ) -> None:
-    withheld = sorted((e for e in entries if not e.live), key=lambda e: (e.verdict, e.paths))
-    for entry in withheld:
+    early = unpulled(project, (entry for entry in entries if not entry.card.retired))
+    withheld = [e for e in entries if not e.live and (outdated_too or not e.is_outdated)]
+    advice = []
+    for entry in sorted(withheld, key=lambda entry: (entry.verdict, entry.paths)):
         show_entry(entry)
         if entry.id in early:
             hanging("", "Its code has not arrived here.")
-        elif entry.verdict in (Verdict.DOUBTFUL, Verdict.GONE):
+            advice.append(
+                f"`{pull_command(project)}` brings the code for {count(len(early), 'card')}."
+            )
+        elif entry.verdict in _ADVICE and not entry.card.retired:
             show_evidence(entry, project.checkout)
+            source = entry.card.source
+            advice.append(
+                f"Mend {source}, and import it again." if source else _ADVICE[entry.verdict]
+            )
+        elif entry.card.conflicts:
+            advice.append("`git mem show ID` gives the rival edits, and says how to settle them.")
         show()
     for pair in clashes:
         show("These two may contradict each other:")
         for entry in pair:
             hanging(short_id(entry.id), lesson(entry))
         show()
-
-
-def _advise(
-    project: Project, entries: list[Entry], clashes: list[tuple[Entry, Entry]], early: set[str]
-) -> None:
-    withheld = [entry for entry in entries if not entry.live]
-    counts = Counter(standing_of(e.trust, e.verdict) for e in entries)
+        advice.append(_SETTLE)
+    counts = Counter(standing_of(entry.trust, entry.verdict) for entry in entries)
     holding = counts.pop(CountedAs.TOLD, 0)
     others = f" Withheld: {listed({key: counts[key] for key in CountedAs})}." if counts else ""
     verb = "holds" if 1 in (holding, len(entries)) else "hold"
     say(f"{holding:,} of {count(len(entries), 'card')} {verb}.{others}")
-    if early:
-        say(f"`{pull_command(project)}` brings the code for {count(len(early), 'card')}.")
-    due = (e for e in withheld if not (e.card.retired or e.id in early))
-    doubted = [entry for entry in due if entry.verdict in (Verdict.DOUBTFUL, Verdict.GONE)]
-    verdicts = {entry.verdict for entry in doubted}
-    if Verdict.DOUBTFUL in verdicts:
-        say("Still true? `git mem confirm ID`. No longer? `git mem forget ID`.")
-    if Verdict.GONE in verdicts:
-        say("Gone? `git mem forget ID`. True elsewhere? `git mem confirm ID --anchor PATH:A-B`.")
-    if Verdict.GONE in verdicts or counts[CountedAs.OUTDATED]:
-        say("`git mem tidy` offers to retire those that no branch needs.")
-    if files := sorted({entry.card.source for entry in doubted} - {""}):
-        say(f"Hand-written rules name code that is gone: fix {', '.join(files)}, and import again.")
-    if any(entry.card.conflicts for entry in withheld):
-        say("`git mem show ID` gives the rival edits, and `git mem edit ID --keep N` settles them.")
-    if clashes:
-        say("Settle a contradiction with `git mem edit RIGHT --supersedes WRONG`.")
+    for line in dict.fromkeys(advice):
+        say(line)

@@ -11,26 +11,19 @@ from gitmem.cards.fields import dump
 from gitmem.cards.merge import base_of
 from gitmem.cli.cards import INDENT, hanging, show_entry, show_evidence
 from gitmem.cli.commands import argument, command
+from gitmem.cli.commands.share import say_code_in, say_unsent_workflows
 from gitmem.cli.editor import edit_card, edit_file
 from gitmem.cli.output import ask, say, show
-from gitmem.cli.sharing import say_code_in, say_unsent_workflows
 from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
-from gitmem.git.checkout import Checkout
+from gitmem.git.checkout import Revision
 from gitmem.index.entry import Entry
 from gitmem.ops.accept import accept, waiting_drafts
 from gitmem.ops.edit import decline
 from gitmem.ops.rules import update_rules
 from gitmem.project import Project
-from gitmem.team import forge, propose
-from gitmem.team.description import (
-    Grounds,
-    change_of,
-    describe,
-    grounds_for,
-    pattern_changes,
-    warnings_for,
-)
+from gitmem.team import description, forge, propose
+from gitmem.team.description import describe
 from gitmem.team.proposals import Proposal, pushed_code
 from gitmem.team.rolling import roll
 from gitmem.team.unshared import unshared
@@ -57,8 +50,6 @@ def run_review(project: Project, args: Namespace) -> None:
     proposals, typed = propose.inbox(project), tuple(args.ids)
     offered = {entry.id for proposal in proposals for entry, _ in proposal.cards}
     named = project.index.find_all(t for t in typed if not any(k.startswith(t) for k in offered))
-    for proposal in () if typed else proposals:
-        show(f"{proposal.branch} waits for review: {count(len(proposal.cards), 'card')}")
     if all(_review_proposal(project, proposal, typed) for proposal in proposals):
         drafts = named if typed else waiting_drafts(project, everything=args.all)
         _review_drafts(project, [e for e in drafts if e.pending and e.id not in offered])
@@ -73,6 +64,7 @@ def _review_proposal(project: Project, proposal: Proposal, typed: tuple[str, ...
     first, accepted, answer = proposal, list[str](), ""
     ids = [entry.id for entry, _ in proposal.cards if entry.id.startswith(typed or "")]
     if ids:
+        show(f"{proposal.branch} waits for review: {count(len(proposal.cards), 'card')}")
         say("Edits and declines are pushed to the proposal; what you accept, to the team's memory.")
     for number, card_id in enumerate(ids, 1):
         show(f"\n{proposal.branch}, card {number} of {len(ids)}")
@@ -102,12 +94,13 @@ def _decide(project: Project, proposal: Proposal, card_id: str) -> tuple[Proposa
     """The proposal afterwards, and the first letter of what was decided."""
     while offered := next((card for card in proposal.cards if card.entry.id == card_id), None):
         entry, before = offered
-        details = {"change": change_of(offered).lower(), "was": before.text if before else ""}
-        details["look closely"] = "; ".join(warnings_for(project, proposal).get(card_id, []))
-        code = pushed_code(project) or project.checkout
-        _show(entry if entry.card.retired else entry._replace(review=Review.DRAFT), details, code)
-        _show_grounds(entry.card, before, grounds_for(project, [entry], pushed_code(project)))
-        answer = _ask()
+        warnings = description.warnings_for(project, proposal).get(card_id, [])
+        details = {
+            "change": description.change_of(offered).lower(),
+            "look closely": "; ".join(warnings),
+        }
+        shown = entry if entry.card.retired else entry._replace(review=Review.DRAFT)
+        answer = _ask_about(project, shown, before, details, pushed_code(project))
         revise = partial(propose.revise, project, proposal, offered)
         try:
             if answer == "d":
@@ -138,9 +131,7 @@ def _review_draft(project: Project, card_id: str) -> str:
     """The first letter of what was decided."""
     while True:
         entry = project.index.find(card_id)
-        _show(entry, {"was": entry.card.base.get("text", "")}, project.checkout)
-        _show_grounds(entry.card, base_of(entry.card), grounds_for(project, [entry]))
-        answer = _ask()
+        answer = _ask_about(project, entry, base_of(entry.card), {}, None)
         try:
             if answer == "a":
                 accept(project, [card_id])
@@ -155,27 +146,25 @@ def _review_draft(project: Project, card_id: str) -> str:
             return answer
 
 
-def _ask() -> str:
-    """The first letter of the answer. `r`, for reject, declines too."""
-    answer = ask("[a]ccept, [e]dit, [d]ecline, [s]kip or [q]uit?")[:1] or "s"
-    return answer.replace("r", "d")
-
-
-def _show(entry: Entry, details: dict[str, str], code: Checkout) -> None:
+def _ask_about(
+    project: Project,
+    entry: Entry,
+    before: Card | None,
+    details: dict[str, str],
+    code: Revision | None,
+) -> str:
+    """Show a card and why to believe it. Returns the first letter of the answer."""
     card = entry.card
     show_entry(entry)
-    source = (card.origin, card.author, card.created)
-    details |= {"why": card.why, "example": card.example, "from": ", ".join(filter(None, source))}
+    details |= {"was": before.text if before else "", "why": card.why, "example": card.example}
+    details["from"] = ", ".join(filter(None, (card.origin, card.author, card.created)))
     for label, text in details.items():
         if text and text != card.text:
             hanging("", f"{label}: {one_line(text)}")
-    show_evidence(entry, code)
-
-
-def _show_grounds(card: Card, before: Card | None, grounds: dict[str, Grounds]) -> None:
-    fixes, proof = grounds[card.id]
-    for sign, line in pattern_changes(card, before):
+    show_evidence(entry, code or project.checkout)
+    for sign, line in description.pattern_changes(card, before):
         hanging("", one_line(f"{sign if before else ''} {line}"))
+    fixes, proof = description.grounds_for(project, [entry], code)[card.id]
     for fix in fixes:
         hanging("", f"taught by {fix.commit[:10]}: {one_line(fix.subject)}")
         if fix.diff:
@@ -184,6 +173,8 @@ def _show_grounds(card: Card, before: Card | None, grounds: dict[str, Grounds]) 
         hanging("", f"its proof {proof.verdict.lower()}", "red" if proof.fault else "")
         for line in proof.lines():
             hanging("", one_line(line), indent=INDENT + 2)
+    answer = ask("[a]ccept, [e]dit, [d]ecline, [s]kip or [q]uit?")[:1] or "s"
+    return answer.replace("r", "d")  # For "reject".
 
 
 @command(
@@ -273,12 +264,8 @@ def _open(project: Project, proposal: Proposal, *, changed: bool) -> int:
     if changed and not address:
         file = project.repo.state_path("PROPOSAL.md")
         write_atomically(file, describe(project, proposal).encode(errors="replace"))
-        step = "Open a pull request from it into {}"
-        if proposal.offers:
-            step += ", unless it has one"
-        if forge.site_of(project.repo, proposal.remote).forge == "gitlab":
-            step = "GitLab was asked for a merge request from it into {}"
-        say(f"{step.format(project.policy.branch)}. Its description is in {file}")
+        base = project.policy.branch
+        say(f"Unless it has one, open a pull request from it into {base}, described as in {file}")
         address = forge.link(project, proposal)
     if address:
         show(address)

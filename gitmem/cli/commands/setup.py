@@ -9,9 +9,9 @@ from gitmem.checks.evidence import evidence
 from gitmem.checks.scan import Scan
 from gitmem.cli.cards import hanging
 from gitmem.cli.commands import argument, command, json_option
+from gitmem.cli.next_step import next_step
 from gitmem.cli.output import ask, is_interactive, say, show_json
-from gitmem.cli.overview import LABEL_WIDTH, listed, next_step, overview, say_problems
-from gitmem.cli.sharing import sharing_rows
+from gitmem.cli.overview import LABEL_WIDTH, listed, overview, say_problems
 from gitmem.cli.syncing import sync_aloud
 from gitmem.clients import Agent
 from gitmem.distill.consent import Spend, is_automatic, read_spend
@@ -26,9 +26,12 @@ from gitmem.setup.doctor import Fault, faults, lost_set_up
 from gitmem.setup.install import init, uninstall
 from gitmem.stale.check import stale_lines
 from gitmem.team import automatic, share
+from gitmem.team.proposals import open_proposals
+from gitmem.team.unshared import only_here
 from gitmem.text import count
 
 _SCAN_SECONDS = 5
+_STORE_FIELDS = ("ref", "remote", "shared", "review_required")
 
 
 @command(
@@ -152,26 +155,30 @@ def run_status(project: Project, args: Namespace) -> None:
     seen = evidence(project, deadline=time.monotonic() + _SCAN_SECONDS)
     broken = lost_set_up(project)
     if args.json:
-        where = {"ref": policy.ref, "remote": policy.remote, "shared": policy.shared}
-        where |= {"ahead": ahead, "behind": behind, "review_required": policy.review_required}  # type: ignore[dict-item]
-        rules = rendered and rendered._asdict()
-        figures = {"unreadable": unreadable, "fixes_guarded": guarded, "distill": spend._asdict()}
-        figures["open_matches"] = seen.scan.total if seen.scan.finished else None
-        figures["evidence"] = seen.summary()
-        show_json(
-            tally._asdict()
-            | figures
-            | {"store": where, "rules": rules, "broken": [f.what for f in broken]}
-        )
+        store = {name: getattr(policy, name) for name in _STORE_FIELDS}
+        figures = {
+            "unreadable": unreadable,
+            "fixes_guarded": guarded,
+            "distill": spend._asdict(),
+            "open_matches": seen.scan.total if seen.scan.finished else None,
+            "evidence": seen.summary(),
+            "store": store | {"ahead": ahead, "behind": behind},
+            "rules": rendered and rendered._asdict(),
+            "broken": [fault.what for fault in broken],
+        }
+        show_json(tally._asdict() | figures)
         return
     place = f"{policy.ref.removeprefix('refs/heads/')}, "
     place += f"shared on {policy.remote}" if policy.shared else "not shared"
     distance = {"to push": ahead, "fetched but not yet merged": behind}
     private = {"personal": tally.personal, "for all your projects": tally.user}
-    rows = overview(
-        project, tally, rendered, guarded, len(stale_lines(project, quick=True))
-    ) | sharing_rows(project)
-    rows |= {
+    own = len(only_here(project)) if policy.remote else 0
+    failure = automatic.last_failure(project.repo)
+    waiting = ", ".join(proposal.branch for proposal in open_proposals(project))
+    rows = overview(project, tally, rendered, guarded, len(stale_lines(project, quick=True))) | {
+        "Unshared": f"{count(own, 'card')} of yours, only in this clone" if own else "",
+        "Stuck": failure and f"in the background: {failure}",
+        "Waiting": waiting and f"for `git mem review`: {waiting}",
         "Open matches": _open_matches(seen.scan),
         "Helped": seen.helped() and f"{seen.helped()}, in this clone since {seen.since}",
         "Tokens": seen.cost() and f"{seen.cost()} since {seen.since}",
@@ -186,7 +193,7 @@ def run_status(project: Project, args: Namespace) -> None:
         hanging("Broken", f"{fault.what}. `git mem doctor` gives the fix.", indent=LABEL_WIDTH)
     has_read = project.index.state.mined or not project.status.head
     is_synced = bool(rendered and has_read) or project.on_memory_branch
-    say(next_step(project, tally, is_synced=is_synced, asked=True))
+    say(next_step(project, is_synced=is_synced, open_matches=seen.scan.total))
 
 
 def _open_matches(scanned: Scan) -> str:
@@ -213,9 +220,7 @@ def _spent(spend: Spend, automatic: bool) -> str:
 def _distance(project: Project) -> tuple[int, int]:
     """How many commits the memory ref is ahead of its fetched copy, and behind it."""
     tips = [project.refs.get(ref, "") for ref in project.policy.accepted_refs]
-    if len(tips) < 2 or not all(tips):
-        return 0, 0
-    return ahead_and_behind(project.repo, *tips)
+    return ahead_and_behind(project.repo, *tips) if len(tips) == 2 and all(tips) else (0, 0)
 
 
 @command()
