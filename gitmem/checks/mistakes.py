@@ -59,7 +59,9 @@ def repeats_in(
     if is_edit and not all(before(match.path) for match in present):
         # An edit names one file, which may be another that was moved.
         earlier.update(path for path in project.status.dirty if not after(path))
-    new = not_among(matcher.matches(matcher.applying(tried, earlier), before), present)
+    # A scope follows its files, so it no longer covers the place that they left.
+    gone = {path: tried for path in earlier if tried and not after(path)}
+    new = not_among(matcher.matches(matcher.applying(tried, earlier) | gone, before), present)
     # Where the earlier code could not be searched, nothing is known to be new.
     broken = {pattern.card for pattern in matcher.faults}
     new = [match for match in new if matcher.finished and match.card not in broken]

@@ -194,5 +194,7 @@ def test_an_undone_fix_counts_as_restored_only_once_it_is_back(project):
 def test_a_check_follows_its_folder_though_no_edit_there_has_it_verified(stores):
     assert stores.json("scan") and not Project(stores.repo).index.watching(["src/b.py"])
     stores.git("mv", "src", "lib")
+    assert places(stores.json("check", "--uncommitted")) == []
     stores.commit("Move")
+    assert places(stores.json("check", "--base", "HEAD^")) == []
     assert places(stores.json("scan")) == ["lib/a.py:2", "lib/b.py:2"]
