@@ -7,10 +7,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from gitmem.cards.card import Anchor, AnchorSet, Card, Tier
-from gitmem.git.checkout import Revision
+from gitmem.git.checkout import Revision, files_containing
 from gitmem.git.log import reachable
 from gitmem.git.refs import last_pushed, read_refs
 from gitmem.git.renames import PathHistory
+from gitmem.git.trees import changed_paths
 from gitmem.index.entry import Entry
 from gitmem.project import Project
 from gitmem.store.card_ref import Snapshot
@@ -63,10 +64,12 @@ class PushedCode:
         """Whether its example or a pattern repeats a line that only this clone's files have."""
         patterns = (card.check.match, card.check.unless, card.trigger)
         lines = [*card.example.split("\n"), *(regex.replace("\\", "") for regex in patterns)]
-        for path in dict.fromkeys([*card.anchored_paths, *card.paths]):
+        for path in self._unpushed_files if any(lines) else ():
             text = _packed(self._project.checkout.read(path) or "")
-            if any(_packed(line) in text and not self._has(path, line) for line in lines):
-                return True
+            for line in (s.strip() for s in lines if _packed(s) in text and not self._has(path, s)):
+                holders = (files_containing(self._repo, tip, [line]) for tip in self._tips)
+                if all(map(self._unpushed_files.issuperset, holders)):
+                    return True
         return False
 
     def _published(self, card: Card) -> list[Card]:
@@ -80,7 +83,7 @@ class PushedCode:
         """A model quotes the commits that it cites, or else a conversation."""
         if card.origin != "model" or not card.quote:
             return True
-        is_pushed = bool(card.commits) and len(self._pushed(card.commits)) == len(card.commits)
+        is_pushed = bool(card.commits) and len(self.commits(card.commits)) == len(card.commits)
         return is_pushed or any(old.quote == card.quote for old in self._published(card))
 
     def _set(self, group: AnchorSet, card: Card) -> AnchorSet:
@@ -138,12 +141,13 @@ class PushedCode:
     def _versions(self, path: str, commits: Sequence[str]) -> Iterator[str]:
         for commit in self._tips:
             yield self._history.read(commit, path) or ""
-        for commit in self._pushed(commits):
+        for commit in self.commits(commits):
             yield self._history.read(commit, path) or ""
         if self._tips:
             yield from versions([path], self._pushed_history)
 
-    def _pushed(self, commits: Sequence[str]) -> list[str]:
+    def commits(self, commits: Sequence[str]) -> list[str]:
+        """Those of them that the remote has."""
         if new := [commit for commit in commits if commit not in self._is_pushed]:
             found = reachable(self._repo, new, self._branches)
             self._is_pushed |= {commit: commit in found for commit in new}
@@ -164,6 +168,13 @@ class PushedCode:
         if policy.remote is None:
             return [head, *default] if head else default
         return list(dict.fromkeys([*last_pushed(self._repo, head, self._branches), *default]))
+
+    @cached_property
+    def _unpushed_files(self) -> set[str]:
+        status = self._project.status
+        if not (self._tips and status.head):
+            return set(self._project.checkout.files)
+        return changed_paths(self._repo, self._tips[0], status.head).union(status.dirty)
 
     @cached_property
     def _history(self) -> PathHistory:

@@ -15,7 +15,7 @@ from gitmem.checks.evidence import CardEvidence, evidence
 from gitmem.checks.matching import Match
 from gitmem.checks.scan import Scan
 from gitmem.git.checkout import RULES_PREFIX
-from gitmem.git.log import existing, reachable, read_commits
+from gitmem.git.log import reachable, read_commits
 from gitmem.git.repo import decode
 from gitmem.git.staging import tracked
 from gitmem.guard.fixes import guarded_fixes
@@ -45,8 +45,9 @@ def gather(project: Project, *, private: bool) -> dict[str, Any]:
     fixes = guarded_fixes(project)
     cited = {commit for entry in entries for commit in entry.card.commits}
     stale = [one for one in stale_lines(project) if private or one.file in files]
-    links = _links(project, {*cited, *(fix.commit for fix, _ in fixes)})
-    commits = read_commits(project.repo, existing(project.repo, sorted(cited)), changes=False)
+    shown = pushed.commits(sorted({*cited, *(fix.commit for fix, _ in fixes)}))
+    links = _links(project, shown)
+    commits = read_commits(project.repo, shown, changes=False)
     subjects = {commit.id: redact(commit.subject) for commit in commits}
     history = _history(project, private=private)
     cards: list[dict[str, Any]] = [
@@ -54,7 +55,7 @@ def gather(project: Project, *, private: bool) -> dict[str, Any]:
         | {
             "observed": seen.cards.get(entry.id, CardEvidence()).describe(),
             "history": history.get(entry.id, [])[:10],
-            "sources": [_commit(one, subjects.get(one, ""), links) for one in entry.card.commits],
+            "sources": [_commit(one, subjects, links) for one in entry.card.commits],
         }
         for entry in entries
     ]
@@ -77,7 +78,7 @@ def gather(project: Project, *, private: bool) -> dict[str, Any]:
         "loaded_together": _loaded_together(project, entries),
         "open_matches": _open_matches(seen.scan, pushed, {entry.id for entry in entries}),
         "evidence": seen.summary() | {"helped": seen.helped(), "cost": seen.cost()},
-        "fixes": [_commit(fix.commit, fix.subject, links) | {"paths": at} for fix, at in fixes],
+        "fixes": [_commit(fix.commit, subjects, links) | {"paths": at} for fix, at in fixes],
         "stale": stale,
         "files": files,
     }
@@ -142,8 +143,8 @@ def _links(project: Project, commits: Collection[str]) -> dict[str, str]:
     return {commit: f"{site.url}/{page}/{commit}" for commit in pushed}
 
 
-def _commit(commit: str, subject: str, links: Mapping[str, str]) -> dict[str, Any]:
-    return {"commit": commit, "subject": subject, "link": links.get(commit, "")}
+def _commit(commit: str, subjects: Mapping[str, str], links: Mapping[str, str]) -> dict[str, Any]:
+    return {"commit": commit, "subject": subjects.get(commit, ""), "link": links.get(commit, "")}
 
 
 def _history(project: Project, *, private: bool) -> dict[str, list[str]]:

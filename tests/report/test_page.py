@@ -176,3 +176,12 @@ def test_only_an_earlier_report_is_overwritten(project):
     project.mem("report", "-o", "page.html"), project.add("Be brief")
     project.mem("report", "-o", "page.html")
     assert "Be brief" in project.read("page.html")
+
+
+def test_the_subject_of_an_unpushed_commit_stays_out(team):
+    fix = team.a.commit("Fix the undisclosed hole", {"src/db.py": "POOL = 3\n"})
+    team.a.add_many([{"text": "Keep the pool small", "paths": ["src/db.py"], "commits": [fix]}])
+    team.a.mem("report", "-o", "page.html")
+    assert "undisclosed" not in team.a.read("page.html")
+    team.a.git("push", "-q"), team.a.mem("report", "-o", "page.html")
+    assert "undisclosed" in team.a.read("page.html")
