@@ -133,12 +133,13 @@ def prove(
     return proofs
 
 
-def mended_by_head(project: Project, entries: Sequence[Entry]) -> list[str]:
-    """The ids of the cards whose check matches before the latest commit, and not after it."""
-    commits = list(read_commits(project.repo, [project.status.head]))
+def mended_by(
+    project: Project, entries: Sequence[Entry], commits: Sequence[Commit]
+) -> dict[str, str]:
+    """By card id, the last of these commits that its check matches before, and not after."""
     steps = _steps(project.history, Matcher(project), patterns_of(entries), commits)
     own = [(entry.id, step.of(entry.card)) for entry in entries for step in steps]
-    return [card for card, step in own if step.removed and not step.added]
+    return {key: s.commit.id for key, s in own if s.commit and s.removed and not s.added}
 
 
 def _steps(
@@ -252,6 +253,8 @@ class _Trial:
             )
         if card.id not in self._in_scope:
             return "its `paths` cover no file that is checked. Name the folders where it can recur."
+        if card.commits and not cited:
+            return f"this clone lacks the files of {card.commits[-1][:7]}. Fetch more history."
         advice = "Write it from the lines that the fix replaced, and let `paths` cover their file."
         if not cited:
             advice += " If the fix is committed, give it in `commits`."

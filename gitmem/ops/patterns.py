@@ -10,9 +10,10 @@ from gitmem.cards.card import Card, Tier, short_id
 from gitmem.cards.fields import split_place
 from gitmem.checks.matching import dismissing
 from gitmem.checks.outcomes import note
-from gitmem.checks.proof import Proof, mended_by_head, prove
+from gitmem.checks.proof import Proof, mended_by, prove
 from gitmem.checks.scan import scan
 from gitmem.errors import GitmemError
+from gitmem.git.log import read_commits
 from gitmem.index.entry import Entry
 from gitmem.index.said import Kind
 from gitmem.ops.add import typed_cards
@@ -81,7 +82,7 @@ def cite_fix(project: Project, entries: Sequence[Entry]) -> None:
         is_waiting = current and current.pending and not current.card.commits
         return current.card._replace(commits=(head,)) if current and is_waiting else None
 
-    if mended := mended_by_head(project, entries):
+    if mended := mended_by(project, entries, list(read_commits(project.repo, [head]))):
         edits = dict.fromkeys(mended, cite)
         write(project.store, Tier.PROJECT, edits, "Cite the fix of a check", record_base=False)
         update_rules(project)

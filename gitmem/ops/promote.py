@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from gitmem.admit import admit
-from gitmem.cards.card import MINED_ORIGINS, Card, Review, Tier, short_id
+from gitmem.cards.card import MINED_ORIGINS, MODEL_ORIGINS, Card, Review, Tier, short_id
 from gitmem.cards.fields import to_fields
 from gitmem.cards.merge import is_reworded
 from gitmem.errors import GitmemError
@@ -111,6 +111,13 @@ def _fitted(project: Project, entries: Sequence[Entry], tier: Tier) -> list[Card
             names = tuple(name for name in card.names if name in words)
             card = card._replace(quote="", source="", names=names)
         card = card._replace(commits=tuple(commit for commit in card.commits if commit in present))
+        if (
+            tier == Tier.PROJECT
+            and card.origin in MODEL_ORIGINS
+            and card.check
+            and not card.commits
+        ):
+            card = card._replace(origin="person")  # A correction has no fix to be proved against.
         cards.append(_portable(card) if tier == Tier.USER else card)
     return cards
 
@@ -120,5 +127,12 @@ def _portable(card: Card) -> Card:
         path for path in card.paths if "*" in path and "/" not in path.removeprefix("**/")
     )
     return card._replace(
-        paths=patterns, anchors=(), commits=(), names=(), supersedes=(), origin="person", id=""
+        paths=patterns,
+        dismissed=(),
+        anchors=(),
+        commits=(),
+        names=(),
+        supersedes=(),
+        origin="person",
+        id="",
     )

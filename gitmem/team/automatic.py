@@ -33,9 +33,9 @@ def keep_in_step(project: Project, *, ending: bool = False) -> None:
     """Fetch the team's cards now and then, and send the user's as each conversation ends."""
     repo, log = project.repo, project.repo.state_path(_LOG, shared=True)
     was_set_up = "gitmem.hooks" in repo.config  # `init` always sets it.
-    if not (was_set_up and project.policy.shared):
-        return
     sends = repo.flag(SHARE_SETTING) and project.policy.ref != NOTES_REF
+    if not (was_set_up and (project.policy.shared or (sends and ending and project.policy.remote))):
+        return
     if ending:
         is_due = sends and _has_own_drafts(project)
     else:

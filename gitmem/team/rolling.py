@@ -11,20 +11,22 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+import time
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from gitmem.admit import Known, KnownCards, admit, validate, with_evidence_of
 from gitmem.cards.card import MINED_ORIGINS, Card, birth_id
-from gitmem.checks.proof import RECENT_COMMITS, prove
+from gitmem.checks.proof import RECENT_COMMITS, mended_by
 from gitmem.errors import GitmemError
 from gitmem.git.checkout import Revision
 from gitmem.git.diffs import Patch, committed_patches
-from gitmem.git.log import latest_commits, reachable, walk
+from gitmem.git.log import latest_commits, reachable, read_commits, walk
 from gitmem.git.repo import Repo
 from gitmem.git.trees import changed_paths
 from gitmem.history.commits import WINDOW
 from gitmem.index.answers import answered, answers_under
+from gitmem.index.entry import Entry
 from gitmem.mine.run import cards_in
 from gitmem.ops.shareable import PushedCode, mask_drafts
 from gitmem.ops.studied import studied_record
@@ -179,7 +181,7 @@ class _Round:
             # `add_landed` offers what was mined, and an import may be a file of private notes.
             elif card.origin not in (*MINED_ORIGINS, "import"):
                 is_new = card.supersedes or not seen.duplicate_of(card)
-                if is_new and (landed := self._citing_landed(card)):
+                if is_new and (landed := self._citing_landed(entry._replace(card=card))):
                     cards.append(landed)
         latest = (card._replace(anchors=card.anchors[-1:]) for card in cards)
         holding = {entry.id for entry, _ in as_offered(project, latest) if entry.live}
@@ -188,15 +190,19 @@ class _Round:
                 self.cards[card.id] = card
                 self.own.append(card.id)
 
-    def _citing_landed(self, card: Card) -> Card | None:
+    def _citing_landed(self, entry: Entry) -> Card | None:
         """The card with its commits as the default branch has them; None if it lacks any."""
-        repo, tip = self.project.repo, self.code.commit
+        repo, tip, card = self.project.repo, self.code.commit, entry.card
         commits = [_landed_as(repo, commit, self.code) for commit in card.commits]
         is_code_check = card.check and not card.check.command
         if is_code_check and not commits and card.origin != "person":
             # An agent wrote it before committing the fix, which the check itself can find.
-            recent = tuple(latest_commits(repo, tip, RECENT_COMMITS) or ())
-            commits = [prove(self.project, [card._replace(commits=recent)], tip)[0].commit]
+            recent = read_commits(repo, latest_commits(repo, tip, RECENT_COMMITS) or [])
+            day = "%Y-%m-%d"
+            since = [
+                c for c in recent if time.strftime(day, time.localtime(c.time)) >= card.created
+            ]
+            commits = [mended_by(self.project, [entry], since).get(card.id, "")]
         return card._replace(commits=tuple(dict.fromkeys(commits))) if all(commits) else None
 
     def _size(self) -> int:

@@ -30,3 +30,10 @@ def test_a_failure_in_the_background_shows_in_status(team):
 def test_a_user_of_the_pre_commit_framework_hears_once_how_to_connect_an_agent(project):
     said = [project.mem("sync", env={"PRE_COMMIT": "1"}).stderr for _ in range(2)]
     assert "pipx install" in said[0] and "git mem init" in said[0] and "init" not in said[1]
+
+
+def test_the_first_shared_card_starts_the_memory(team):
+    a = team.a
+    a.mem("init", "--share"), a.add("Timestamps are in UTC"), a.hook("SessionEnd")
+    wait_for(lambda: "Its description" in a.read(".git/gitmem/team.log"))
+    assert "UTC" in team.remote.git("show", "gitmem/proposals/landed")

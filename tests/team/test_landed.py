@@ -226,3 +226,20 @@ def test_own_cards_join_once_their_code_has_landed_and_personal_ones_never(team)
     assert a.card(kind)["why"] == "It pays"
     assert {card["review"] for card in a.json("list")} == {"accepted"}
     assert "tabs" not in team.remote.git("log", "-p", "--all")
+
+
+def test_a_check_waits_for_its_own_fix_and_an_example_for_its_code(team):
+    a = team.a
+    share(a, "Be kind"), land(a, "Add a pool", {"src/db.py": "POOL = 9\n"})
+    a.write(FILES[POOL] | {"src/new.py": "unreleased_call(1)\n"})
+    card = {"text": POOL, "paths": ["src/"], "origin": "agent", "check": "POOL = [4-9]"}
+    a.add_many([card, {"text": "Call it so", "paths": ["src/"], "example": "unreleased_call(1)"}])
+    rule = {"text": "Never sleep", "paths": ["src/"], "origin": "agent", "check": "sleep"}
+    a.add_many([rule], "--tier", "personal")
+    a.mem("promote", *(c["id"] for c in a.json("list") if c["tier"] == "personal"))
+    a.mem("propose", "--rolling")
+    assert "Never sleep" in offered(team)
+    assert "deadlocks" not in offered(team) and "unreleased" not in offered(team)
+    fix = land(team.b, "Shrink the pool", FILES[POOL])
+    a.git("fetch", "-q"), a.mem("propose", "--rolling")
+    assert fix in offered(team)
