@@ -106,6 +106,12 @@ def constant_value(source: Source, name: str) -> str:
     return "\n".join(values)
 
 
+def function_code(source: Source, name: str) -> str:
+    """The code of the one function with this name; empty if the file has none, or several."""
+    rows = [row for row in _rows_with(source, name) if name in defined(source, row)[-1:]]
+    return "\n".join(source.lines[rows[0] : end_of(source, rows[0]) + 1]) if len(rows) == 1 else ""
+
+
 def _rows_with(source: Source, name: str) -> list[int]:
     return list(dict.fromkeys(map(source.row_at, occurrences(name, source.packed, 200))))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
 
@@ -88,16 +89,25 @@ class Source:
         """The keyword of the block that a row is indented under, such as `with`; often none."""
         if row in self._disabled_rows:
             return DISABLED
+        word = next(self._blocks_around(row), "")
+        return word if word in _BLOCK_KEYWORDS else ""
+
+    def conditions_around(self, row: int) -> int:
+        return sum(word in ("if", "elif", "else", "unless") for word in self._blocks_around(row))
+
+    def _blocks_around(self, row: int) -> Iterator[str]:
+        """The first word of each line that a row is indented under, innermost first."""
         row = next(
             (r for r in range(row, len(self.lines)) if self.lines[r].strip(" \t{}()[],;")), row
         )
         indent = indent_of(self.lines[row])
-        for line in reversed(self.lines[max(row - _BLOCK_REACH, 0) : row] if indent else ()):
+        for line in reversed(self.lines[max(row - _BLOCK_REACH, 0) : row]):
+            if not indent:
+                return
             text = line.strip()
             if text.strip("{}") and indent_of(line) < indent and text[0] not in ")]#":
-                word = text.lstrip("} ").replace("(", " ").replace(":", " ").partition(" ")[0]
-                return word if word in _BLOCK_KEYWORDS else ""
-        return ""
+                indent = indent_of(line)
+                yield text.lstrip("} ").replace("(", " ").replace(":", " ").partition(" ")[0]
 
     @cached_property
     def _disabled_rows(self) -> set[int]:

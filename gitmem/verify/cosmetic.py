@@ -1,14 +1,12 @@
 """Edits that change the tokens of anchored code, but nothing that its card speaks of.
 
-These are what formatters and linters rewrite, the wording of logs and errors, and the project
-renaming something of its own. `yaml.safe_load` becoming `yaml.full_load` is no such rename, as
-the project defines neither.
+These are what formatters and linters rewrite, and the project renaming something of its own.
+`yaml.safe_load` becoming `yaml.full_load` is no such rename, as the project defines neither.
 """
 
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from gitmem.cards.card import Anchor, Card
@@ -19,19 +17,7 @@ from gitmem.code.tokens import KEYWORDS, LITERAL, WORD, Token, bare, is_name, te
 from gitmem.verify.digests import line_digest, rows_from
 from gitmem.verify.files import Files
 from gitmem.verify.locate import Match
-from gitmem.verify.neighbours import LOG_CALL
 from gitmem.words import stem
-
-# A card with one of these may be about what is logged, or about how an error is worded.
-_ABOUT_OUTPUT = (
-    r"(?i)\b(?:log|warn|print|debug|trace|report|messag|say|tell|show|mention|includ|explain|hint|"
-    r"suggest|nam(?:es|ing)\b|list(?:s|ing)\b|text|word|silent|quiet|leak|redact|expos|reveal|"
-    r"output|stderr)|[\"“]|(?<!\w)'|[^\x00-\x7f’—–]"
-)
-_ERROR_CALL = (
-    r"(?:(?:raise|throw|throw new) [\w.]+|\w*(?:Error|Exception)|errors\.New|fmt\.Errorf|panic!?)\("
-)
-_LONGEST_CALLEE = 6  # Tokens.
 
 
 def backticked(card: Card) -> set[str]:
@@ -44,12 +30,8 @@ def stems(text: str) -> set[str]:
     return {stem(word.lower()) for word in words if len(word) > 3 and word not in KEYWORDS}
 
 
-def is_about_output(card: Card) -> bool:
-    return re.search(_ABOUT_OUTPUT, f"{card.text} {card.why}") is not None
-
-
-def restyled(card: Card, match: Match) -> Match:
-    """The match with the old and the new code in one style, as far as the card allows."""
+def restyled(match: Match) -> Match:
+    """The match with the old and the new code in one style."""
     syntax = match.source.syntax
     if syntax in (PROSE, *HASHED):
         return match
@@ -58,13 +40,6 @@ def restyled(card: Card, match: Match) -> Match:
     # A constant that became a variable is set somewhere.
     keeps_constants = texts(new).count("const") >= texts(old).count("const")
     old, new = (_in_one_style(side, syntax, keeps_constants) for side in (old, new))
-    if texts(old[:-1]) != texts(new[:-1]) and not is_about_output(card):
-        before, after = Counter(texts(old[:-1])), Counter(texts(new[:-1]))
-        changed = " ".join(map(bare, (before - after) + (after - before)))
-        quiet = _without_messages(old), _without_messages(new)
-        is_spoken_of = stems(changed) & stems(card.text) or {*changed.split()} & backticked(card)
-        if not is_spoken_of and all(len(side) > 1 for side in quiet):
-            old, new = quiet
     pattern = match.old._replace(tokens=old[:-1], tail=old[-1].lead[:-1])
     return match._replace(
         old=pattern, tokens=new[:-1], following=new[-1]._replace(lead=new[-1].lead[:-1])
@@ -129,44 +104,6 @@ def _with_templates_joined(tokens: Sequence[Token]) -> list[Token]:
 
 def _is_next_word(token: Token) -> bool:
     return not token.lead and (token.text[0] in (WORD, *"<>=!") or token.text[0].isdigit())
-
-
-def _without_messages(tokens: Sequence[Token]) -> list[Token]:
-    """The tokens less the statements that log, and with one token for an error's message."""
-    kept: list[Token] = []
-    at, tokens = 0, list(tokens)
-    while at < len(tokens) - 1:
-        token, ahead = tokens[at], tokens[at + 1 : at + _LONGEST_CALLEE]
-        call = token.text + "".join((t.lead.replace("\n", "") or " ") + t.text for t in ahead)
-        call = call.replace(" !", "!")  # A macro.
-        opened = next((n for n, t in enumerate(ahead, at + 1) if "(" in t.lead), 0)
-        starts_statement = "\n" in token.lead and not token.lead.endswith(".")
-        is_log = opened and starts_statement and re.match(LOG_CALL, call)
-        if is_log and (end := _end_of_argument(tokens, opened, stops="")):
-            rest = re.sub(r"^[^)]*\)(?:[,\n]*[)\]])*;?", "", tokens[end].lead)
-            tokens[end] = tokens[end]._replace(lead=token.lead + rest)
-            at = end
-            continue
-        kept.append(token)
-        at += 1
-        is_message = opened and tokens[opened].text[:1] == WORD
-        is_error = is_message and re.match(_ERROR_CALL, call)
-        if is_error and (end := _end_of_argument(tokens, opened, stops=",")):
-            wraps = "%w" in "".join(bare(t.text) for t in tokens[opened:end])
-            kept += [*tokens[at:opened], tokens[opened]._replace(text="%w" if wraps else "%")]
-            at = end
-    return [*kept, tokens[-1]]
-
-
-def _end_of_argument(tokens: Sequence[Token], start: int, stops: str) -> int:
-    """The position of the first token past a call's closing bracket or a stop; 0 if none."""
-    depth = tokens[start].lead.count("(") - 1
-    for at in range(start + 1, len(tokens)):
-        for mark in tokens[at].lead:
-            depth += (mark in "([{") - (mark in ")]}")
-            if depth < 0 or (not depth and mark in stops):
-                return at
-    return 0
 
 
 def swapped_names(card: Card, match: Match) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,14 +12,10 @@ from gitmem.code.source import Source
 from gitmem.code.syntax import PROSE, Syntax, syntax_of
 from gitmem.git.checkout import Checkout, Revision
 
-_FEW_FILES = 200  # Past this, one search of the checkout is quicker than reading each file.
+_MOST_USERS = 200  # The files that are read, of those with a word.
 # In `Card.names`, marks a path that did not exist yet, and so cannot be missed.
 FUTURE = "future:"
 _PATTERN_MARKS = "*?[{,\\!"
-
-
-def are_few(paths: Collection[str] | None) -> bool:
-    return paths is not None and len(paths) <= _FEW_FILES
 
 
 class Files:
@@ -27,8 +23,6 @@ class Files:
         self.checkout = checkout
         self._texts: dict[str, str | None] = {}
         self._sources: dict[tuple[str, Syntax], Source] = {}
-        self._words: Collection[str] = ()
-        self._holders: dict[frozenset[str] | None, dict[str, list[str]]] = {}
         self._code_with: dict[str, list[Source]] = {}
         self._earlier: dict[str, Files] = {}
 
@@ -47,29 +41,11 @@ class Files:
             self._sources[text, syntax] = Source(text, syntax)
         return self._sources[text, syntax]
 
-    def expect_words(self, words: Collection[str]) -> None:
-        """Name the words that `holders` will seek in many files, so that one search finds all."""
-        self._words, self._holders = words, {}
-
-    def holders(self, word: str, among: frozenset[str] | None) -> list[str]:
-        """The files that have a word, of these or else of all."""
-        if among is not None and not are_few(among):
-            return [path for path in self.holders(word, None) if path in among]
-        if among is None and among not in self._holders:
-            self._holders[None] = self.checkout.search(self._words)
-        elif among is not None and among not in self._holders:
-            self.checkout.expect(among)
-            found = self._holders[among] = {}
-            for path in among:
-                for token in set(re.findall(r"\w+", self.read(path) or "", re.ASCII)):
-                    found.setdefault(token, []).append(path)
-        return self._holders[among].get(word, [])
-
     def code_with(self, word: str) -> list[Source]:
         """The files that have a word outside their comments, less prose."""
         if word not in self._code_with:
             paths = self.checkout.search([word])[word]
-            sources = (self.source(path, syntax_of(path)) for path in paths[:_FEW_FILES])
+            sources = (self.source(path, syntax_of(path)) for path in paths[:_MOST_USERS])
             self._code_with[word] = [
                 file for file in sources if file and file.syntax != PROSE and file.has_word(word)
             ]

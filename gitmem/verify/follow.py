@@ -19,7 +19,7 @@ from gitmem.git.renames import PathHistory
 from gitmem.verify import cosmetic
 from gitmem.verify.digests import line_at, line_digest, read_context, rows_from
 from gitmem.verify.evidence import restored, versions
-from gitmem.verify.files import Files, are_few
+from gitmem.verify.files import Files
 from gitmem.verify.finding import AnchorFinding, Place
 from gitmem.verify.locate import (
     RECOGNISABLE,
@@ -52,10 +52,10 @@ def follow(
     searches = [_Search(card, anchor, files, history) for card, anchor in changed]
     history.expect(name for search in searches for name in search.file_names)
     unsettled = [search for search in searches if not search.look_in_own_file()]
-    wide = [search for search in unsettled if not are_few(search.written_files)]
-    files.expect_words({word for search in wide for word in (*search.clues, *search.cited)})
+    wide = [search for search in unsettled if search.written_files != frozenset()]
+    holders = files.checkout.search({w for search in wide for w in (*search.clues, *search.cited)})
     for search in unsettled:
-        search.look_in_other_files()
+        search.look_in_other_files(holders)
     return [search.finding() for search in searches]
 
 
@@ -78,6 +78,7 @@ class _Search:
             # A hand-written anchor may be all comment.
             self.anchor, self.syntax, self.code = anchor._replace(opens=""), PROSE, anchor.code
         self.match: Match | None = None
+        self.holders: dict[str, list[str]] = {}  # The files that have each word.
         self.candidates: list[str] = []
         self.watched_words: list[str] = []
 
@@ -124,7 +125,8 @@ class _Search:
         self.match = moved or match
         return bool(moved and moved.exact)
 
-    def look_in_other_files(self) -> None:
+    def look_in_other_files(self, holders: dict[str, list[str]]) -> None:
+        self.holders = holders
         self.candidates = self._files_with(self.clues, _ENOUGH)
         for path in self.candidates:
             for match in self._matches(path)[:2]:
@@ -144,11 +146,10 @@ class _Search:
     def _files_with(self, clues: dict[str, int], share: float) -> list[str]:
         """The files of the same language with most of some words, or else the same name."""
         among = self.written_files
-        if among is not None and not among:
-            return []
         support = Counter[str]()
         for word, weight in clues.items():
-            support.update(dict.fromkeys(self.files.holders(word, among), weight))
+            paths = (p for p in self.holders.get(word, ()) if among is None or p in among)
+            support.update(dict.fromkeys(paths, weight))
         whole, syntax = sum(clues.values()), syntax_of(self.own_path)
         ranked = sorted(
             (-weight, basename(path) != basename(self.own_path), path)
@@ -198,14 +199,14 @@ class _Search:
     def _reason_to_doubt(self, match: Match) -> str:
         """What the rules say, once cosmetic edits are taken back."""
         card, anchor, files = self.card, self.anchor, self.files
-        match = cosmetic.restyled(card, match)
+        match = cosmetic.restyled(match)
         if (swaps := cosmetic.swapped_names(card, match)) and (old := self.last_version):
             old_source = files.parse(old.text, self.syntax)
             if cosmetic.are_renames(swaps, anchor, match, old_source, files.at(old.commit), files):
                 source = cosmetic.with_old_names(match, swaps)
                 found = locate(anchor._replace(inside=match.inside), self.pattern, source)
                 restored = next((m for m in found if m.rows == match.rows), match)
-                match = cosmetic.restyled(card, restored._replace(home=match.home))
+                match = cosmetic.restyled(restored._replace(home=match.home))
         return reason_to_doubt(card, anchor, match)
 
     def _not_found(self, source: Source | None) -> AnchorFinding:

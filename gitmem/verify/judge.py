@@ -235,6 +235,6 @@ def _check_values(cards: Sequence[Card], findings: list[Finding], files: Files) 
         found = findings[index]
         found = found._replace(files=(*found.files, *(c.file for c in constants)))
         if changed:
-            reason = f"{changed[0].file}: `{changed[0].name}` has another value"
+            reason = f"{changed[0].file}: `{changed[0].name}` has changed"
             found = found._replace(verdict=Verdict.DOUBTFUL, reason=reason)
         findings[index] = found

@@ -24,7 +24,7 @@ _FLAG = r"(--?[A-Za-z][\w-]+)(?:[= ].*)?"
 # In `Card.names`, `value:417:092` has the digests of a constant's name and of its value.
 VALUE = "value:"
 _MOST_USERS = 50  # A name in more files is not looked for among them.
-_QUANTITY = (
+QUANTITY = (
     r"(?i)\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|once|twice|half|hundred|thousand"
     r"|(?:one|an?) (?:second|minute|hour|day|week|[kmg]i?b))\b|[一二两三四五六七八九十]"
 )
@@ -41,6 +41,7 @@ class Constant(NamedTuple):
     name: str
     file: str
     value: str  # Its tokens.
+    is_function: bool
 
     @property
     def mark(self) -> str:
@@ -116,17 +117,27 @@ def _names_used(card: Card) -> list[str]:
 
 
 def _rests_on(card: Card, constant: Constant) -> bool:
-    """Whether the card names the constant, or may state its value, as "three times" does."""
+    """Whether the card names the constant, or may state its value, as "three times" does.
+
+    A function counts like a constant if the card names it and the anchored code calls it.
+    """
+    if constant.is_function:
+        callers = (a for a in card.latest_anchors if constant.name not in a.inside.split("."))
+        is_called = any(re.search(rf"(?m)^[^\"'#\n]*\b{constant.name}\(", a.code) for a in callers)
+        return is_called and constant.name in cited_names(card)
     said = set(re.findall(r"\w{3,}", card.text.lower())) - STOP_WORDS - KEYWORDS
     if constant.name in cited_names(card) or said & set(re.findall(r"\w+", constant.value.lower())):
         return True
-    return bool(re.search(r"\b\d", constant.value) and re.search(_QUANTITY, card.text))
+    return bool(re.search(r"\b\d", constant.value) and re.search(QUANTITY, card.text))
 
 
 def _constant(name: str, path: str, source: Source | None) -> Constant | None:
-    if not source or not (value := outline.constant_value(source, name)):
+    if not source:
         return None
-    return Constant(name, path, " ".join(texts(tokens_of(value, source.syntax))))
+    value = outline.constant_value(source, name)
+    code = value or outline.function_code(source, name)
+    tokens = " ".join(texts(tokens_of(code, source.syntax)))
+    return Constant(name, path, tokens, not value) if code else None
 
 
 def find_constants(

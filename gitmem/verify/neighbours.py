@@ -28,7 +28,7 @@ _EXIT = r"\b(?:return|raise|throw|continue|break|goto|exit|panic|abort|assert|yi
 _OPENS_BLOCK = r"(?:if|for|while|switch|match|case)\b"
 _DECLARATION = (
     r"(?!(?:if|elif|else|for|while|return|case|with|assert|yield|await)\b)"
-    r"(?:(\w+):(?!=) ?\S|((?:[\w.,*&\[\] ]|->)+?)(?::[^=]+)? ?[-+|:]?=(?![=>])|# *define (\w+))"
+    r"(?:(\w+):(?!=) ?\S|((?:[\w.,*&\[\]{} ]|->)+?)(?::[^=]+)? ?[-+|:]?=(?![=>])|# *define (\w+))"
 )
 
 
@@ -38,8 +38,7 @@ class Side(NamedTuple):
     step: int  # -1 above, 1 below.
     kept: float  # The share of the recorded lines that are still near.
     changed: bool  # Whether the nearest lines differ by more than their wrapping.
-    lost_line: bool = False  # Whether the nearest line was in the same definition, and has gone,
-    edited: bool = False  # and whether one new line took its place among the same lines.
+    lost_line: bool = False  # Whether the nearest line was in the same definition, and has gone.
     new_rows: Sequence[int] = ()  # Those of the nearest rows that were not there before,
     adjoining: Sequence[int] = ()  # and those of them that come before any old one.
 
@@ -47,8 +46,13 @@ class Side(NamedTuple):
 def context_at(source: Source, row: int, step: int, count: int = COMPARED_LINES) -> Context:
     rows, home = rows_from(source, row, step, count), inside(source, row)
     digests = tuple(line_digest(line_at(source, near), source.syntax) for near in rows)
-    own = takewhile(lambda near: home and near >= 0 and inside(source, near) == home, rows)
-    return Context(digests, len([*own]))
+
+    def is_own(near: int) -> bool:
+        # The outline misses some functions, such as a wrapped arrow, but their lines are indented.
+        is_nested = home or all(indent_of(source.lines[at]) for at in (row, near))
+        return near >= 0 and bool(is_nested) and inside(source, near) == home
+
+    return Context(digests, len([*takewhile(is_own, rows)]))
 
 
 def compare_side(then: Context, source: Source, row: int, step: int, shares_row: bool) -> Side:
@@ -84,8 +88,7 @@ def compare_side(then: Context, source: Source, row: int, step: int, shares_row:
     adjoining = [*takewhile(new.__contains__, own)]
     was_own = bool(home) and rows[0] not in new if then.own is None else then.own > 0
     lost = was_own and then.digests[0] not in now[len(adjoining) : len(adjoining) + 1]
-    edited = len(adjoining) == 1 and now[1:2] == list(then.digests[1:2])
-    return Side(step, kept, True, lost, edited, new_rows, adjoining)
+    return Side(step, kept, True, lost, new_rows, adjoining)
 
 
 def _is_rewrapped(
@@ -124,9 +127,10 @@ def _statement_ends(source: Source, rows: list[int], step: int) -> list[int]:
 
 
 def roles_around(source: Source, first: int, last: int) -> str:
-    """An anchor's `around`: the role of the nearest line above these rows, and of that below."""
+    """An anchor's `around`: the roles of the lines above and below, and the `if`s around it."""
     rows = (*rows_from(source, first, -1, 1), *rows_from(source, last, 1, 1))
-    return " ".join(role_of(source, row, first, last) if row >= 0 else APART for row in rows)
+    roles = (role_of(source, row, first, last) if row >= 0 else APART for row in rows)
+    return " ".join((*roles, str(source.conditions_around(first))))
 
 
 def role_of(source: Source, row: int, first: int, last: int) -> str:

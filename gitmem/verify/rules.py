@@ -22,12 +22,13 @@ from gitmem.code import outline
 from gitmem.code.annotations import MODIFIERS
 from gitmem.code.source import DISABLED, indent_of, quoted_pattern
 from gitmem.code.syntax import HASHED, INDENTED, KEYED, PROSE, PYTHON, SCRIPT
-from gitmem.code.tokens import KEYWORDS, LITERAL, WORD, Token, is_name, is_operator, texts
+from gitmem.code.tokens import KEYWORDS, Token, is_name, is_operator, texts
 from gitmem.text import clip, one_line
-from gitmem.verify.cosmetic import backticked, is_about_output, stems
+from gitmem.verify.cosmetic import backticked, stems
 from gitmem.verify.digests import line_words
 from gitmem.verify.locate import Match
 from gitmem.verify.masks import MASK, masked_like, unmasked
+from gitmem.verify.names import QUANTITY
 from gitmem.verify.neighbours import (
     ACTS,
     APART,
@@ -48,6 +49,7 @@ _ABOUT_ACCESS = frozenset("public private internal exported unexported visible c
 _ALIKE_QUOTES = (PYTHON, SCRIPT, *KEYED)  # Where `'` and `"` mean the same.
 _NOT_A_STRING = r"(?i)^(?:[\d.]+|true|false|yes|no|on|off|null)$"
 _QUOTED_MATTERS = {PYTHON: r"\{", **dict.fromkeys(KEYED, _NOT_A_STRING)}
+_ABOUT_OUTPUT = r"(?i)\b(?:log|warn|print|report|messag|silent|quiet|leak|expos|reveal|output)"
 _ABOUT_ENDING = r"(?i)\b(?:return|rais|throw|fail|error|reject|refus|valid|check|stop|always)"
 # Any new line can falsify a card that says what the code does not do.
 _EXCLUSIVE = r"(?i)\b(?:only|just|alone|sole(?:ly)?|exactly|nothing|no other|left (?:to|alone))\b"
@@ -100,8 +102,6 @@ def quoting_changed(card: Card, anchor: Anchor, match: Match) -> str:
     """Quotes changed where they decide the value: `'$tmp'` became `"$tmp"`, or `"3.10"` `3.10`."""
     syntax, now = match.source.syntax, match.source.lines[match.rows[0] : match.rows[1] + 1]
     then = [unmasked(line, now, syntax) for line in match.old.lines]
-    if syntax not in HASHED and not any(text[0] in (LITERAL, WORD) for text in texts(match.tokens)):
-        return ""  # Any strings are messages, which the card does not speak of.
 
     def quotes(lines: list[str]) -> list[tuple[bool, str]]:
         strings = re.findall(rf"(\br?fr?)?({quoted_pattern(syntax)})", "\n".join(lines))
@@ -122,7 +122,8 @@ def block_changed(card: Card, anchor: Anchor, match: Match) -> str:
     if source.block_keyword(first) == DISABLED != anchor.under:
         return f"{_quote(source.lines[first])} is now in code that never runs"
     if "\n" in new[0].lead and not match.sides[0].changed and has_left_block(anchor, source, first):
-        where = f"no longer under `{anchor.under}`" if anchor.under else "now under a condition"
+        is_same = source.block_keyword(first) == anchor.under or not anchor.under
+        where = "now under a condition" if is_same else f"no longer under `{anchor.under}`"
         return f"{_quote(source.lines[first])} is {where}"
     then, now = ([token.lead.count("}") for token in tokens[1:]] for tokens in (old, new))
     if source.syntax in INDENTED or sum(then) != sum(now):
@@ -144,6 +145,10 @@ def cited_annotation_changed(card: Card, anchor: Anchor, match: Match) -> str:
         return Counter(re.findall(r"\w+", re.sub(MASK, "", " ".join(lines)).lower()))
 
     said = set(words(card.text, card.why))
+    code = "\n".join(match.source.lines[match.rows[0] : match.rows[1] + 1])
+    for name in sorted(backticked(card).intersection(re.findall(r"\.#(\w+)", code))):
+        if f"#{name}" not in anchor.code:
+            return f"`{name}` is now the private `#{name}`"
     then, now = (
         words(*match.old.lines),
         words(*match.source.lines[match.rows[0] : match.rows[1] + 1]),
@@ -197,7 +202,7 @@ def neighbour_removed(card: Card, anchor: Anchor, match: Match) -> str:
         elif old:
             was_extracted = new.startswith(DEFINES) and not match.home
             is_fine = was_extracted or any(
-                _is_tweak(anchor, match, side, r) for r in side.adjoining
+                _is_tweak(card, anchor, match, side, r) for r in side.adjoining
             )
         else:  # An older card did not record what the line did.
             is_fine = new.startswith(DEFINES) or bool(
@@ -220,7 +225,7 @@ def neighbour_added(card: Card, anchor: Anchor, match: Match) -> str:
         return ""
     for side, row in _adjoining_lines(match):
         line, role = source.lines[row].strip(), role_of(source, row, *match.rows)
-        if _is_tweak(anchor, match, side, row) or role.startswith(DEFINES):
+        if _is_tweak(card, anchor, match, side, row) or role.startswith(DEFINES):
             continue
         if role == EXITS:
             bears = side.step < 0 or re.search(_ABOUT_ENDING, card.text) is not None
@@ -233,7 +238,7 @@ def neighbour_added(card: Card, anchor: Anchor, match: Match) -> str:
                 names = re.findall(r"(\w+)(?:\.|->)", line.partition("(")[0])
             bears = not (is_apart and used.isdisjoint(names))
         elif re.match(LOG_CALL, line):
-            bears = is_about_output(card)
+            bears = re.search(_ABOUT_OUTPUT, card.text) is not None
         else:
             bears = bool(re.search(_EXCLUSIVE, card.text) and used & declared(line))
         if bears:
@@ -272,21 +277,9 @@ def name_set_nearby(card: Card, anchor: Anchor, match: Match) -> str:
             defaults = re.findall(r"(\w+)(?::[^=,]*)? ?=(?![=>])", line)
             sets = side.step < 0 and not (used | backticked(card)).isdisjoint(defaults)
         else:
-            is_key = "=" not in line and indent_of(line) != indent_of(source.lines[match.rows[0]])
-            # `data := parse(x)` is where the name starts, and overrides nothing.
-            is_first = side.step < 0 and re.match(r"\s*(?:(?:const|let) |[\w, ]+ := ).*\w\(", line)
-            sets = (
-                not (
-                    is_key
-                    or (
-                        is_first
-                        and declared(line).isdisjoint(re.findall(r"\w+", line.partition("=")[2]))
-                    )
-                )
-                and outline.inside(source, row) == match.inside
-                and sets_any(line, source, row, *match.rows)
-            )
-        if sets and not _is_tweak(anchor, match, side, row):
+            is_own = outline.inside(source, row) == match.inside and _overrides(match, side, row)
+            sets = is_own and sets_any(line, source, row, *match.rows)
+        if sets and not _is_tweak(card, anchor, match, side, row):
             return _is_new(match, side, row)
     return ""
 
@@ -355,25 +348,39 @@ def _lacking(lines: Sequence[str], others: Sequence[str], match: Match) -> list[
     return lacking
 
 
+def _overrides(match: Match, side: Side, row: int) -> bool:
+    """Whether an assignment can replace a value, rather than work it out in the first place."""
+    line, first = match.source.lines[row], match.source.lines[match.rows[0]]
+    if "=" not in line:  # `key: value` only competes with another key of its block.
+        return indent_of(line) == indent_of(first) and bool(declared(first))
+    value = line.partition("=")[2]
+    if side.step > 0 or not re.search(r"\w\(", value):
+        return True
+    is_declaration = re.match(r"\s*(?:(?:const|let) |[\w, ]+ := )", line)
+    is_first = is_declaration and declared(line).isdisjoint(re.findall(r"\w+", value))
+    return row in side.adjoining and not is_first
+
+
 def _old_role(anchor: Anchor, side: Side) -> str:
-    above, _, below = anchor.around.partition(" ")
+    above, below, *_ = *anchor.around.split(), "", ""
     return above if side.step < 0 else below
 
 
-def _is_tweak(anchor: Anchor, match: Match, side: Side, row: int) -> bool:
+def _is_tweak(card: Card, anchor: Anchor, match: Match, side: Side, row: int) -> bool:
     """Whether a row is the old neighbour, edited in a way that leaves its effect on the code.
 
-    The same function gets other arguments, the same name the result of another call, or an
-    unchanged guard returns something else. A number or a flag in it may be what the card is about.
+    The same function gets other arguments, the same name the result of another call, or
+    a guard returns something else. A number or a flag in it may be what the card is about.
     """
     line, role = match.source.lines[row], role_of(match.source, row, *match.rows)
     if not side.lost_line or role != _old_role(anchor, side):
         return False
     if role == EXITS:
         is_in_guard = indent_of(line) > indent_of(match.source.lines[match.rows[0]])
-        return side.step < 0 and side.edited and is_in_guard
+        return side.step < 0 and is_in_guard
     is_computed = role.startswith(CALLS) or (role.startswith(SETS) and "(" in line)
-    return is_computed and not re.search(r"(?i)(?<![\w\[])(?:\d|true\b|false\b)", line)
+    is_counted = re.search(r"\b\d", line) and re.search(QUANTITY, card.text)
+    return is_computed and not (is_counted or re.search(r"(?i)\b(?:true|false)\b", line))
 
 
 def _brackets(tokens: Sequence[Token], tail: str) -> list[str]:

@@ -62,8 +62,10 @@ def _is_unchanged(anchor: Anchor, source: Source, first: int, last: int) -> bool
 def has_left_block(anchor: Anchor, source: Source, row: int) -> bool:
     """Whether code is out of the kind of block that it stood in, or is newly under a condition."""
     keyword = source.block_keyword(row)
-    is_conditional = anchor.around and keyword in ("if", "elif", "else", "unless")
-    return keyword != anchor.under and bool(anchor.under or is_conditional or keyword == DISABLED)
+    if keyword != anchor.under and (anchor.under or keyword == DISABLED):
+        return True
+    conditions = anchor.around.rpartition(" ")[2]
+    return conditions.isdigit() and source.conditions_around(row) > int(conditions)
 
 
 def _has_context(stored: str, source: Source, row: int, step: int) -> bool:

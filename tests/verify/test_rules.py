@@ -66,7 +66,9 @@ func run(job *Job) error {
 }
 """
 MACRO = "int f(void) {\n  a();\n  b();\n  lock();«\n  c();\n  d();\n}\n"
+FIELD = "class A {\n  go() {\n    this.routes = []«\n  }\n}\n"
 NAMES = {
+    FIELD: "a.ts",
     STYLE: "a.ts",
     CHECKED: "a.go",
     MACRO: "a.c",
@@ -95,6 +97,7 @@ NAMES = {
 ANY = "Mind this."
 
 DOUBTS = [
+    (rules.cited_annotation_changed, FIELD, "`routes` is reset.", ".routes", ".#routes"),
     (rules.code_changed, PY, ANY, "min(", "max("),
     (rules.code_changed, PY, ANY, "db.write", "cache.write"),
     (rules.code_changed, PY, ANY, "LIMIT", "LIMIT_MS"),
@@ -161,10 +164,6 @@ DOUBTS = [
         "    db.f",
         "    if a:\n        raise A\n    db.f",
     ),
-    (rules.code_changed, CHECKED, "Each run is logged.", '\tlog.Debug("now running", job)\n', ""),
-    (rules.code_changed, CHECKED, 'It fails with "too late".', "too late", "past due"),
-    (rules.code_changed, CHECKED, ANY, "log.Debug", "log.Fatal"),
-    (rules.code_changed, CHECKED, ANY, "%w", "%v"),
     (rules.code_changed, STYLE, ANY, "const o", "let o"),
     (rules.code_changed, STYLE, ANY, "a+b", "a - b"),
     (rules.code_changed, STYLE, ANY, "o!.a", "!o.a"),
@@ -187,13 +186,12 @@ DOUBTS = [
     (rules.decorator_added, RUST, ANY, "pub fn", "#[cfg(test)]\npub fn"),
 ]
 HARMLESS = [
+    (FIELD, ".routes", ".#routes"),
     (STYLE, "{'a': 1}", "{ a: 1 };"),
     (STYLE, "let n = new Foo", "const n = new Foo();"),
     (STYLE, "= A | B", "=\n  | A\n  | B;"),
     (STYLE, "${a+b}`, o!", "${a + b}`, o"),
     (CHECKED, "no job", "there is no job"),
-    (CHECKED, '\tlog.Debug("now running", job)\n', ""),
-    (CHECKED, "too late", "past due"),
     (CHECKED, "\tjob.Name = name()\n", ""),
     (CHECKED, "\tjob.Name", "\tjob.Owner = 1\n\tif odd {\n\t\tcount()\n\t}\n\tjob.Name"),
     (METHOD, "Add(n", "Add(ctx Context, n"),

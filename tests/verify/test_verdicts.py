@@ -239,7 +239,7 @@ def test_a_card_rests_on_a_constant_that_it_names_or_counts(project, text, file,
     assert project.card(card)["live"] == live
     if not live:
         project.mem("edit", card, "--importance", "5")
-        assert project.card(card)["reason"] == f"{file}: `LIMIT` has another value"
+        assert project.card(card)["reason"] == f"{file}: `LIMIT` has changed"
         project.mem("confirm", card)
         assert project.card(card)["live"]
 
@@ -286,3 +286,10 @@ def test_opposite_cards_are_never_both_served(project):
     project.add("Do not retry a failed upload", "--path", "src/")
     project.replace("src/db.py", "4", "5")
     assert project.texts() == ["Always retry a failed upload"]
+
+
+def test_a_card_rests_on_a_function_that_it_names_and_its_code_calls(project):
+    named = project.add("`follow` reads the Location header.", "--anchor", "src/http.py:10")
+    unnamed = project.add("A redirect ends the loop.", "--anchor", "src/http.py:10")
+    project.replace("src/http.py", '"Location"', '"Refresh"')
+    assert [project.card(card)["live"] for card in (named, unnamed)] == [False, True]
