@@ -14,7 +14,7 @@ from gitmem.git.repo import are_few
 # History is searched in these steps, as the latest commits nearly always have the answer.
 _STEPS = (range(4), range(4, 2_000), range(2_000, 20_000))
 _MOST_RENAMES = 6  # How often one path may have moved.
-_MOST_COMPARED = 20  # New files, for each deleted c.
+_MOST_COMPARED = 20  # New files, for each deleted one.
 _SAME_FILE = 0.6  # The share of its lines by which a file is known after a plain `mv`.
 
 
@@ -127,7 +127,7 @@ class PathHistory:
     def _renames_in(self, commit: str) -> dict[str, str]:
         """Each file or folder that a commit removed, with its new name or an empty one.
 
-        With no commit, those that the checkout has removed since the last c.
+        With no commit, those that the checkout has removed since the last one.
         """
         if commit not in self._renames:
             options = ("-M", "--diff-filter=DR")
