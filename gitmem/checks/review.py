@@ -187,7 +187,14 @@ def _repeated_mistakes(change: Change) -> Iterator[Remark]:
     from gitmem.checks.outcomes import note, note_mended, quiet_checks
 
     is_edit = project.in_hook and change.stage == Stage.WORK_TREE
-    texts = (change.text_before, change.text_after)
+    merged = project.repo.objects.describe("MERGE_HEAD")
+
+    def before(path: str) -> str:
+        """A merge in progress does not add what the other side had already."""
+        theirs = merged and as_text(project.repo.objects.read(f"{merged[0]}:{path}"))
+        return theirs if theirs and theirs == change.text_after(path) else change.text_before(path)
+
+    texts = (before, change.text_after)
     found, faults, present, checked = repeats_in(
         project, entries, change.paths, *texts, is_edit=is_edit
     )

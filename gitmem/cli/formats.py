@@ -133,3 +133,9 @@ FORMATS = {
     "sarif": _as_sarif,
     "gitlab": _as_code_quality,
 }
+
+
+def formatted(form: str, remarks: Sequence[Remark]) -> Iterator[str]:
+    """All forms but text are for a forge, so they leave private cards out."""
+    shared = [remark for remark in remarks if not (remark.entry and remark.entry.is_private)]
+    return FORMATS[form](remarks if form == "text" else shared)

@@ -198,3 +198,17 @@ def test_a_check_follows_its_folder_though_no_edit_there_has_it_verified(stores)
     stores.commit("Move")
     assert places(stores.json("check", "--base", "HEAD^")) == []
     assert places(stores.json("scan")) == ["lib/a.py:2", "lib/b.py:2"]
+
+
+def test_a_merge_repeats_nothing_that_the_other_side_had(stores):
+    stores.git("switch", "-qc", "other"), stores.commit("Add", {"src/c.py": DROP})
+    stores.git("switch", "-q", "-"), stores.git("merge", "--no-ff", "--no-commit", "other")
+    stores.write({"src/d.py": "open_store(2)\n"})
+    assert places(stores.json("check", "--uncommitted")) == ["src/d.py:1"]
+
+
+def test_a_personal_card_stays_out_of_a_forge_s_formats(stores):
+    stores.add("Nobody reviews reads", "--tier", "personal", "--check", "read")
+    assert "Nobody" in stores.mem("scan").stdout
+    sarif = stores.mem("scan", "--format", "sarif").stdout
+    assert "Nobody" not in sarif and LESSON in sarif

@@ -13,7 +13,7 @@ from gitmem.checks.scan import Lesson, Scan, note_found, scan
 from gitmem.cli.cards import hanging, lesson
 from gitmem.cli.commands import argument, command, json_option
 from gitmem.cli.commands.parser import read_records
-from gitmem.cli.formats import FORMATS
+from gitmem.cli.formats import FORMATS, formatted
 from gitmem.cli.output import ProgressBar, say, show, show_json
 from gitmem.errors import GitmemError
 from gitmem.git.repo import Repo
@@ -75,7 +75,7 @@ def run_check(args: Namespace) -> int:
         return code
     if args.format == "markdown":
         show(f"### {verdict}\n")
-    for line in FORMATS[args.format](remarks):
+    for line in formatted(args.format, remarks):
         show(line)
     say(verdict)
     return code
@@ -112,7 +112,7 @@ def run_scan(project: Project, args: Namespace) -> None:
     if args.json:
         show_json([r.summary() | m.summary() for r, (_, m) in zip(remarks, pairs, strict=True)])
     elif args.format != "text":
-        for line in FORMATS[args.format](remarks):
+        for line in formatted(args.format, remarks):
             show(line)
     else:
         quiet = quiet_checks(project, (found.entry.card for found in result.lessons))
