@@ -44,14 +44,14 @@ _GH_SECONDS = 60
 
 
 def fix_jobs(
-    project: Project, study: Study, size: int, room: int, *, with_prs: bool
+    project: Project, study: Study, size: int, room: int, *, with_prs: bool, with_uses: bool
 ) -> Iterator[Job]:
     """Jobs of `size` tokens of fixes. One is cut short to end where `room` input tokens do."""
     empty = Job("commits", "", [], [], [], foreign=_foreign_commit(project))
     notes = min(sum(tokens(note.text) + 1 for note in study.today.notes), _NOTES_TOKENS)
     job, overhead = empty, input_tokens(empty) + KNOWN_TOKENS + notes
     for fix in study.best_first(discussed=with_prs):
-        text = _laid_out(study.with_texts(fix), study)
+        text = _laid_out(study.with_texts(fix), study, with_uses=with_uses)
         if with_prs and (said := discussion(project.repo, fix.commit, study.today.withheld)):
             text += f'\n<pull_request of="{fix.commit.id[:8]}">\n{as_data(said)}\n</pull_request>'
         if job.keys and tokens(job.prompt + text) > min(size, room - overhead):
@@ -67,7 +67,7 @@ def fix_jobs(
         yield with_known(project, _with_notes(job, study.today.notes))
 
 
-def _laid_out(fix: Fix, study: Study) -> str:
+def _laid_out(fix: Fix, study: Study, *, with_uses: bool) -> str:
     commit, withheld = fix.commit, study.today.withheld
     lines = [
         f"{commit.date[:7]} {clip(as_data(commit.subject), 200)}",
@@ -79,7 +79,7 @@ def _laid_out(fix: Fix, study: Study) -> str:
     for other in study.related(fix):
         subject = clip(as_data(other.commit.subject), 90)
         lines.append(f"Related fix: {other.commit.id[:8]} {other.commit.date[:7]} {subject}")
-    if uses := _remaining_uses(fix, study.today):
+    if with_uses and (uses := _remaining_uses(fix, study.today)):
         lines += ["Today's lines like those that it replaced:", *uses]
     body = as_data("\n".join(filter(None, lines)))
     return f'<commit source="{commit.id[:8]}">{body}\n</commit>'

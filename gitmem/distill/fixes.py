@@ -24,6 +24,7 @@ from gitmem.ops.studied import key_of
 from gitmem.project import Project
 
 SMALL = 40  # Changed lines, up to which a diff shows one mistake and little else.
+_TINY = 6
 _MOST_FILES = 20  # A larger commit is a feature or a clean-up, whatever its subject says.
 _MOST_RELATED = 3
 _FEW_FIXES = 5  # A line or name that more fixes change is just a common one.
@@ -120,8 +121,10 @@ class Study:
         """The other fixes of the same lines or names, those with most in common first."""
         groups = (self._fixes_by_mark.get(mark, []) for mark in sorted(self._marks(fix)))
         shared = Counter(other for group in groups if len(group) <= _FEW_FIXES for other in group)
-        others = (other for other, _ in shared.most_common() if other.key != fix.key)
-        return list(others)[:_MOST_RELATED]
+        # Unless a fix has few lines, one of them in common is mostly chance.
+        least = 1 if fix.size <= _TINY else 2
+        others = [other for other, marks in shared.most_common() if marks >= least]
+        return [other for other in others if other.key != fix.key][:_MOST_RELATED]
 
     def _aimed(self) -> list[Commit]:
         project, aim = self._project, self._aim

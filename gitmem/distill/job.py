@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from gitmem.cards.card import Review, Tier, short_id
+from gitmem.cards.likeness import words_of
 from gitmem.cards.secrets import redact
 from gitmem.index.job_log import Job
 from gitmem.project import Project
@@ -157,24 +158,21 @@ def with_known(project: Project, job: Job) -> Job:
         return job
     commits = {source.id for source in job.sources}
     files = {path for source in job.sources for path in source.files} or {""}
-    words = set(re.findall(r"\w+", without_known(job).prompt))
+    prompt = without_known(job).prompt
+    words = words_of(prompt) | set(re.findall(r"\w+", prompt))
     ranked = []
     for entry in project.index.select(retired=False):
         card = entry.card
         cited = next((commit for commit in card.commits if commit in commits), "")
-        is_relevant = entry.live and (card.origin == "model" or any(map(entry.scope.covers, files)))
-        if entry.tier in tiers and entry.is_renderable and (cited or is_relevant):
+        is_near = entry.live and (card.origin == "model" or any(map(entry.scope.covers, files)))
+        is_told = entry.is_renderable or entry.waits_for_pattern
+        if entry.tier in tiers and is_told and (cited or is_near):
             is_quoted = cited and entry.review == Review.DRAFT and card.origin != "model"
             mark = f" (quoted from {cited[:10]})" if is_quoted else ""
             line = f"{short_id(entry.id)}{mark}: {clip(as_data(card.text), 140)}\n"
-            shared_names = len(words.intersection(card.names))
-            ranked.append(
-                (
-                    (not cited, -shared_names, card.origin != "model", -card.importance),
-                    entry.id,
-                    line,
-                )
-            )
+            own = words_of(card.text).union(card.names)
+            rank = (not cited, -len(own & words) / (len(own) + 1))
+            ranked.append((rank, entry.id, line))
     known, listed = [], ""
     for _, card_id, line in sorted(ranked):
         if tokens(listed + line) > KNOWN_TOKENS - 10:

@@ -11,10 +11,10 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from gitmem.cards.card import Anchor, Card
+from gitmem.cards.card import Anchor, Card, Tier, short_id
 from gitmem.cards.check import Check
 from gitmem.cards.fields import from_fields
-from gitmem.cards.likeness import contradicts, same_lesson
+from gitmem.cards.likeness import contradicts, overlap, same_lesson, words_of
 from gitmem.cards.scope import scope_of
 from gitmem.cards.secrets import REDACTED, commanded
 from gitmem.checks.matching import Match, dismissing
@@ -36,6 +36,7 @@ MOST_FILES = 1_000  # At which a card with no pattern may be shown.
 _SHORTEST_QUOTE = 12  # Bytes, so that a few Chinese characters count.
 _MAX_ANCHOR_LINES = 40
 _MOST_CLAIMS = 6
+_ALIKE = 0.4  # The share of their words at which two cards may hold one lesson.
 _FIELDS = ("text", "why", "when", "kind", "requires", "paths", "importance", "quote", "trigger")
 
 Proposal = dict[str, Any]
@@ -57,6 +58,7 @@ class Draft(NamedTuple):
     remark: str = ""  # What the user should know if it is stored.
     proof: Proof | None = None
     open_matches: Sequence[Match] = ()  # Those in today's code that it does not call harmless.
+    twin: str = ""  # A sentence for the model, on a known card that is much like it.
 
     def without_failed_patterns(self) -> Draft:
         """For when there is no further round: the lesson and a sound pattern are worth keeping."""
@@ -78,10 +80,13 @@ class Draft(NamedTuple):
 def try_drafts(project: Project, job: Job, proposals: Sequence[Proposal]) -> list[Draft]:
     """Check each proposal against the repository, and then prove all of their patterns at once."""
     today, drafts = Today(project), []
+    team = project.index.select(tier=Tier.PROJECT, live=True)
+    known = {entry.id: (entry.card.text, words_of(entry.card.text)) for entry in team}
     for proposal in proposals:
         try:
             card = _card_from_fixes(project, job, proposal, today)
-            drafts.append(_against_the_notes(Draft(proposal, card), card, today, project.checkout))
+            draft = _against_the_notes(Draft(proposal, card), card, today, project.checkout)
+            drafts.append(draft._replace(twin=_likeliest_twin(card, known)))
         except GitmemError as error:
             drafts.append(Draft(proposal, fault=error.cause))
     cards = {at: d.card for at, d in enumerate(drafts) if d.card and d.card.has_pattern}
@@ -91,6 +96,15 @@ def try_drafts(project: Project, job: Job, proposals: Sequence[Proposal]) -> lis
     for at, proof in zip(cards, prove(project, tried, project.status.head), strict=True):
         drafts[at] = _with_proof(drafts[at], cards[at], proof)
     return drafts
+
+
+def _likeliest_twin(card: Card, known: dict[str, tuple[str, frozenset[str]]]) -> str:
+    """A job lists only some known cards, and agents that split the work miss each other's."""
+    words = words_of(card.text)
+    best = max(known, key=lambda key: overlap(words, known[key][1]), default="")
+    if not best or overlap(words, known[best][1]) < _ALIKE:
+        return ""
+    return f'Leave it out if it only repeats {short_id(best)}: "{clip(known[best][0], 300)}"'
 
 
 def _with_proof(draft: Draft, card: Card, proof: Proof) -> Draft:
@@ -108,7 +122,7 @@ def _with_proof(draft: Draft, card: Card, proof: Proof) -> Draft:
     remark = draft.remark
     if reasons and not proof.check_fault:
         remark += f" Its check has no match at {clip(', '.join(reasons), 200)}."
-    return Draft(draft.proposal, card, proof.fault, remark.strip(), proof, left)
+    return Draft(draft.proposal, card, proof.fault, remark.strip(), proof, left, draft.twin)
 
 
 def _card_from_fixes(project: Project, job: Job, proposal: Proposal, today: Today) -> Card:
@@ -334,7 +348,10 @@ def lookup_job(project: Project, job: Job, drafts: Sequence[Draft]) -> Job:
 def findings(draft: Draft, today: Today, room: int) -> str:
     """In about `room` tokens: why a draft would be dropped, its matches, and its searches."""
     verdict = f"As it stands it would be dropped: {draft.fault}." if draft.fault else "It passes."
-    sections = [[f"{verdict} {draft.remark}".strip()], list(_matches(draft, today))]
+    sections = [
+        [" ".join(filter(None, (verdict, draft.remark, draft.twin)))],
+        list(_matches(draft, today)),
+    ]
     queries = texts(draft.proposal.get("look_up"))[:_MOST_QUERIES]
     sections += [list(_search(query[:200], today)) for query in queries]
     while sum(tokens(part) + 1 for parts in sections for part in parts) > room:

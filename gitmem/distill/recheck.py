@@ -34,7 +34,7 @@ def doubted(project: Project) -> list[Entry]:
     found = [
         entry
         for entry in entries
-        if entry.is_renderable
+        if (entry.is_renderable or entry.waits_for_pattern)
         and entry.finding.landed
         and entry.reason == " ".join(entry.finding.reason.split())
         if any(anchor.code for group in entry.card.anchors for anchor in group) or entry.card.names

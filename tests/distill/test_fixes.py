@@ -226,11 +226,16 @@ def test_an_agent_tries_a_check_mends_it_and_ends_with_the_live_bugs(project, fi
         return done.stdout + done.stderr
 
     assert "src/api/notes.py:2" in send("--try", checked(fixes))
-    assert "after the fix as it did before" in send("--apply", checked(fixes, "def list_"))
+    assert "it matches the fixed code" in send("--apply", checked(fixes, "def list_"))
     assert distilled(project) == []
     said = send("--apply", checked(fixes, harmless=NOTES_ARE_HARMLESS))
     assert "3 of 3 fixes studied" in said and "src/api/teams.py:2" in said and "notes" not in said
     assert [remark["path"] for remark in project.json("scan")] == ["src/api/teams.py"]
+    mend(project, "teams")
+    [job] = jobs_of(project)
+    assert RULE in job["input"].partition("<known>")[2]
+    again = rule([], text=RULE.replace("two threads deadlock", "it hangs"))
+    assert "if it only repeats" in send("--try", again)
 
 
 def test_the_backtest_names_the_later_fixes_that_it_pointed_at(project, fixes, tmp_path):
