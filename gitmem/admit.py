@@ -15,12 +15,15 @@ from gitmem.cards.likeness import Lookalikes, states_otherwise
 from gitmem.cards.merge import CONDITIONS, clashes, differing, id_of, variant_id
 from gitmem.cards.scope import default_paths, lineage, scope_of
 from gitmem.cards.secrets import find_secret
+from gitmem.code.versions import parse
 from gitmem.errors import GitmemError
 from gitmem.files import native_path, relative_to
 from gitmem.git.checkout import Checkout
 from gitmem.store.offers import is_placeholder, restates
 from gitmem.text import clip, count, one_line
+from gitmem.verify.capture import capture
 from gitmem.verify.masks import conceal
+from gitmem.verify.names import present_names_of
 
 MAX_ANCHOR_LINES = 400
 
@@ -80,8 +83,6 @@ def anchor_at(place: str, checkout: Checkout, folder: str = "") -> Anchor:
             f"an anchor may have at most {MAX_ANCHOR_LINES} lines",
             "Anchor just the lines that the lesson rests on.",
         )
-    from gitmem.verify.capture import capture
-
     return capture(path, text, first, last)
 
 
@@ -125,8 +126,6 @@ def admit(
             refused[position] = error
     if tier == Tier.USER:
         return passed, refused
-    from gitmem.verify.names import present_names_of
-
     named = zip(passed, present_names_of(passed, checkout), strict=True)
     return [card._replace(names=card.names or names) for card, names in named], refused
 
@@ -165,8 +164,6 @@ def validate(card: Card) -> Card:
     if card.origin in MINED_ORIGINS and not (card.paths or anchors):
         raise GitmemError("paths: missing", "A mined card may not apply everywhere.")
     if card.requires:
-        from gitmem.code.versions import parse
-
         card = card._replace(requires=tuple(dict.fromkeys(str(parse(r)) for r in card.requires)))
     return card
 
@@ -352,13 +349,9 @@ def _reach(card: Card) -> tuple[str, ...]:
     return card.paths or default_paths(card)
 
 
-def _overlap(one: Iterable[str], other: Iterable[str]) -> bool:
-    first, second = ({path.strip("/") for path in paths} for paths in (one, other))
-    if not first or not second:
-        return True
-    return any(first.intersection(lineage(path)) for path in second) or any(
-        second.intersection(lineage(path)) for path in first
-    )
+def _overlap(paths: Sequence[str], others: Sequence[str]) -> bool:
+    pairs = ((paths, others), (others, paths))
+    return not (paths and others) or any(_covers(wide, [p]) for wide, some in pairs for p in some)
 
 
 def _covers(paths: Iterable[str], others: Sequence[str]) -> bool:

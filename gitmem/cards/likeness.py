@@ -192,8 +192,7 @@ def contradicts(first: str, second: str) -> bool:
         return True
     if overlap(*words) >= SAME_LESSON and _are_opposed(first, second):
         return True
-    choices = [re.fullmatch(_CHOICE, text.casefold()) for text in (first, second)]
-    ours, theirs = choices
+    ours, theirs = (re.fullmatch(_CHOICE, text.casefold()) for text in (first, second))
     return bool(ours and theirs and ours[1] != theirs[1] and same_lesson(ours[2], theirs[2]))
 
 
@@ -203,7 +202,7 @@ def particulars(text: str) -> set[str]:
 
 
 def _rival_words(text: str) -> list[set[str]]:
-    """Those that the text has, of each group."""
+    """The words that the text has of each group."""
     words = {*re.findall(f"[a-z]+|[{CJK}]", text.casefold())}
     return [words & group for group in _RIVAL_WORDS]
 

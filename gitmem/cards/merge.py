@@ -52,7 +52,7 @@ def is_reworded(card: Card) -> bool:
 
 
 def differing(card: Card, other: Card) -> set[str]:
-    """Those of `text` and the `DETAILS` in which two cards say different things."""
+    """The fields, of `text` and the `DETAILS`, in which two cards say different things."""
 
     def meaning(card: Card, name: str) -> Any:
         value = getattr(card, name)
@@ -130,8 +130,8 @@ def _all_rivals(old: list[Any], *sides: list[Any]) -> list[Any]:
     return sorted(kept or {value for side in sides for value in side})
 
 
-def _either(one: Any, other: Any) -> Any:
-    return max((value for value in (one, other) if value is not None), key=repr)
+def _either(mine: Any, other: Any) -> Any:
+    return max((value for value in (mine, other) if value is not None), key=repr)
 
 
 def _unite(old: Sequence[Any], mine: Sequence[Any], other: Sequence[Any]) -> Any:

@@ -52,10 +52,8 @@ class MemoryRef(CardRef):
         shown, copy = refs.get(self.ref), refs.get(place.copy_ref)
         remote = [refs[ref] for ref in (place.fetched_ref, place.taken_ref) if ref and ref in refs]
         is_wanted = shown or self.ref == NOTES_REF
-        if is_wanted or not any(new and self.repo.is_ancestor(new, tip) for tip in remote):
-            swaps = {self.ref: (shown, new)} if shown != new else {}
-        else:
-            swaps = {}
+        is_wanted = is_wanted or not any(new and self.repo.is_ancestor(new, tip) for tip in remote)
+        swaps = {self.ref: (shown, new)} if is_wanted and shown != new else {}
         if swaps:
             self.refuse_if_checked_out()
         if remote and new and (shown or swaps) and self.ref != NOTES_REF:
@@ -112,21 +110,17 @@ class Removals(Protocol):
     deleted: Deleted | None
 
 
-class _NotKept:
-    deleted: Deleted | None = None
-
-
 class Accepted:
     def __init__(
         self,
         card_ref: CardRef,
         local: str | None,
-        fetched: str | None,
+        fetched: str | None = None,
         kept: Removals | None = None,
     ) -> None:
         self._card_ref = card_ref
         self._repo = card_ref.repo
-        self._kept = kept or _NotKept()
+        self._kept = kept
         self._tips = sorted({tip for tip in (local, fetched) if tip})
         base = (
             self._repo.merge_base(local, fetched)
@@ -146,12 +140,13 @@ class Accepted:
     @cached_property
     def deleted(self) -> Snapshot:
         """The last version of each file that a person deleted."""
-        seen, files = self._kept.deleted or Deleted([], {})
+        seen, files = (self._kept and self._kept.deleted) or Deleted([], {})
         if seen != self._tips:
             new = deleted_files(self._repo, CARDS_FOLDER, self._tips, seen) if self._tips else {}
             found = {key: CardFile(path, new[path]) for path in new if (key := card_id_of(path))}
             files = files | found if self._tips else {}
-            self._kept.deleted = Deleted(self._tips, files)
+            if self._kept:
+                self._kept.deleted = Deleted(self._tips, files)
         return Snapshot(self._repo, None, files)
 
     @cached_property
@@ -175,8 +170,7 @@ class Accepted:
         """Cards added here that the team has meanwhile met, and deleted."""
         if not self.diverged:
             return set()
-        before = Accepted(self._card_ref, self.base.commit, None)
-        theirs = Accepted(self._card_ref, self.theirs.commit, None)
+        before, theirs = (Accepted(self._card_ref, s.commit) for s in (self.base, self.theirs))
         gone = {*theirs.deleted.files, *theirs.declined} - {*before.deleted.files, *before.declined}
         return gone.intersection(self.ours.files) - {*self.theirs.files, *self.base.files}
 
@@ -228,9 +222,7 @@ class Accepted:
         return edited._replace(retired=DELETED) if edited else None
 
     def _removed(self, card_id: str) -> Card | None:
-        if card_id not in self.deleted.files:
-            return (
-                placeholder(card_id, *self.declined[card_id]) if card_id in self.declined else None
-            )
-        card = self.deleted.readable(card_id) or Card("(unreadable)", id=card_id)
-        return card._replace(retired=DELETED)
+        if card_id in self.deleted.files:
+            card = self.deleted.readable(card_id) or Card("(unreadable)", id=card_id)
+            return card._replace(retired=DELETED)
+        return placeholder(card_id, *self.declined[card_id]) if card_id in self.declined else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -154,6 +154,9 @@ class CardRef:
             time.sleep((time.monotonic() - started) * os.urandom(1)[0] / 64)
         raise GitmemError(f"{self.ref} is too busy to update", "Try again.")
 
+    def remove(self, ids: Collection[str], message: str) -> None:
+        self.update(lambda now: dict.fromkeys(map(now.path, ids)), message)
+
     def commit(self, parents: Sequence[str], changes: Changes, message: str) -> str:
         """A commit of the first parent's tree with the changes made. No ref moves."""
         tree = edit_tree(self.repo, parents[0] if parents else None, changes)
@@ -192,8 +195,18 @@ class PrivateRef(CardRef):
         return (tip and self.repo.objects.read(f"{tip}:{path}", 2**30)) or b""
 
     def create(self) -> None:
-        if not os.path.isdir(self.repo.git_dir):
-            _create(self.repo.git_dir)
+        """Build it aside and rename it, so that no writer meets half a repository."""
+        if os.path.isdir(folder := self.repo.git_dir):
+            return
+        os.makedirs(draft := f"{folder}-{os.urandom(6).hex()}.tmp", mode=0o700)
+        try:
+            create_bare(draft, PRIVATE_REF.removeprefix("refs/heads/"))
+            os.rename(draft, folder)
+        except OSError:
+            if not os.path.isdir(folder):
+                raise
+        finally:
+            remove_tree(draft)
 
 
 class UserRef(PrivateRef):
@@ -237,19 +250,3 @@ def user_data_folder() -> str:
     from platformdirs import user_data_dir
 
     return user_data_dir("gitmem", appauthor=False)
-
-
-def _create(folder: str) -> None:
-    """Build it aside and rename it, so that no writer meets half a repository."""
-    import tempfile
-
-    os.makedirs(os.path.dirname(folder), exist_ok=True)
-    draft = tempfile.mkdtemp(dir=os.path.dirname(folder), prefix="gitmem-", suffix=".tmp")
-    try:
-        create_bare(draft, PRIVATE_REF.removeprefix("refs/heads/"))
-        os.rename(draft, folder)
-    except OSError:
-        if not os.path.isdir(folder):
-            raise
-    finally:
-        remove_tree(draft)

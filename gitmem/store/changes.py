@@ -22,7 +22,7 @@ from gitmem.store.intake import (
 from gitmem.store.journal import operation_message
 from gitmem.store.layout import founding_files, note_changes
 from gitmem.store.location import NOTES_REF, OFFERED, PROPOSALS
-from gitmem.store.store import Contents, Store, Stored
+from gitmem.store.store import Store, Stored
 
 # Given a card as it stands, or None, an edit returns what to store, or None to leave it.
 CardEdit = Callable[[Stored | None], Card | None]
@@ -44,7 +44,11 @@ def write(
     """
 
     def plan(snapshot: Snapshot) -> Changes:
-        contents = _contents(store, tier, snapshot)
+        contents = store.read()
+        if tier == Tier.PROJECT:
+            contents.drafts = snapshot
+        else:
+            contents.private[tier] = snapshot
         snapshot.preload(edits)
         contents.accepted.preload(edits)
         changes: dict[str, bytes | None] = {}
@@ -68,19 +72,13 @@ def write(
     return bool(edits) and store.ref_for(tier).update(plan, message)
 
 
-def _contents(store: Store, tier: Tier, snapshot: Snapshot) -> Contents:
-    contents = store.read()
-    if tier == Tier.PROJECT:
-        contents.drafts = snapshot
-    else:
-        contents.private[tier] = snapshot
-    return contents
-
-
 def accept_drafts(store: Store, ids: Collection[str]) -> None:
     """Put drafts on the memory ref, then drop them. Stopping between the two loses nothing."""
     take_in(store)
-    _merge_what_drafts_build_on(store, ids)
+    # A draft may edit a version that is only fetched. Unmerged, that would look like its rival.
+    accepted = store.read().accepted
+    if accepted.diverged and not is_rewritten(store, tips_of(store)):
+        merge_fetched(store)
     only = store.read().get(next(iter(ids))) if len(ids) == 1 else None
     message = operation_message(f"Accept: {only.card.text}" if only else f"Accept {len(ids)} cards")
 
@@ -117,13 +115,3 @@ def _as_offered(store: Store, ids: Collection[str]) -> Changes:
         offered = (key for key in ids if offer.blob(key) not in ("", before.blob(key)))
         found |= {offer.path(key): offer.data(key) for key in offered}
     return found
-
-
-def _merge_what_drafts_build_on(store: Store, ids: Collection[str]) -> None:
-    """A draft may edit a version that is only fetched. Unmerged, that would look like its rival."""
-    accepted = store.read().accepted
-    if accepted.diverged and not is_rewritten(store, tips_of(store)):
-        known = Accepted(store.accepted, accepted.base.commit, None).versions
-        fetched = Accepted(store.accepted, accepted.theirs.commit, None).versions
-        if any(known.get(key) != fetched.get(key) for key in ids):
-            merge_fetched(store)

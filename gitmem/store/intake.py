@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from gitmem.cards.card import Card
 from gitmem.cards.fields import to_fields
+from gitmem.cards.merge import id_of
 from gitmem.errors import GitmemError
 from gitmem.git.partial import obtain
 from gitmem.git.refs import read_refs, swap_ref
@@ -16,6 +17,10 @@ from gitmem.store.card_ref import Snapshot, card_id_of
 from gitmem.store.layout import is_note, note_changes
 from gitmem.store.location import NOTES_REF, OFFERED
 from gitmem.store.store import Contents, Store, Stored
+
+_ATTEMPTS = 8
+_NOTES_MERGE = "Merged notes from "  # git's own subject, which has no option or translation.
+_REPAIR = "Restore the cards dropped by "
 
 
 class Tips(NamedTuple):
@@ -94,24 +99,26 @@ def drop_spent_drafts(store: Store, message: str = "Drop drafts that are now acc
 def keep_as_drafts(store: Store, ids: Collection[str], shared: Snapshot) -> None:
     """Store these cards, as they stand, as drafts that edit the versions in `shared`."""
 
+    def base_for(found: Stored) -> Card | None:
+        is_edit = found.card.base or not found.pending
+        return shared.readable(found.card.id) or found.card._replace(base={}) if is_edit else None
+
+    _store_drafts(store, store.read().accepted, ids, base_for)
+
+
+def _store_drafts(
+    store: Store, source: Accepted, ids: Collection[str], base_for: Callable[[Stored], Card | None]
+) -> None:
     def plan(drafts: Snapshot) -> Changes:
-        contents = Contents(store.read().accepted, drafts, {})
         changes: dict[str, bytes | None] = {}
-        for card_id, found in contents.load(ids).items():
+        for card_id, found in Contents(source, drafts, {}).load(ids).items():
             if isinstance(found, GitmemError):
                 raise found
-            card: Card = found.card._replace(base={})
-            if found.card.base or not found.pending:
-                card = card._replace(base=to_fields(shared.readable(card_id) or card))
-            changes |= drafts.change(
-                card, drafts.data(card_id) or contents.accepted.layout(card_id)
-            )
+            card = found.card._replace(base=to_fields(base) if (base := base_for(found)) else {})
+            changes |= drafts.change(card, drafts.data(card_id) or source.layout(card_id))
         return changes
 
     store.drafts.update(plan, "Keep unpublished cards as drafts")
-
-
-_ATTEMPTS = 8
 
 
 def merged(
@@ -182,10 +189,6 @@ def _united(old: bytes | None, own: bytes | None, their: bytes | None) -> bytes 
     return b"".join(kept + added) or None
 
 
-_NOTES_MERGE = "Merged notes from "  # git's own subject, which has no option or translation.
-_REPAIR = "Restore the cards dropped by "
-
-
 def repair(store: Store, *, overwritten: bool = False) -> None:
     """Bring the ref and its hidden copy together again, losing nothing that is unpublished.
 
@@ -208,9 +211,6 @@ def repair(store: Store, *, overwritten: bool = False) -> None:
 
 def _keep_dropped_cards(store: Store, old: str, new: str, *published: str | None) -> None:
     """A reset may have been meant, so what it dropped comes back as drafts, not as accepted."""
-    from gitmem.cards.fields import to_fields
-    from gitmem.cards.merge import id_of
-
     tips = (old, new, store.repo.merge_base(old, new), *published)
     before, after, base, *remote = map(store.accepted.at, tips)
     dropped = []
@@ -218,23 +218,14 @@ def _keep_dropped_cards(store: Store, old: str, new: str, *published: str | None
         others = {side.blob(key) for side in (base, *remote)}
         if before.blob(key) not in others and after.blob(key) in others and before.readable(key):
             dropped.append(key)
-    accepted = Accepted(store.accepted, old, None)
 
-    def base_for(key: str) -> Card:
+    def base_for(found: Stored) -> Card:
         """For a card that began here, only its first wording: the team may get a copy of that."""
-        versions = before.versions(key, base.commit)
+        versions = before.versions(key := found.card.id, base.commit)
         first = (Card(old.text, paths=old.paths) for old in versions if id_of(old) == key)
         return base.readable(key) or next(first, Card("(an earlier wording)"))
 
-    def plan(drafts: Snapshot) -> Changes:
-        changes: dict[str, bytes | None] = {}
-        for key, found in Contents(accepted, drafts, {}).load(dropped).items():
-            if isinstance(found, Stored):
-                card = found.card._replace(base=to_fields(base_for(key)))
-                changes |= drafts.change(card, drafts.data(key) or before.data(key))
-        return changes
-
-    store.drafts.update(plan, "Keep the cards that a reset dropped as drafts")
+    _store_drafts(store, Accepted(store.accepted, old), dropped, base_for)
 
 
 def _with_notes_merges_redone(store: Store, tip: str) -> str:

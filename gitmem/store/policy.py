@@ -106,7 +106,8 @@ def _team_remote(repo: Repo, refs: list[str]) -> str | None:
         return chosen
     if len(names) < 2:
         return next(iter(names), None)
-    places = [Location(ref, name) for name in sorted(names, key=_is_not_origin) for ref in refs]
+    names = sorted(names, key=lambda name: name != "origin")
+    places = [Location(ref, name) for name in names for ref in refs]
     tips = read_refs(repo, [TAKEN, *(place.fetched_ref or "" for place in places)])
     holders = {place: tip for place in places if (tip := tips.get(place.fetched_ref or ""))}
     if not holders:
@@ -119,10 +120,6 @@ def _team_remote(repo: Repo, refs: list[str]) -> str | None:
         if upstream and repo.is_ancestor(holders[source], upstream):
             return "upstream"
     return source.remote
-
-
-def _is_not_origin(remote: str) -> bool:
-    return remote != "origin"
 
 
 def _agreed(repo: Repo, tips: Sequence[str], checked_out: Settings) -> Settings:

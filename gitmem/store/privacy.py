@@ -41,7 +41,7 @@ def published_tips(store: Store) -> list[str]:
 
 def published_ids(store: Store) -> set[str]:
     """The cards that the remote's memory has or had."""
-    memories = (Accepted(store.accepted, tip, None) for tip in published_tips(store))
+    memories = (Accepted(store.accepted, tip) for tip in published_tips(store))
     return {card_id for memory in memories for card_id in memory.versions}
 
 
@@ -65,7 +65,7 @@ def folded(store: Store, tip: str, changes: Changes, *, publishable: bool = Fals
 def withdraw(store: Store, ids: Collection[str]) -> None:
     """Turn accepted cards that were never published back into drafts, leaving no trace."""
     tip = store.accepted.tip()
-    if tip and (ids := Accepted(store.accepted, tip, None).versions.keys() & ids):
+    if tip and (ids := Accepted(store.accepted, tip).versions.keys() & ids):
         store.accepted.refuse_if_checked_out()
         keep_as_drafts(store, ids, store.accepted.at(None))
         store.accepted.must_move(tip, _without(store, tip, ids))
@@ -83,7 +83,7 @@ def make_private(store: Store, cards: Collection[Card], message: str) -> None:
         lambda now: {now.path(card.id): dump(card._replace(retired=reason)) for card in cards},
         message,
     )
-    store.drafts.update(lambda now: dict.fromkeys(map(now.path, ids)), message)
+    store.drafts.remove(ids, message)
 
 
 def _without(store: Store, tip: str, ids: Collection[str]) -> str:

@@ -165,12 +165,9 @@ class Contents:
     def in_tier(self, tier: Tier, card_id: str) -> Stored | None:
         if tier == Tier.PROJECT:
             return self.in_project(card_id)
-        card = self.private[tier].card(card_id)
-        return (
-            Stored(card, tier, Review.RETIRED if card.retired else Review.ACCEPTED)
-            if card
-            else None
-        )
+        if (card := self.private[tier].card(card_id)) is None:
+            return None
+        return Stored(card, tier, Review.RETIRED if card.retired else Review.ACCEPTED)
 
     def versions_of(self, tier: Tier, card_id: str) -> Iterator[Card]:
         """A card as it stands in a tier, if it can be read, and then as it has ever been stored."""
