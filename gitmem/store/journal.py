@@ -92,9 +92,10 @@ def undo(store: Store) -> Event:
         raise GitmemError("nothing to undo", "To be rid of a mined card, use `git mem forget ID`.")
     latest = max(own, key=lambda event: event.operation)
     steps = [event for event in history if event.operation == latest.operation]
-    stores = {event.store: event for event in steps}
-    if "accepted" in stores or latest.subject.startswith("Accept"):
-        _check_unpublished(store, stores.get("accepted", latest))
+    accepted = [event for event in steps if event.store == "accepted"]  # The newest first.
+    if accepted or latest.subject.startswith("Accept"):
+        _check_unpublished(store, accepted[0] if accepted else latest)
+    stores = {event.store for event in steps}
     # Before 0.3, making a card private erased its draft from the history.
     if (_MADE_PRIVATE in stores and "drafts" not in stores) or not latest.cards:
         raise GitmemError("the last change was erased when its card was made private", _INSTEAD)
@@ -104,11 +105,10 @@ def undo(store: Store) -> Event:
         return not all(map(card_refs[event.store].at(event.parent).blob, event.cards))
 
     # Cards are restored before any is dropped, so a kill loses none.
-    for event in sorted(steps, key=lambda event: (event.store == "accepted", drops_cards(event))):
-        if event.store == "accepted":
-            store.accepted.must_move(event.commit, event.parent)
-        else:
-            _revert(card_refs[event.store], event)
+    for event in sorted((step for step in steps if step not in accepted), key=drops_cards):
+        _revert(card_refs[event.store], event)
+    for event in accepted:
+        store.accepted.must_move(event.commit, event.parent)
     return latest
 
 
