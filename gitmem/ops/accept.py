@@ -20,12 +20,16 @@ from gitmem.store.offers import fingerprint, offer_blobs, read_offers
 def accept(project: Project, ids: Iterable[str]) -> list[Entry]:
     """Returns the cards that had something to accept."""
     entries = project.index.find_all(ids)
+    refuse_private(entries)
+    return _accept(project, [entry for entry in entries if entry.pending])
+
+
+def refuse_private(entries: Iterable[Entry]) -> None:
     for entry in entries:
         if entry.tier != Tier.PROJECT:
             name = short_id(entry.id)
-            hint = f"To share it, run `git mem promote {name}` first."
+            hint = f"To share it, run `git mem promote {name} --to project` first."
             raise GitmemError(f"card {name} is in the {entry.tier} tier", hint)
-    return _accept(project, [entry for entry in entries if entry.pending])
 
 
 def accept_all(project: Project) -> list[Entry]:
@@ -83,4 +87,4 @@ def drop_reviewed_copies(project: Project) -> None:
         and not (entry.card.when or entry.card.requires or entry.card.has_pattern)
         if any((path, fingerprint(entry.card.text)) in seen for path in entry.paths)
     ]
-    store.drafts.update(lambda now: dict.fromkeys(map(now.path, copies)), "Drop reviewed drafts")
+    store.drafts.remove(copies, "Drop reviewed drafts")

@@ -30,6 +30,7 @@ from gitmem.cards.fields import split_place
 from gitmem.cards.merge import DETAILS, is_reworded
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
+from gitmem.index.pairs import contradictions
 from gitmem.index.provenance import MESSAGE_ORIGINS, Provenance
 from gitmem.ops.rules import update_rules
 from gitmem.project import Project
@@ -69,54 +70,10 @@ def add(
 ) -> Added:
     """Store typed cards, all or none. `anchors` are places, tried from `folder` first.
 
-    With `only_new`, as for a file that may be loaded twice, a known card is left as it is.
+    Only a person can revive a card. With `only_new`, as for a file that may be loaded twice, a
+    known card is left as it is.
     """
     cards = typed_cards(project, records, tier, folder)
-    subject = f"Add: {cards[0].text}" if len(cards) == 1 else f"Add {count(len(cards), 'card')}"
-    return add_stated(project, cards, operation_message(subject), tier, only_new=only_new)
-
-
-def proven(project: Project, cards: Sequence[Card], tier: Tier) -> list[Card]:
-    """The cards, once a model's patterns have passed proof. Each then cites what proved it.
-
-    A private card may keep a user's correction, which has no fix to be proved against.
-    """
-    unproven = {at: c for at, c in enumerate(cards) if c.has_pattern and c.origin in MODEL_ORIGINS}
-    if not unproven:
-        return list(cards)
-    from gitmem.checks.proof import prove
-
-    result = list(cards)
-    proofs = prove(project, list(unproven.values()), needs_fix=tier == Tier.PROJECT)
-    for at, proof in zip(unproven, proofs, strict=True):
-        if proof.fault:
-            raise CardError(at, GitmemError(proof.fault.removesuffix(".")))
-        if proof.commit and not cards[at].commits and tier != Tier.USER:
-            result[at] = cards[at]._replace(commits=(proof.commit,))
-    return result
-
-
-def typed_cards(
-    project: Project, records: Sequence[Mapping[str, Any]], tier: Tier, folder: str
-) -> list[Card]:
-    anchors = (record.get("anchors") for record in records)
-    places = (place for some in anchors if isinstance(some, list) for place in some)
-    project.checkout.expect(split_place(str(place))[0].strip("/") for place in places)
-    cards = []
-    for position, record in enumerate(records):
-        try:
-            card = typed_card(_card_fields(record, tier), project.checkout, folder)
-            olders = tuple(project.index.find(older).id for older in card.supersedes)
-        except GitmemError as error:
-            raise CardError(position, error) from None
-        cards.append(card._replace(supersedes=olders))
-    return cards
-
-
-def add_stated(
-    project: Project, cards: Sequence[Card], message: str, tier: Tier, *, only_new: bool = False
-) -> Added:
-    """Store what a person or an agent states, all or none. Only a person can revive a card."""
     passed, refused = admit(cards, project.checkout, tier)
     if refused:
         raise CardError(*next(iter(refused.items())))
@@ -154,11 +111,49 @@ def add_stated(
     for card in (card for card in stated.values() if card.id not in known):
         for older in (key for key in card.supersedes if key not in stated):
             edits[older] = partial(_stop_superseding, card.id)
-    write(project.store, tier, edits, message)
+    subject = f"Add: {cards[0].text}" if len(cards) == 1 else f"Add {count(len(cards), 'card')}"
+    write(project.store, tier, edits, operation_message(subject))
     update_rules(project)
     return Added(
         [card.id for card in passed], [key for key in stated if key in new], [], [*reverted]
     )
+
+
+def proven(project: Project, cards: Sequence[Card], tier: Tier) -> list[Card]:
+    """The cards, once a model's patterns have passed proof. Each then cites what proved it.
+
+    A private card may keep a user's correction, which has no fix to be proved against.
+    """
+    unproven = {at: c for at, c in enumerate(cards) if c.has_pattern and c.origin in MODEL_ORIGINS}
+    if not unproven:
+        return list(cards)
+    from gitmem.checks.proof import prove
+
+    result = list(cards)
+    proofs = prove(project, list(unproven.values()), needs_fix=tier == Tier.PROJECT)
+    for at, proof in zip(unproven, proofs, strict=True):
+        if proof.fault:
+            raise CardError(at, GitmemError(proof.fault.removesuffix(".")))
+        if proof.commit and not cards[at].commits and tier != Tier.USER:
+            result[at] = cards[at]._replace(commits=(proof.commit,))
+    return result
+
+
+def typed_cards(
+    project: Project, records: Sequence[Mapping[str, Any]], tier: Tier, folder: str
+) -> list[Card]:
+    anchors = (record.get("anchors") for record in records)
+    places = (place for some in anchors if isinstance(some, list) for place in some)
+    project.checkout.expect(split_place(str(place))[0].strip("/") for place in places)
+    cards = []
+    for position, record in enumerate(records):
+        try:
+            card = typed_card(_card_fields(record, tier), project.checkout, folder)
+            olders = tuple(project.index.find(older).id for older in card.supersedes)
+        except GitmemError as error:
+            raise CardError(position, error) from None
+        cards.append(card._replace(supersedes=olders))
+    return cards
 
 
 def add_derived(
@@ -205,13 +200,11 @@ def add_derived(
 
 def contradicted(project: Project, ids: Iterable[str]) -> list[tuple[Entry, Entry]]:
     """Each of these cards with another that seems to say the opposite."""
-    from gitmem.index.pairs import contradictions
-
     own = {e.id: e for e in project.index.some(ids) if e.live or e.verdict == Verdict.CONFLICT}
     near = project.index.near([entry.scope for entry in own.values()]) if own else []
     withheld = project.index.select(verdicts=[Verdict.CONFLICT]) if own else []
     pairs = contradictions([*near, *withheld], own)
-    return [(one, other) if one.id in own else (other, one) for one, other in pairs]
+    return [(first, second) if first.id in own else (second, first) for first, second in pairs]
 
 
 def restore(project: Project, cards: Mapping[Tier, Sequence[Card]], message: str) -> list[str]:
@@ -267,7 +260,7 @@ def _cite(commits: Sequence[str], current: Stored | None) -> Card | None:
     """A forgotten draft notes a squash of its commit, since its retirement is shared with that."""
     if not (current and current.pending):
         return None
-    return with_evidence_of(current.card, current.card._replace(commits=(*commits,)))
+    return with_evidence_of(current.card, current.card._replace(commits=tuple(commits)))
 
 
 def _card_fields(record: Mapping[str, Any], tier: Tier) -> dict[str, Any]:
@@ -289,16 +282,13 @@ def _restated(card: Card, again: Card) -> Card:
         card = card._replace(text=again.text, paths=again.paths)
     defaults = Card._field_defaults
     given = {n: getattr(again, n) for n in _STATED_FIELDS if getattr(again, n) != defaults[n]}
-    return (
-        with_evidence_of(card, again)
-        ._replace(
-            **given,
-            tags=tuple(dict.fromkeys(card.tags + again.tags)),
-            supersedes=tuple(dict.fromkeys(card.supersedes + again.supersedes)),
-            names=again.names,
-            retired="",
-        )
-        ._replace(origin=again.origin if again.origin == "person" else card.origin)
+    return with_evidence_of(card, again)._replace(
+        **given,
+        tags=tuple(dict.fromkeys(card.tags + again.tags)),
+        supersedes=tuple(dict.fromkeys(card.supersedes + again.supersedes)),
+        names=again.names,
+        retired="",
+        origin=again.origin if again.origin == "person" else card.origin,
     )
 
 

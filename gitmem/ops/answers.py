@@ -13,8 +13,8 @@ from gitmem.text import clip
 
 def outcomes_at_head(project: Project) -> list[str]:
     known = project.index.state.answers
-    answers = [one for one in known.standing if one.commit == project.status.head] if known else []
-    return list(filter(None, (fault_in(project, one) or _done(project, one) for one in answers)))
+    answers = [a for a in known.standing if a.commit == project.status.head] if known else []
+    return list(filter(None, (fault_in(project, a) or _done(project, a) for a in answers)))
 
 
 def fault_in(project: Project, answer: Answer) -> str:
@@ -23,11 +23,7 @@ def fault_in(project: Project, answer: Answer) -> str:
     if not _ids(project, answer):
         if not re.fullmatch(r"(?i)[0-9a-f]{4,12}", answer.card):
             return ""
-        is_short = len(answer.card) < SHORT_ID_LENGTH
-        cause = (
-            f"give {SHORT_ID_LENGTH} characters of the id" if is_short else "no card has that id"
-        )
-        return f"{line} does nothing: {cause}."
+        return f"{line} does nothing: no card has that id, of {SHORT_ID_LENGTH} characters or more."
     code = Revision(project.repo, answer.commit)
     for place in () if answer.retires else re.findall(r"[^\s,]+:\d+(?:-\d+)?", answer.detail):
         if not any(places_in(place, code)):

@@ -22,6 +22,7 @@ from gitmem.git.log import read_commits, walk
 from gitmem.git.repo import Repo
 from gitmem.git.trees import blobs_in
 from gitmem.index.answers import answers_in
+from gitmem.mine.run import cards_in
 from gitmem.ops.answers import fault_in
 from gitmem.ops.check_cards import check_cards, failed_proofs
 from gitmem.project import Project
@@ -96,8 +97,6 @@ def _check_memory(project: Project, head: str | None, base: str | None) -> list[
 
 def _check_code(project: Project, base: str) -> list[Remark]:
     """What the commits after `base` put in doubt or undo, and the cards they would create."""
-    from gitmem.mine.run import cards_in
-
     repo, head = project.repo, project.status.head
     if (fork := repo.merge_base(base, head)) is None:
         hint = "Fetch more history; in GitHub Actions, check out with `fetch-depth: 0`."

@@ -57,7 +57,7 @@ def check_cards(
             if paths[new.id] in changed:
                 said = f'{verb} {short_id(other.id)}: "{clip(other.card.text, 120)}"'
                 remark(rule, new, "text", said)
-    return sorted(remarks, key=lambda one: (one.path, one.line))
+    return sorted(remarks, key=lambda found: (found.path, found.line))
 
 
 def failed_proofs(
@@ -89,17 +89,18 @@ def _read(path: str, data: bytes, is_changed: bool) -> tuple[Card | None, list[R
     if (card_id := card_id_of(path)) is None:
         astray = path.lower().endswith((".yaml", ".yml")) and not re.match(r"\.(?!claude/)", path)
         said = f"is not read: a card is a .yaml file directly in {CARDS_FOLDER}/"
-        is_stray = is_changed and (astray or path.startswith(f"{CARDS_FOLDER}/"))
-        if is_changed and not is_stray and not is_memory_file(path):
+        if is_changed and (astray or path.startswith(f"{CARDS_FOLDER}/")):
+            return None, [Remark("schema", path, 1, said)]
+        if is_changed and not is_memory_file(path):
             return None, [Remark("stray", path, 1, "is not a memory file: take it off this branch")]
-        return None, [Remark("schema", path, 1, said)] * is_stray
+        return None, []
     try:
         card = parse(data, path, card_id)
         return (validate(card) if is_changed else card), []
     except GitmemError as error:
         place = re.match(r":(?:(\d+):)? ", said := str(error).removeprefix(path))
         line, said = (int(place[1] or 1), said[place.end() :]) if place else (1, said)
-        return None, [Remark("schema", path, line, said)] * is_changed
+        return None, [Remark("schema", path, line, said)] if is_changed else []
 
 
 def _faults(entry: Entry, code: Checkout | None) -> Iterator[tuple[str, str, str]]:
@@ -114,7 +115,7 @@ def _faults(entry: Entry, code: Checkout | None) -> Iterator[tuple[str, str, str
         return
     # A card that has followed its code to a new place is not at fault for the old one.
     moved = entry.finding.verdict == Verdict.HOLDS and entry.paths != card.paths
-    for pattern in (one for one in card.paths if not one.startswith("!") and not moved):
+    for pattern in (path for path in card.paths if not path.startswith("!") and not moved):
         if not any(map(scope_of([pattern], code.has).covers, code.files)):
             yield "unmatched", "paths", f"{clip(pattern, 200)} matches no file in the code"
 

@@ -41,15 +41,6 @@ def confirm(
     return [Confirmed(entry, lost[entry.id]) for entry in project.index.some(confirmed)]
 
 
-def instead_of_confirming(project: Project, entry: Entry) -> str:
-    """What to do with a withheld card that `confirm` would refuse; empty if it would not."""
-    try:
-        _confirmed(project, entry, ())
-    except GitmemError as error:
-        return error.hint or error.cause
-    return ""
-
-
 def way_back(project: Project, entry: Entry) -> str:
     """How to have a retired card again. One that a commit retired is not retired in the store."""
     name, [stored] = short_id(entry.id), project.from_store([entry])
@@ -83,10 +74,8 @@ def _remedy(project: Project, entry: Entry, *, has_anchors: bool = False) -> str
     card, name = entry.card, short_id(entry.id)
     if card.retired:
         return way_back(project, entry)
-    if card.conflicts:
-        return f"`git mem show {name}` lists them, and `git mem edit {name} --keep N` keeps one."
-    if entry.verdict == Verdict.CONFLICT and not card.supersedes:
-        return f"To keep this one: `git mem edit {name} --supersedes OTHER`."
+    if card.conflicts or (entry.verdict == Verdict.CONFLICT and not card.supersedes):
+        return f"`git mem show {name}` says how to settle it."
     if entry.verdict in (Verdict.SUPERSEDED, Verdict.CONFLICT):
         newer = (
             f"`git mem edit {short_id(key)} --supersedes ''`"

@@ -44,7 +44,7 @@ def edit_fields(
         fields = {key: rivals[keep - 1] for key, rivals in card.conflicts.items()} | dict(fields)
     unsettled = {key: rivals for key, rivals in card.conflicts.items() if key not in fields}
     edited = from_fields(to_fields(card) | {"conflicts": unsettled or None} | dict(fields))
-    return revise(project, entry, edited._replace(anchors=((*anchors,),)) if anchors else edited)
+    return revise(project, entry, edited._replace(anchors=(tuple(anchors),)) if anchors else edited)
 
 
 def change(
@@ -103,7 +103,7 @@ def _checked_edit(project: Project, entry: Entry, edited: Card) -> Card:
     names = tuple(dict.fromkeys(edited.names + passed[0].names))
     olders = (o if o in card.supersedes else project.index.find(o).id for o in edited.supersedes)
     return validate(
-        edited._replace(commits=kept + passed[0].commits, names=names, supersedes=(*olders,))
+        edited._replace(commits=kept + passed[0].commits, names=names, supersedes=tuple(olders))
     )
 
 
@@ -130,7 +130,7 @@ def withdraw_forgotten(project: Project) -> None:
 
 
 def _never_shared(project: Project, ids: set[str]) -> set[str]:
-    """Those of these cards that were accepted here, and neither pushed nor proposed."""
+    """The ones among these cards that were accepted here, and neither pushed nor proposed."""
     store = project.store
     ids = ids & store.read().accepted.versions.keys()
     ids = ids and ids - published_ids(store)
@@ -145,7 +145,7 @@ def decline(project: Project, card_id: str) -> None:
         forget(project, [card_id], "declined in review")
         return
     message = operation_message(f"Decline the edit of {short_id(card_id)}")
-    store.drafts.update(lambda drafts: {drafts.path(card_id): None}, message)
+    store.drafts.remove([card_id], message)
     update_rules(project)
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from gitmem.cards.card import Tier, short_id
+from gitmem.cards.card import short_id
 from gitmem.errors import GitmemError
 from gitmem.files import as_utf8, follow_links, inside, read_inside, write_atomically
 from gitmem.index.entry import Entry
+from gitmem.ops.accept import refuse_private
 from gitmem.ops.rules import update_rules
 from gitmem.project import Project
 from gitmem.render.markdown import code_span, defuse_imports, inert
@@ -19,7 +20,10 @@ _HEADING = "## Lessons"
 
 def move_to_file(project: Project, ids: Iterable[str], name: str) -> list[Entry]:
     """Returns the cards that the file lacked. They stay in the memory, where their checks run."""
-    entries = [_checked(entry) for entry in project.find(ids)]
+    refuse_private(entries := project.find(ids))
+    if entry := next((entry for entry in entries if not entry.live), None):
+        cause = f"card {short_id(entry.id)} is withheld: {entry.reason}"
+        raise GitmemError(cause, "See `git mem verify`.")
     root = project.repo.root
     real = follow_links(root, name)  # AGENTS.md is often a link to CLAUDE.md.
     as_utf8(data := read_inside(root, real, MAX_BYTES) or b"", name)
@@ -30,16 +34,6 @@ def move_to_file(project: Project, ids: Iterable[str], name: str) -> list[Entry]
         write_atomically(str(path), _with_items(text, map(_item, new)).encode(), mode)
     update_rules(project)
     return new
-
-
-def _checked(entry: Entry) -> Entry:
-    name = short_id(entry.id)
-    if entry.tier != Tier.PROJECT:
-        hint = f"To share it, run `git mem promote {name} --to project` first."
-        raise GitmemError(f"card {name} is in the {entry.tier} tier", hint)
-    if not entry.live:
-        raise GitmemError(f"card {name} is withheld: {entry.reason}", "See `git mem verify`.")
-    return entry
 
 
 def _item(entry: Entry) -> str:

@@ -60,4 +60,4 @@ def _closeness(entry: Entry, path: str, first: int, last: int) -> int:
     if not here:  # A card for every file says nothing of this one.
         return int(bool(entry.scope.patterns) and entry.scope.covers(path))
     near = (p.first - _NEARBY_LINES <= last and first <= p.last + _NEARBY_LINES for p in here)
-    return 2 * (not first or any(near))
+    return 2 if not first or any(near) else 0

@@ -82,7 +82,7 @@ def _move(project: Project, entries: Sequence[Entry], source: Tier, tier: Tier) 
     if leaving:
         make_private(store, leaving, message)
     elif source in _NEXT_TIER:  # A `user` card stays too: other projects rely on it.
-        store.ref_for(source).update(lambda now: {now.path(e.id): None for e in entries}, message)
+        store.ref_for(source).remove([entry.id for entry in entries], message)
     head = project.status.head
     files = {
         c.id: files_containing(project.repo, head, [f"[{short_id(c.id)}"]) for c in leaving if head

@@ -12,6 +12,8 @@ from gitmem.git.renames import PathHistory
 from gitmem.index.decide import examine
 from gitmem.index.entry import Entry
 from gitmem.project import Project
+from gitmem.verify.files import Files
+from gitmem.verify.follow import last_version_with
 
 
 def pull_command(project: Project) -> str:
@@ -45,9 +47,6 @@ def _unfetched(project: Project, failing: list[Entry], tip: str) -> set[str]:
     theirs = [e for e in failing if e.review == Review.ACCEPTED and e.card.author != me]
     if not theirs or shallow_boundary(repo):
         return set()
-    from gitmem.verify.files import Files
-    from gitmem.verify.follow import last_version_with
-
     files, history = Files(project.checkout), PathHistory(project.checkout)
     day = next(read_commits(repo, [tip], changes=False)).committed
     recent = [entry for entry in theirs if entry.card.created >= day]

@@ -73,7 +73,7 @@ def test_an_answer_is_trusted_as_its_commit_is(team, review):
     [
         ("Confirms: {id}", "{id} is confirmed.", False),
         ("Retires: {id} obsolete", "{id} is retired.", False),
-        ("Retires: {id:.6}", "does nothing: give 7 characters", True),
+        ("Retires: {id:.6}", "no card has that id, of 7 characters", True),
         ("Confirms: deadbee", "does nothing: no card has that id", True),
         ("Confirms: {id} src/nope.py:1-2", "without `src/nope.py:1-2`", True),
     ],
