@@ -1,9 +1,10 @@
-"""Move cards from one tier to another."""
+"""Move cards from one tier to another, or into AGENTS.md or CLAUDE.md."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.admit import admit
@@ -11,11 +12,15 @@ from gitmem.cards.card import MINED_ORIGINS, MODEL_ORIGINS, Card, Review, Tier, 
 from gitmem.cards.fields import to_fields
 from gitmem.cards.merge import is_reworded
 from gitmem.errors import GitmemError
+from gitmem.files import as_utf8, follow_links, inside, read_inside, write_atomically
 from gitmem.git.checkout import files_containing
 from gitmem.git.log import existing
 from gitmem.index.entry import Entry
+from gitmem.ops.accept import refuse_private
 from gitmem.ops.rules import update_rules
 from gitmem.project import Project
+from gitmem.render.markdown import code_span, defuse_imports, inert
+from gitmem.render.rules import MAX_BYTES, MOVED_PREFIX, moved_mark
 from gitmem.store.changes import write
 from gitmem.store.intake import take_in
 from gitmem.store.journal import operation_message
@@ -26,6 +31,7 @@ from gitmem.text import count
 _NEXT_TIER = {Tier.SESSION: Tier.PERSONAL, Tier.PERSONAL: Tier.PROJECT}
 # The `base` of a card that was edited in private: it counts as edited, and tells nothing.
 _PRIVATE_BASE = to_fields(Card("(a private card)"))
+_HEADING = "## Lessons"
 
 
 class Moved(NamedTuple):
@@ -136,3 +142,46 @@ def _portable(card: Card) -> Card:
         origin="person",
         id="",
     )
+
+
+def move_to_file(project: Project, ids: Iterable[str], name: str) -> list[Entry]:
+    """Returns the cards that the file lacked. They stay in the memory, where their checks run."""
+    refuse_private(entries := project.find(ids))
+    if entry := next((entry for entry in entries if not entry.live), None):
+        cause = f"card {short_id(entry.id)} is withheld: {entry.reason}"
+        raise GitmemError(cause, "See `git mem verify`.")
+    root = project.repo.root
+    real = follow_links(root, name)  # AGENTS.md is often a link to CLAUDE.md.
+    as_utf8(data := read_inside(root, real, MAX_BYTES) or b"", name)
+    text = data.decode()
+    if new := [entry for entry in entries if moved_mark(entry.id) not in text]:
+        path = Path(inside(root, real))
+        mode = path.stat().st_mode & 0o777 if path.exists() else 0o666
+        write_atomically(str(path), _with_items(text, map(_item, new)).encode(), mode)
+    update_rules(project)
+    return new
+
+
+def _item(entry: Entry) -> str:
+    card, paths = entry.card, [path.lstrip("/") for path in entry.paths]
+    covered = ", ".join(code_span(path) for path in paths if not path.startswith("!"))
+    excluded = ", ".join(code_span(path[1:]) for path in paths if path.startswith("!"))
+    conditions = {"in": covered, "except in": excluded, "when": inert(card.when)}
+    conditions["with"] = " and ".join(map(code_span, card.requires))
+    where = ", ".join(f"{word} {value}" for word, value in conditions.items() if value)
+    parts = [where and f"{where[0].upper()}{where[1:]}:", inert(card.text)]
+    parts += [card.why and f"Why: {inert(card.why)}", card.example and code_span(card.example)]
+    return f"{defuse_imports('- ' + ' '.join(filter(None, parts)))} {moved_mark(entry.id)}"
+
+
+def _with_items(text: str, items: Iterable[str]) -> str:
+    """After the last card that was moved here, or else under a new heading at the end."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    lines = text.removesuffix(newline).split(newline) if text else []
+    marked = [number for number, line in enumerate(lines, 1) if MOVED_PREFIX in line]
+    if marked:
+        lines[marked[-1] : marked[-1]] = items
+    else:
+        lines += [""] if lines and lines[-1].strip() else []
+        lines += [_HEADING, "", *items]
+    return newline.join([*lines, ""])

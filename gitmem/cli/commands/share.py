@@ -13,8 +13,7 @@ from gitmem.cli.overview import say_problems
 from gitmem.clients import AGENTS_FILE
 from gitmem.errors import GitmemError
 from gitmem.ops.accept import accept, accept_all, acceptable, waiting_drafts
-from gitmem.ops.instructions import move_to_file
-from gitmem.ops.promote import promote
+from gitmem.ops.promote import move_to_file, promote
 from gitmem.ops.rules import rendering_once
 from gitmem.ops.tidy import Offer, offers, tidy
 from gitmem.project import Project
