@@ -54,7 +54,12 @@ def _review(conversation: Conversation, paths: list[str]) -> str:
     for entry in change.entries:
         if entry.live and entry.is_renderable:
             conversation.first_time(Said(Kind.WORKED_ON, entry.id))
-    return joined(_worded(conversation, change, remarks), _on_doubts(conversation, remarks))
+    worded = _worded(conversation, change, remarks)
+    if not (doubted := [r.entry for r in remarks if r.rule == DOUBT and r.entry]):
+        return worded
+    from gitmem.agents.questions import ask_about_doubts
+
+    return joined(worded, ask_about_doubts(conversation, doubted, edited=True))
 
 
 def _edited(conversation: Conversation) -> tuple[list[str], list[str]]:
@@ -98,14 +103,6 @@ def _lines(change: Change, remark: Remark) -> list[str]:
         *details,
     ]
     return [*lines, _IF_HARMLESS] if remark.rule == REPEATS_MISTAKE else lines
-
-
-def _on_doubts(conversation: Conversation, remarks: list[Remark]) -> str:
-    if not (doubted := [r.entry for r in remarks if r.rule == DOUBT and r.entry]):
-        return ""
-    from gitmem.agents.questions import ask_after_edit
-
-    return ask_after_edit(conversation, doubted)
 
 
 def _on_fix(conversation: Conversation, edited: list[str]) -> str:

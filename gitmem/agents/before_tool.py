@@ -82,9 +82,9 @@ def before_tool(conversation: Conversation) -> Reply:
     reply = _on_files(conversation, [entry for entry in entries if entry.live], loads=loads)
     question = ""
     if event.action != Action.SEARCH and not all(entry.live for entry in entries):
-        from gitmem.agents.questions import ask_on_opening
+        from gitmem.agents.questions import ask_about_doubts
 
-        question = ask_on_opening(conversation, entries)
+        question = ask_about_doubts(conversation, entries, edited=False)
     return reply._replace(text=joined(question, reply.text))
 
 

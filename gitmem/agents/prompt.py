@@ -6,14 +6,7 @@ import os
 import re
 
 from gitmem.agents.before_tool import left_to_the_hook
-from gitmem.agents.conversation import (
-    WANTS_FIX,
-    WANTS_OTHER,
-    Conversation,
-    Reply,
-    joined,
-    safe,
-)
+from gitmem.agents.conversation import WANTS_FIX, WANTS_OTHER, Conversation, Reply, joined, safe
 from gitmem.cards.card import short_id
 from gitmem.cards.scope import scope_of
 from gitmem.clients import Agent

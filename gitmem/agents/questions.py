@@ -52,17 +52,6 @@ wherever it could recur, and a `check` that matches the code before your fix and
 "This had only one possible place" is a good answer: then store nothing."""
 
 
-def ask_on_opening(conversation: Conversation, entries: Iterable[Entry]) -> str:
-    """Three unanswered questions are the most that one file gets in a conversation."""
-    doubted = list(filter(is_question, entries))
-    asked = sum(_was_asked(conversation, entry) for entry in doubted)
-    return _ask(conversation, doubted, _OPENED, _MOST_PER_FILE - asked)
-
-
-def ask_after_edit(conversation: Conversation, entries: Iterable[Entry]) -> str:
-    return _ask(conversation, list(filter(is_question, entries)), _EDITED, _MOST_PER_FILE, True)
-
-
 def is_question(entry: Entry) -> bool:
     """Whether only the code withholds a card, so that reading the code could settle it."""
     finding = entry.finding
@@ -78,12 +67,14 @@ def is_question(entry: Entry) -> bool:
     )
 
 
-def _ask(
-    conversation: Conversation, entries: list[Entry], heading: str, most: int, edited: bool = False
-) -> str:
+def ask_about_doubts(conversation: Conversation, entries: Iterable[Entry], *, edited: bool) -> str:
+    """Three unanswered questions are the most that opening one file brings in a conversation."""
+    doubted = list(filter(is_question, entries))
+    due = [entry for entry in doubted if not conversation.has_said(Said(Kind.DOUBT, entry.id))]
+    most = _MOST_PER_FILE if edited else _MOST_PER_FILE - (len(doubted) - len(due))
     # A mined draft whose code went long ago was never served, and is not worth a question.
-    due = [e for e in entries if edited or e.verdict != Verdict.GONE or not rests_on_commits(e)]
-    if most <= 0 or not (due := [e for e in due if not _was_asked(conversation, e)]):
+    due = [e for e in due if edited or e.verdict != Verdict.GONE or not rests_on_commits(e)]
+    if most <= 0 or not due:
         return ""
     project = conversation.project
     if not edited and project.policy.shared:
@@ -101,17 +92,13 @@ def _ask(
         conversation.say(Said(Kind.DOUBT, entry.id), _question(entry, project.checkout))
         for entry in due[:most]
     ]
-    return "\n".join([heading, *questions, _HOW]) if questions else ""
+    return "\n".join([_EDITED if edited else _OPENED, *questions, _HOW]) if questions else ""
 
 
 def _unchanged_share(entry: Entry, checkout: Checkout) -> float:
     evidence = evidence_of(entry.card, entry.finding, checkout)
     words = [(" ".join(then).split(), " ".join(now).split()) for _, then, _, now in evidence]
     return min((SequenceMatcher(None, *pair).quick_ratio() for pair in words), default=0.0)
-
-
-def _was_asked(conversation: Conversation, entry: Entry) -> bool:
-    return conversation.has_said(Said(Kind.DOUBT, entry.id))
 
 
 def _question(entry: Entry, checkout: Checkout) -> str:

@@ -19,15 +19,9 @@ from gitmem.agents.conversation import (
 from gitmem.cards.card import Review, Tier, Trust, Verdict, short_id
 from gitmem.cards.secrets import redact
 from gitmem.clients import Agent
+from gitmem.distill import transcript
 from gitmem.distill.consent import is_automatic
 from gitmem.distill.remember import remember
-from gitmem.distill.transcript import (
-    Turn,
-    belongs_elsewhere,
-    enqueue,
-    queued_conversations,
-    read_turns,
-)
 from gitmem.files import write_atomically
 from gitmem.git.repo import Repo
 from gitmem.index.said import Kind, Said
@@ -59,7 +53,7 @@ def on_start(conversation: Conversation) -> Reply:
     sweep_sessions(project.repo)
     conversation.record.prune()
     project.update_index()
-    waiting = queued_conversations(project.repo)
+    waiting = transcript.queued_conversations(project.repo)
     for queued in waiting:
         # The client may have ended the last conversation's hook before it was done.
         if not queued.remembered:
@@ -141,17 +135,13 @@ def _housekeeping(project: Project, conversations: int) -> list[str]:
     ]
     if doubted:
         named = safe(", ".join(doubted[:_IDS_NAMED]))
-        lines.append(
-            f"- In doubt, so withheld: {count(len(doubted), 'card')} ({named}). `git mem verify` "
-            "says why."
-        )
+        cards = count(len(doubted), "card")
+        lines.append(f"- In doubt, so withheld: {cards} ({named}). `git mem verify` says why.")
     if unstudied := brief_line(project):
         lines.append(f"- {unstudied}")
     if conversations:
-        lines.append(
-            "- Queued for the user's `git mem distill --sessions`: "
-            f"{count(conversations, 'conversation')}."
-        )
+        queued = count(conversations, "conversation")
+        lines.append(f"- Queued for the user's `git mem distill --sessions`: {queued}.")
     return lines
 
 
@@ -186,12 +176,12 @@ def on_end(conversation: Conversation) -> Reply:
 def _keep(conversation: Conversation) -> bool:
     """Save what must not be lost, the quickest first: a plugin's last hook gets 1.5 seconds."""
     repo, path = conversation.repo, conversation.event.transcript
-    if not os.path.isfile(path) or belongs_elsewhere(repo, path):
+    if not os.path.isfile(path) or transcript.belongs_elsewhere(repo, path):
         return False
     start = max(os.path.getsize(path) - _TAIL_BYTES, 0)
-    if not (turns := list(read_turns(path, start))) and not start:
+    if not (turns := list(transcript.read_turns(path, start))) and not start:
         return False
-    enqueue(repo, path)
+    transcript.enqueue(repo, path)
     _save_handover(conversation, turns)
     _store_remembered(conversation.refreshed(), path)
     return True
@@ -199,10 +189,10 @@ def _keep(conversation: Conversation) -> bool:
 
 def _store_remembered(project: Project, path: str) -> None:
     remember(project, path)
-    enqueue(project.repo, path, remembered=True)
+    transcript.enqueue(project.repo, path, remembered=True)
 
 
-def _save_handover(conversation: Conversation, turns: list[Turn]) -> None:
+def _save_handover(conversation: Conversation, turns: list[transcript.Turn]) -> None:
     asked = [turn.text for turn in turns if turn.role == "user"]
     answered = [turn.text for turn in turns if turn.role == "assistant"]
     if not asked:

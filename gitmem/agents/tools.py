@@ -17,6 +17,7 @@ from gitmem.cards.fields import from_fields, to_fields
 from gitmem.cards.secrets import commanded, redact
 from gitmem.checks.outcomes import note
 from gitmem.checks.scan import scan
+from gitmem.distill.own_agent import exchange
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
 from gitmem.index.said import Kind as SaidKind
@@ -76,12 +77,10 @@ def memory_recall(project: Project, path: str = "", block: BlockName | None = No
     entries.sort(key=Importance(project.repo).of, reverse=True)
     lines = [card_line(entry) + _places(entry) for entry in entries]
     kept = [lines[at] for at in fitting(lines, _RECALL_TOKENS)]
-    kept += _more(len(lines) - len(kept))
-    return (
-        "\n".join([f"Notes on {safe(path)}. {REQUEST_WINS}", *kept])
-        if kept
-        else "No card concerns it."
-    )
+    if not lines:
+        return "No card concerns it."
+    heading = f"Notes on {safe(path)}. {REQUEST_WINS}"
+    return "\n".join([heading, *kept, *_more(len(lines) - len(kept))])
 
 
 def memory_search(
@@ -105,10 +104,9 @@ def memory_search(
     notes: list[str] = []
     hits = search(project, query, filters, limit=min(max(limit, 1), _MOST_HITS), warn=notes.append)
     lines = [card_line(hit.entry, _HIT_CHARACTERS) + _places(hit.entry) for hit in hits]
-    commits = (
-        [] if kind else search_commits(project, query, filters, limit=3 * _MOST_COMMITS, least=0.4)
-    )
-    lines += _commit_lines(project, {hit.commit: (hit.date, hit.message) for hit in commits})
+    if not kind:
+        commits = search_commits(project, query, filters, limit=3 * _MOST_COMMITS, least=0.4)
+        lines += _commit_lines(project, {hit.commit: (hit.date, hit.message) for hit in commits})
     return "\n".join([*(lines or ["Nothing matches."]), *notes])
 
 
@@ -118,9 +116,7 @@ def memory_why(project: Project, place: str) -> str:
     entries, commits = lookup.why(project, place)
     lines = [card_line(entry) + _places(entry) for entry in entries if entry.live]
     lines = [lines[at] for at in fitting(lines, _RECALL_TOKENS)]
-    lines += _commit_lines(
-        project, {commit.id: (commit.date, commit.message) for commit in commits}
-    )
+    lines += _commit_lines(project, {c.id: (c.date, c.message) for c in commits})
     return "\n".join(lines) or "No card or commit concerns it."
 
 
@@ -148,15 +144,9 @@ def memory_update(
     words, `requires` one to check ("urllib3<2"), `importance` 1 to 5. Give `id` to revise a card,
     or `supersedes` to replace some. The tier `personal` is for this user's own preferences, and
     `session` for where work left off. `check`, `trigger` and `commits` are as in memory_prove."""
-    given: dict[str, Any] = {
-        "text": text,
-        "why": why,
-        "when": when,
-        "paths": paths,
-        "requires": requires,
-    }
+    given: dict[str, Any] = {"text": text, "why": why, "when": when, "paths": paths}
     given |= {"kind": kind or (block and BLOCKS[block][0][0]), "supersedes": supersedes}
-    given |= {"check": check, "trigger": trigger, "commits": commits}
+    given |= {"check": check, "trigger": trigger, "commits": commits, "requires": requires}
     fields: dict[str, Any] = {name: value for name, value in given.items() if value}
     fields |= {"importance": importance} if importance is not None else {}
     if id:
@@ -220,13 +210,9 @@ def memory_confirm(project: Project, id: str, anchors: list[str] | None = None) 
     entry = _own(project, id)
     places = [anchor_at(place, project.checkout) for place in anchors or ()]
     [(_, lost)] = confirm(project, [entry.id], places)
-    if not lost:
-        return _stored(project, entry.id)
     names = safe(", ".join(f"`{name}`" for name in lost))
-    return (
-        f"{_stored(project, entry.id)} It names {names}, which the code no longer has. Unless that"
-        " is meant, reword it: memory_update with its id."
-    )
+    warning = f" It names {names}, which the code no longer has. Unless that is meant, reword it."
+    return _stored(project, entry.id) + (warning if lost else "")
 
 
 def memory_forget(project: Project, id: str, reason: str) -> str:
@@ -245,8 +231,6 @@ def memory_distill(
     """Learn from past fixes or queued conversations, or recheck cards in doubt, when the user asks
     for it. `aim` narrows it to paths or commits. Call it for a packet of work, then with the
     `answers` that the packet describes. Three packets are enough for one sitting."""
-    from gitmem.distill.own_agent import exchange
-
     return exchange(project, source, answers, aim or [])
 
 
@@ -339,9 +323,8 @@ def _core_memory(project: Project, only: str | None = None) -> str:
     for block in [only] if only else BLOCKS:
         kinds, budget = BLOCKS[block]
         entries = [entry for entry in live if entry.card.kind in kinds]
-        chosen = importance.shortlist(
-            entries, [tokens(placed_line(e)) + 1 for e in entries], budget
-        )
+        costs = [tokens(placed_line(entry)) + 1 for entry in entries]
+        chosen = importance.shortlist(entries, costs, budget)
         lines = [*map(placed_line, chosen), *_more(len(entries) - len(chosen))]
         sections.append("\n".join([f"## {block}", *(lines or ["(empty)"])]))
     return "\n\n".join([f"Notes from this project's memory. {REQUEST_WINS}", *sections])

@@ -10,8 +10,7 @@ from gitmem.distill.waiting import distill_step
 from gitmem.project import Project
 from gitmem.store.location import NOTES_REF, OFFERED
 from gitmem.team.automatic import SHARE_SETTING
-from gitmem.team.proposals import PROPOSE_JOBS, open_proposals
-from gitmem.team.unshared import landed_drafts, only_here
+from gitmem.team.proposals import PROPOSE_JOBS, landed_drafts, only_here, open_proposals
 from gitmem.text import count
 
 

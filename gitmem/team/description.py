@@ -50,9 +50,8 @@ def describe(project: Project, proposal: Proposal, max_bytes: int = MAX_DESCRIPT
     code, warnings = pushed_code(project), warnings_for(project, proposal)
     grounds = grounds_for(project, [entry for entry, _ in proposal.cards], code) if code else {}
     cards = [
-        _shown(offered, code, grounds.get(key, Grounds()), warnings.get(key, []))
-        for offered in proposal.cards
-        if (key := offered.entry.id)
+        _shown(card, code, grounds.get(card.entry.id, Grounds()), warnings.get(card.entry.id, []))
+        for card in proposal.cards
     ]
     text = shipped("proposal.md.j2").render(cards=cards)
     if len(data := text.encode(errors="replace")) > max_bytes:
@@ -102,9 +101,8 @@ def grounds_for(
         for entry in standing
     ]
     grounds = {entry.id: Grounds() for entry in entries}
-    for entry, proof in zip(
-        standing, prove(project, cards, code.commit if code else ""), strict=True
-    ):
+    proofs = prove(project, cards, code.commit if code else "")
+    for entry, proof in zip(standing, proofs, strict=True):
         fixes = [
             Fix(commit, clip(redact(subjects[commit]), 80), _diff(entry, commit, patches))
             for commit in proof.card.commits[-_MOST_FIXES:]
@@ -151,9 +149,7 @@ def _shown(
     patterns = [f"{sign} {one_line(row)}" for sign, row in pattern_changes(card, offered.before)]
     diff = [f"{sign} {row}" for sign, text in rows for row in text.splitlines()]
     parts = {name: clip(getattr(card, name), 1000) for name in ("text", "when", "why", "retired")}
-    unsaid = [
-        f"{name}: {text}" for name, text in parts.items() if text not in clip(old + new, 9999)
-    ]
+    unsaid = [f"{name}: {text}" for name, text in parts.items() if text not in one_line(old + new)]
     if code:
         evidence = [(found.anchor, found.then) for found in evidence_of(card, UNCHECKED, code)]
     else:

@@ -64,12 +64,8 @@ def site_of(repo: Repo, remote: str | None) -> Site:
 def _parse(url: str, repo: Repo) -> Site:
     if not (found := re.fullmatch(_URL, url)):
         return Site()
-    host, path, scheme = (
-        (found["host"] or found["ssh_host"]).lower(),
-        found["path"],
-        found["scheme"],
-    )
-    port = found["port"] or ""
+    host, path = (found["host"] or found["ssh_host"]).lower(), found["path"]
+    scheme, port = found["scheme"], found["port"] or ""
     if scheme not in ("http", "https"):  # The port for ssh says nothing of the one for pages.
         scheme, port, host = "https", "", _behind_alias(host, repo)
     if azure := re.fullmatch(_AZURE_SSH, f"{host}/{path}"):

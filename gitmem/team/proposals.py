@@ -1,4 +1,4 @@
-"""Find the proposals that wait for review, and read the cards that they offer."""
+"""Find the proposals that wait for review, and the user's cards that none has offered."""
 
 from __future__ import annotations
 
@@ -6,13 +6,19 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gitmem.cards.card import Card
+from gitmem.cards.card import MINED_ORIGINS, Card, Trust
 from gitmem.git.checkout import Revision
+from gitmem.git.log import reachable
 from gitmem.git.partial import obtain
 from gitmem.git.refs import read_refs
 from gitmem.git.trees import blobs_in
 from gitmem.index.entry import Entry
+from gitmem.index.evaluate import evaluate_once
+from gitmem.ops.edit import forgotten_lessons
 from gitmem.project import Project
+from gitmem.store.accepted import Accepted
+from gitmem.store.card_ref import card_id_of
+from gitmem.store.intake import our_changes, tips_of
 from gitmem.store.location import PROPOSALS, Location
 from gitmem.store.offers import OFFERS_FOLDER, offer_blobs, offer_path, read_offers
 from gitmem.text import clip, count
@@ -43,6 +49,10 @@ class Proposal(NamedTuple):
     @property
     def branch(self) -> str:
         return PROPOSALS + self.name
+
+    @property
+    def fetched_ref(self) -> str:
+        return f"refs/remotes/{self.remote}/{self.branch}"
 
     @property
     def title(self) -> str:
@@ -122,10 +132,6 @@ def offer_files(project: Project, blobs: Iterable[str], merged: str | None = Non
 
 def with_cards(project: Project, proposal: Proposal) -> Proposal:
     """The proposal with each card that merging it would change. Unreadable files are left out."""
-    from gitmem.store.accepted import Accepted
-    from gitmem.store.card_ref import card_id_of
-    from gitmem.store.intake import our_changes
-
     store, memory = project.store, team_tip(project) or ""
     after, cards = Accepted(store.accepted, proposal.tip, memory), list[Card]()
     for key in filter(None, map(card_id_of, our_changes(store, proposal.tip, memory))):
@@ -136,10 +142,65 @@ def with_cards(project: Project, proposal: Proposal) -> Proposal:
 
 def as_offered(project: Project, cards: Iterable[Card]) -> tuple[Offered, ...]:
     """The cards with the verdicts that they would have on the default branch, once accepted."""
-    from gitmem.index.evaluate import evaluate_once
-
     code = pushed_code(project) or project.checkout
     shared = project.store.accepted.at(team_tip(project))
     entries = evaluate_once(list(cards), code, project.policy, project.templates)
     entries.sort(key=lambda entry: (-entry.card.importance, entry.paths, entry.id))
     return tuple(Offered(entry, shared.readable(entry.id)) for entry in entries)
+
+
+def unshared(project: Project) -> list[Entry]:
+    """What `propose` offers when it is given no ids, the most pressing first."""
+    drafts = [e for e in project.index.select(pending=True) if _is_own(project, e)]
+    own = {entry.id: entry for entry in [*drafts, *project.index.some(unpushed(project))]}
+    if not own:
+        return []
+    shared = project.store.accepted.at(team_tip(project)).files
+    ready = [e for e in own.values() if not e.card.conflicts and (e.live or e.id in shared)]
+    ready += forgotten_lessons(project)
+    waiting = offered_ids(project, open_proposals(project)) | declined_ids(project)
+    ready.sort(key=lambda entry: (entry.id not in shared, -entry.card.importance))
+    return [entry for entry in ready if entry.id not in waiting]
+
+
+def only_here(project: Project) -> list[Entry]:
+    """Of the unshared cards, those that no other clone can mine from the default branch."""
+    own = unshared(project)
+    landed = {entry.id for entry in landed_drafts(project)} if own else set()
+    return [entry for entry in own if entry.id not in landed]
+
+
+def landed_drafts(project: Project) -> list[Entry]:
+    """The drafts whose lessons `propose --landed` offers, whoever wrote them."""
+    drafts = [
+        entry
+        for entry in project.index.select(pending=True, cites=True)
+        if entry.card.origin in MINED_ORIGINS and entry.card.origin != "coupling"
+        if entry.is_unedited_draft and entry.verdict.is_true and entry.is_renderable
+    ]
+    if not drafts or not (code := pushed_code(project)):
+        return []
+    landed = reachable(project.repo, [c for e in drafts for c in e.card.commits], [code.commit])
+    return [entry for entry in drafts if landed.intersection(entry.card.commits)]
+
+
+def unpushed(project: Project) -> list[str]:
+    """The accepted cards that differ from the remote's because of what was done here."""
+    store = project.store
+    local, fetched, _ = tips_of(store)
+    if local in (None, fetched):
+        return []
+    base = project.repo.merge_base(local, fetched) if local and fetched else None
+    ours, theirs, old = map(store.accepted.at, (local, fetched, base))
+    dropped = store.read().accepted.dropped
+    ids = sorted({*ours.files, *old.files})
+    changed = (key for key in ids if ours.blob(key) not in (theirs.blob(key), old.blob(key)))
+    return [key for key in changed if key not in dropped]
+
+
+def _is_own(project: Project, entry: Entry) -> bool:
+    card = entry.card
+    mined = card.origin in MINED_ORIGINS and not card.base
+    # Where review is required, only the user's own commits give trusted drafts.
+    mine = project.policy.review_required or card.author == project.repo.config.get("user.name")
+    return entry.trust == Trust.TRUSTED and not entry.is_outdated and (not mined or mine)

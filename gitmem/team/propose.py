@@ -24,24 +24,11 @@ from gitmem.store.layout import founding_files
 from gitmem.store.location import NOTES_REF, OFFERED
 from gitmem.store.offers import OFFERS_FOLDER, offer_blobs, offer_file, offer_path
 from gitmem.store.privacy import refuse_secrets
+from gitmem.team import proposals
 from gitmem.team.forge import push_options
-from gitmem.team.proposals import (
-    FETCHED_OFFERS,
-    MOST_BY_DEFAULT,
-    OFFERS_REF,
-    Offered,
-    Proposal,
-    closed_offers,
-    declined_ids,
-    fetched_proposals,
-    offered_ids,
-    open_proposals,
-    team_tip,
-    with_cards,
-)
+from gitmem.team.proposals import FETCHED_OFFERS, OFFERS_REF, Offered, Proposal, team_tip
 from gitmem.team.remote import fetch, fetch_code, send, team_remote_of, workflows_at
 from gitmem.team.share import AFTER_A_REWRITE, REWRITTEN, fetch_memory
-from gitmem.team.unshared import unpushed, unshared
 
 LANDED = "landed"  # The name of the rolling proposal.
 CLOSED = "its proposal was closed without a merge"
@@ -77,7 +64,9 @@ def catch_up(project: Project, chosen_remote: str | None) -> str:
         raise GitmemError(f"{REWRITTEN}, so nothing was proposed", AFTER_A_REWRITE)
     take_in(project.store)
     project.update_index()
-    closed = declined_ids(project) - offered_ids(project, open_proposals(project))
+    closed = proposals.declined_ids(project) - proposals.offered_ids(
+        project, proposals.open_proposals(project)
+    )
     if drafts := [entry.id for entry in project.index.some(closed) if entry.is_unedited_draft]:
         retire_drafts(project, dict.fromkeys(drafts, CLOSED), "Retire declined drafts")
     return remote
@@ -86,10 +75,10 @@ def catch_up(project: Project, chosen_remote: str | None) -> str:
 def choose(project: Project, typed: Sequence[str], remote: str, name: str | None) -> Proposal:
     """A proposal of these drafts, or of the user's own. Nothing is published yet."""
     if typed:
-        accepted = unpushed(project)
+        accepted = proposals.unpushed(project)
         entries = [_checked(entry, accepted) for entry in project.find(typed)]
     else:
-        entries = project.from_store(unshared(project)[:MOST_BY_DEFAULT])
+        entries = project.from_store(proposals.unshared(project)[: proposals.MOST_BY_DEFAULT])
     shared = project.store.accepted.at(team_tip(project))
     masked = map(PushedCode(project).entry, entries)
     cards = tuple(Offered(entry, shared.readable(entry.id)) for entry in masked)
@@ -99,7 +88,7 @@ def choose(project: Project, typed: Sequence[str], remote: str, name: str | None
 def publish(project: Project, proposal: Proposal) -> tuple[Proposal, Changes]:
     """Push it. Returns it, with no `tip` if it held nothing, and the workflows that stayed here."""
     repo, store = project.repo, project.store
-    (local, fetched, _), accepted = tips_of(store), unpushed(project)
+    (local, fetched, _), accepted = tips_of(store), proposals.unpushed(project)
     entries = [offered.entry for offered in proposal.cards]
     # Cards that were accepted but could not be pushed now wait for the review like any others,
     # and so do the other files that would go with their commits, such as a workflow.
@@ -121,9 +110,8 @@ def publish(project: Project, proposal: Proposal) -> tuple[Proposal, Changes]:
         mask_drafts(project, [entry.id for entry in entries])
         keep_as_drafts(store, {*(e.id for e in entries), *(accepted if withdraw else ())}, shared)
         mark_offered(project, proposal.name, proposal.tip)
-    unsent = {
-        p: changes[p] for p in workflows_at(repo, local, proposal.tip or base) if p in changes
-    }
+    differing = workflows_at(repo, local, proposal.tip or base)
+    unsent = {path: changes[path] for path in differing if path in changes}
     if withdraw:
         rest = store.accepted.commit([base], unsent, "Change the workflows") if unsent else base
         store.accepted.must_move(local, rest)
@@ -156,16 +144,12 @@ def push_changes(
         hint = "Someone who may push there must run `git mem propose` or `git mem push` first."
         raise RefusedError(f"cannot start the memory branch on {team}: {refusal}", hint)
     options = push_options(project, proposal)
-    if refusal := send(
-        repo, proposal.remote, commit, ref, base=parent, options=options, replacing=replacing
-    ):
+    if refusal := send(repo, proposal.remote, commit, ref, parent, options, replacing):
         hint = "To propose from a fork, give --remote."
         raise RefusedError(f"{proposal.remote} refused {proposal.branch}: {refusal}", hint)
     project.update_index()  # `team_tip` may have moved.
     record_offers(project, proposal.remote)
-    return proposal._replace(
-        tip=repo.resolve(f"refs/remotes/{proposal.remote}/{proposal.branch}") or ""
-    )
+    return proposal._replace(tip=repo.resolve(proposal.fetched_ref) or "")
 
 
 def mark_offered(project: Project, name: str, commit: str) -> None:
@@ -179,8 +163,10 @@ def record_offers(project: Project, remote: str) -> None:
     What a model studied goes there too, as a run that finds no card has no pull request to use.
     """
     repo, old = project.repo, project.repo.resolve(FETCHED_OFFERS)
-    wanted = closed_offers(project)
-    for proposal in (found for found in open_proposals(project) if found.remote == remote):
+    wanted = proposals.closed_offers(project)
+    for proposal in (
+        found for found in proposals.open_proposals(project) if found.remote == remote
+    ):
         offers = offer_blobs(repo, proposal.tip).items()
         wanted |= {path: blob for path, blob in offers if blob in proposal.offers}
     studied = studied_record(project)
@@ -194,11 +180,13 @@ def record_offers(project: Project, remote: str) -> None:
 
 def inbox(project: Project) -> list[Proposal]:
     """The open proposals with their cards; as last fetched, if the remote cannot be reached."""
-    if open_proposals(project):
+    if proposals.open_proposals(project):
         with suppress(GitError):  # A plain `git fetch` leaves the branches of closed ones behind.
             catch_up(project, None)
             fetch_code(project)
-    return [with_cards(project, proposal) for proposal in open_proposals(project)]
+    return [
+        proposals.with_cards(project, proposal) for proposal in proposals.open_proposals(project)
+    ]
 
 
 def revise(
@@ -216,7 +204,9 @@ def revise(
     new = [offered._replace(entry=offered.entry._replace(card=card))] if card else []
     message = f"{'Edit' if card else 'Decline'} {key} in review"
     revised = proposal._replace(cards=(*rest, *new))
-    return with_cards(project, push_changes(project, revised, proposal.tip, changes, message))
+    return proposals.with_cards(
+        project, push_changes(project, revised, proposal.tip, changes, message)
+    )
 
 
 def merge(project: Project, proposal: Proposal, accepted: Collection[str]) -> str:
@@ -255,9 +245,9 @@ def _checked(entry: Entry, accepted: Sequence[str]) -> Entry:
 
 
 def _name(project: Project, chosen: str | None) -> str:
-    names = [LANDED, *(proposal.name for proposal in fetched_proposals(project))]
+    names = [LANDED, *(proposal.name for proposal in proposals.fetched_proposals(project))]
     taken = {*map(offer_path, names), *offer_blobs(project.repo, team_tip(project))}
-    taken.update(closed_offers(project))
+    taken.update(proposals.closed_offers(project))
     if chosen is not None:
         if not re.fullmatch(r"\w+(?:[.-]\w+)*(?<!\.lock)", chosen):
             raise GitmemError(f"{chosen[:40]!r} cannot name a branch", "Use letters, digits and -.")

@@ -39,7 +39,8 @@ def fetch(repo: Repo, remote: str, branch: str) -> None:
     """Fetch both stores and the open proposals, and no code."""
     refspecs = (*branch_refspecs(remote, branch), notes_refspec(remote))
     failure = fetch_refs(repo, remote, refspecs)
-    if not failure and _is_cut_short(repo, f"refs/remotes/{remote}/{branch}"):
+    boundary = set() if failure else shallow_boundary(repo)
+    if boundary and not boundary.isdisjoint(walk(repo, f"refs/remotes/{remote}/{branch}")):
         failure = fetch_refs(repo, remote, refspecs, deepen=True)  # A merge needs the ancestor.
     if failure:
         raise GitError(f"cannot fetch from {remote}: {_without_secrets(failure)}")
@@ -51,17 +52,11 @@ def fetch_code(project: Project, *, whole: bool = False) -> None:
     if not name:
         raise GitError("the default branch is unknown", "Name it in git's gitmem.defaultBranch.")
     refspec = f"+refs/heads/{name}:refs/remotes/{remote}/{name}"
-    if failure := fetch_refs(
-        repo, remote, [refspec], deepen=whole and bool(shallow_boundary(repo))
-    ):
+    deepen = whole and bool(shallow_boundary(repo))
+    if failure := fetch_refs(repo, remote, [refspec], deepen=deepen):
         hint = f"If it was renamed, run `git fetch {remote}` and `git remote set-head {remote} -a`."
         cause = f"cannot fetch {name} from {remote}: {_without_secrets(failure)}"
         raise GitError(cause, hint if "remote ref" in failure else "")
-
-
-def _is_cut_short(repo: Repo, ref: str) -> bool:
-    boundary = shallow_boundary(repo)
-    return bool(boundary) and not boundary.isdisjoint(walk(repo, ref))
 
 
 def send(
@@ -69,7 +64,6 @@ def send(
     remote: str,
     commit: str,
     ref: str,
-    *,
     base: str | None = None,
     options: Sequence[str] = (),
     replacing: str = "",

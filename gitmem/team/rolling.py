@@ -36,10 +36,15 @@ from gitmem.store.accepted import Accepted
 from gitmem.store.intake import merged
 from gitmem.store.offers import offer_blobs, offer_file, offer_path, placeholder, read_offers
 from gitmem.team import proposals, propose
-from gitmem.team.proposals import MOST_BY_DEFAULT, Proposal, as_offered, team_tip, with_cards
+from gitmem.team.proposals import (
+    MOST_BY_DEFAULT,
+    Proposal,
+    as_offered,
+    team_tip,
+    with_cards,
+)
 from gitmem.team.propose import LANDED, RefusedError
 from gitmem.team.remote import fetch_code
-from gitmem.team.unshared import unshared
 
 _ATTEMPTS = 5
 _MOST_WAITING = 50  # Past this many cards, a clone's new ones wait for the next round.
@@ -126,9 +131,7 @@ class _Round:
         text = b"".join(proposals.offer_files(project, self.proposal.offers)).decode("latin-1")
         keys = re.findall(_SPOKEN_FOR, text)
         cited = {key.partition(":")[0] for key in keys}
-        cited.update(
-            commit for entry, before in waiting if not before for commit in entry.card.commits
-        )
+        cited.update(*(entry.card.commits for entry, before in waiting if not before))
         lost = cited - reachable(project.repo, sorted(cited), [self.code.commit])
         self.lost_keys = {key for key in keys if key.partition(":")[0] in lost}
         for entry, before in waiting:
@@ -172,7 +175,7 @@ class _Round:
         shared = project.store.accepted.at(team_tip(project)).files
         seen = KnownCards(Known(card, open=False) for card in (self.known | self.cards).values())
         cards, pushed = [], PushedCode(project)
-        for entry in project.from_store(e for e in unshared(project) if e.pending):
+        for entry in project.from_store(e for e in proposals.unshared(project) if e.pending):
             if pushed.copies_unpushed(entry.card):  # Nobody may be there to read it first.
                 continue
             card = pushed.card(entry.card)
@@ -231,16 +234,15 @@ class _Round:
         changes |= {ours.path(key): shared.data(key) for key in self.withdrawn}
         for path, blob in offer_blobs(repo, parent).items():
             if self.withdrawn and blob in proposal.offers:
-                changes[path] = _without(
-                    repo.objects.read(blob) or b"", self.withdrawn, self.lost_keys
-                )
+                earlier = repo.objects.read(blob) or b""
+                changes[path] = _without(earlier, self.withdrawn, self.lost_keys)
         for card in self.cards.values():
             changes |= ours.change(card._replace(base={}))
         offer += f"{json.dumps({'memory': base, 'commits': sorted(self.keys)})}\n".encode()
         name = f"{LANDED}-{hashlib.sha256(offer).hexdigest()[:10]}"
         changes[offer_path(name)] = offer
         # A squash merge leaves the last round's branch behind, and the new round replaces it.
-        old = not proposal.tip and repo.resolve(f"refs/remotes/{proposal.remote}/{proposal.branch}")
+        old = not proposal.tip and repo.resolve(proposal.fetched_ref)
         proposal = propose.push_changes(project, proposal, parent, changes, replacing=old or "")
         if self.own:
             mask_drafts(project, self.own)

@@ -16,28 +16,13 @@ from gitmem.ops.rules import update_rules
 from gitmem.ops.shareable import PushedCode
 from gitmem.ops.studied import studied_record
 from gitmem.project import Project
+from gitmem.store import intake
 from gitmem.store.card_ref import card_id_of
 from gitmem.store.changes import write
-from gitmem.store.intake import (
-    Tips,
-    is_rewritten,
-    keep_as_drafts,
-    mark_taken,
-    merge_fetched,
-    merged,
-    our_changes,
-    repair,
-    take_in,
-    tips_of,
-)
+from gitmem.store.intake import Tips, tips_of
 from gitmem.store.layout import is_note, note_changes
 from gitmem.store.location import MOVED_TO, NOTES_REF, Location, notes_refspec
-from gitmem.store.privacy import (
-    folded,
-    history_is_fit,
-    make_private,
-    refuse_secrets,
-)
+from gitmem.store.privacy import folded, history_is_fit, make_private, refuse_secrets
 from gitmem.store.store import Store, Stored
 from gitmem.team.remote import branch_refspecs, fetch, send, team_remote_of
 
@@ -46,6 +31,7 @@ AFTER_A_REWRITE = (
     "No card of yours is lost. `git mem pull --follow-rewrite` takes the remote's side, and keeps "
     "the cards that it dropped as personal ones; `git mem push --republish` publishes them again."
 )
+STORES = ("branch", "notes")
 _ATTEMPTS = 8
 
 
@@ -64,7 +50,7 @@ def fetch_memory(project: Project) -> None:
             with suppress(GitError):
                 fetch(repo, other, project.policy.branch)
     project.update_index()
-    repair(project.store)
+    intake.repair(project.store)
     follow_the_team(project)
 
 
@@ -72,13 +58,13 @@ def pull(project: Project, *, follow_rewrite: bool = False) -> Exchange:
     before = project.store.accepted.tip()
     fetch_memory(project)
     store = project.store
-    if is_rewritten(store, tips := tips_of(store)):
+    if intake.is_rewritten(store, tips := tips_of(store)):
         if not follow_rewrite:
             update_rules(project)
             return Exchange(rewritten=True)
         _follow_rewrite(store, tips)
-    merge_fetched(store)
-    take_in(store)
+    intake.merge_fetched(store)
+    intake.take_in(store)
     after = store.accepted.tip()
     update_rules(project)
     return Exchange(before != after, _cards_changed(store, before, after))
@@ -99,12 +85,12 @@ def _push(project: Project, republish: bool) -> Exchange:
         tips = tips_of(store)
         if refusal and tips.fetched == tried_on:
             break  # Nobody else got in first, so trying again would not help.
-        if is_rewritten(store, tips):
+        if intake.is_rewritten(store, tips):
             if not republish:
                 raise GitmemError(f"{REWRITTEN}, so nothing was pushed", AFTER_A_REWRITE)
             _replay_on_fetched(store, tips)
         withdraw_forgotten(project)
-        local, tried_on, _ = tips = merge_fetched(store)
+        local, tried_on, _ = tips = intake.merge_fetched(store)
         if local is None or local == tried_on:
             return Exchange()
         if studied := studied_record(project):
@@ -112,8 +98,10 @@ def _push(project: Project, republish: bool) -> Exchange:
             store.accepted.must_move(before, local)
         local = _fit_to_publish(project, local, tried_on)
         if not (refusal := send(project.repo, remote, local, store.location.ref)):
-            merge_fetched(store)  # What was sent may lack workflows that the token may not push.
-            take_in(store)
+            intake.merge_fetched(
+                store
+            )  # What was sent may lack workflows that the token may not push.
+            intake.take_in(store)
             return Exchange(True, _cards_changed(store, tried_on, local))
     hint = "If the memory is protected, offer the cards for review with `git mem propose`."
     raise GitmemError(f"{remote} refused the push: {refusal}", hint)
@@ -142,14 +130,14 @@ def _replay_on_fetched(store: Store, tips: Tips) -> None:
     """Put our cards on top of the new history, so that the dropped commits stay dropped."""
     local, fetched, repo = tips.local or "", tips.fetched, store.repo
     if fetched:
-        changes = our_changes(store, local, fetched)
+        changes = intake.our_changes(store, local, fetched)
         new = store.accepted.commit([fetched], changes, "Republish cards") if changes else fetched
     else:
         new = commit_tree(repo, f"{local}^{{tree}}", [], "Republish cards", publishable=True)
     # Until this passes, the clone must still know of the rewrite.
     refuse_secrets(repo, new, fetched)
     store.accepted.must_move(local, new)
-    mark_taken(store, tips, fetched)
+    intake.mark_taken(store, tips, fetched)
 
 
 def _follow_rewrite(store: Store, tips: Tips) -> None:
@@ -160,9 +148,9 @@ def _follow_rewrite(store: Store, tips: Tips) -> None:
     kept = {key: got.card._replace(base={}) for key, got in found if isinstance(got, Stored)}
     edits = {key: lambda _, card=card: card for key, card in kept.items()}
     write(store, Tier.PERSONAL, edits, "Keep the cards that a rewrite dropped")
-    keep_as_drafts(store, [key for key in own if key not in dropped], theirs)
+    intake.keep_as_drafts(store, [key for key in own if key not in dropped], theirs)
     store.accepted.must_move(tips.local, tips.fetched)
-    mark_taken(store, tips, tips.fetched)
+    intake.mark_taken(store, tips, tips.fetched)
     if kept:  # A draft may have what was purged, too.
         make_private(store, kept.values(), "Erase the cards that a rewrite dropped")
 
@@ -172,9 +160,6 @@ def _cards_changed(store: Store, old: str | None, new: str | None) -> int:
     return len({card_id_of(path) for path, _ in differing} - {None})
 
 
-STORES = ("branch", "notes")
-
-
 def store_of(project: Project) -> str:
     return "notes" if project.policy.ref == NOTES_REF else "branch"
 
@@ -182,14 +167,14 @@ def store_of(project: Project) -> str:
 def migrate(project: Project, kind: str, *, announce: bool = True) -> None:
     """The new ref takes over the whole history of the old one, which is then deleted here."""
     target, source = _stores(project, kind)
-    if any(is_rewritten(store, tips_of(store)) for store in (source, target)):
+    if any(intake.is_rewritten(store, tips_of(store)) for store in (source, target)):
         raise GitmemError("the remote's memory was rewritten", "Run `git mem pull` first.")
     source.accepted.refuse_if_checked_out()
-    repair(source)
+    intake.repair(source)
     old, new = tips_of(source), tips_of(target)
     tip = new.local
     for other in (new.fetched, old.fetched, old.local):
-        tip = merged(target, other, tip, "Merge the memory's two stores")
+        tip = intake.merged(target, other, tip, "Merge the memory's two stores")
     if tip and announce and (old.local or old.fetched):
         message = f"Move the memory to the {kind} store\n\n{MOVED_TO}: {kind}\n"
         tip = target.accepted.commit([tip], _note_changes_for(target, tip), message)
@@ -207,35 +192,23 @@ def follow_the_team(project: Project) -> None:
     current = store_of(project)
     stores = _stores(project, current)
     for store, successor in (stores, stores[::-1]):
-        _forget_if_moved(store, tips_of(successor).fetched)
+        # A ref that was deleted from the remote is no rewrite if the other store has its history.
+        tips, heir = tips_of(store), tips_of(successor).fetched
+        if tips.taken and heir and not tips.fetched and project.repo.is_ancestor(tips.taken, heir):
+            intake.mark_taken(store, tips, None)
     own, other = map(tips_of, stores)
-    if not (other.fetched or other.local) or is_rewritten(stores[0], own):
+    if not (other.fetched or other.local) or intake.is_rewritten(stores[0], own):
         return
-    tips = filter(None, (*own[:2], *other[:2]))
-    latest = latest_trailer(project.repo, MOVED_TO, tips)
+    latest = latest_trailer(project.repo, MOVED_TO, filter(None, (*own[:2], *other[:2])))
     if latest in STORES:
         wanted = latest
     elif other.fetched and not own.fetched:
-        wanted = STORES[current == "branch"]
+        wanted = "notes" if current == "branch" else "branch"
     else:
         return
-    left = (tip for tip in other[:2] if tip)
-    if wanted != current or not all(
-        own.local and project.repo.is_ancestor(t, own.local) for t in left
-    ):
+    is_merged = all(project.repo.is_ancestor(tip, own.local or "") for tip in other[:2] if tip)
+    if wanted != current or not is_merged:
         migrate(project, wanted, announce=False)
-
-
-def _forget_if_moved(store: Store, successor: str | None) -> None:
-    """A ref that was deleted from the remote is no rewrite if the other store has its history."""
-    tips = tips_of(store)
-    if (
-        tips.taken
-        and successor
-        and not tips.fetched
-        and store.repo.is_ancestor(tips.taken, successor)
-    ):
-        mark_taken(store, tips, None)
 
 
 def missing_refspecs(project: Project) -> list[str]:
@@ -260,10 +233,8 @@ def add_refspecs(project: Project) -> None:
 
 def _stores(project: Project, first: str) -> list[Store]:
     refs = [f"refs/heads/{project.policy.branch}", NOTES_REF]
-    places = (
-        Location(ref, project.policy.remote) for ref in refs[:: 1 if first == "branch" else -1]
-    )
-    return [Store(project.repo, place) for place in places]
+    stores = [Store(project.repo, Location(ref, project.policy.remote)) for ref in refs]
+    return stores if first == "branch" else stores[::-1]
 
 
 def _note_changes_for(store: Store, tip: str) -> dict[str, bytes | None]:

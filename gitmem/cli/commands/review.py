@@ -24,9 +24,8 @@ from gitmem.ops.rules import update_rules
 from gitmem.project import Project
 from gitmem.team import description, forge, propose
 from gitmem.team.description import describe
-from gitmem.team.proposals import Proposal, pushed_code
+from gitmem.team.proposals import Proposal, pushed_code, unshared
 from gitmem.team.rolling import roll
-from gitmem.team.unshared import unshared
 from gitmem.text import clip, count, one_line
 
 

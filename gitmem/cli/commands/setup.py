@@ -26,8 +26,7 @@ from gitmem.setup.doctor import Fault, faults, lost_set_up
 from gitmem.setup.install import init, uninstall
 from gitmem.stale.check import stale_lines
 from gitmem.team import automatic, share
-from gitmem.team.proposals import open_proposals
-from gitmem.team.unshared import only_here
+from gitmem.team.proposals import only_here, open_proposals
 from gitmem.text import count
 
 _SCAN_SECONDS = 5
