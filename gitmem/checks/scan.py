@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
 import os
 from collections.abc import Collection, Iterable
@@ -14,6 +13,7 @@ from gitmem.checks.matching import (
     Matcher,
     Pattern,
     Progress,
+    digest,
     dismissed_among,
     patterns_of,
     shown,
@@ -129,4 +129,4 @@ def _matches(
 
 
 def _key(pattern: Pattern, ignore: Iterable[str]) -> str:
-    return hashlib.sha1(ascii((*pattern[:3], pattern.scope.patterns, *ignore)).encode()).hexdigest()
+    return f"{pattern.card} {digest(ascii((pattern.check, pattern.scope.patterns, *ignore)), 8)}"

@@ -169,7 +169,7 @@ class _Evaluation:
         if changed is None:
             self.affected.update(self._index.ids())
             return
-        self.affected |= self._index.watching(changed.paths)
+        self.affected |= self._index.watching(changed.paths, contents=not changed.listing)
         findings = self._index.findings_on_any_file() if changed.paths else {}
         written = {word for finding in findings.values() for word in finding.words}
         if written and len(changed.paths) <= _FILES_WORTH_READING:

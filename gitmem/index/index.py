@@ -23,6 +23,7 @@ _SCHEMA = f"""
 CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
 CREATE TABLE cards (
     serial INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, version TEXT, cites INT,
+    reads_code INT,
     route TEXT, looks_at TEXT, watches_all INT, place TEXT, tier TEXT, review TEXT, pending INT,
     trust TEXT, verdict TEXT, reason TEXT, live INT, has_files INT, line TEXT, finding TEXT,
     scope TEXT, card TEXT);
@@ -42,7 +43,7 @@ CREATE TABLE successions (id TEXT, older TEXT, PRIMARY KEY (id, older)) WITHOUT 
 _COLUMNS = (
     "tier, review, pending, trust, verdict, reason, live, has_files, line, finding, scope, card"
 )
-_WRITTEN_COLUMNS = f"cites, route, looks_at, watches_all, place, {_COLUMNS}"
+_WRITTEN_COLUMNS = f"cites, reads_code, route, looks_at, watches_all, place, {_COLUMNS}"
 _WRITTEN_VALUES = ", ".join("?" for _ in _WRITTEN_COLUMNS.split(","))
 
 
@@ -198,11 +199,14 @@ class Index:
             rows += self.database.rows(sql, folder + b"/", folder + b"0")
         return [entry for entry in self.some(key for (key,) in rows) if entry.live]
 
-    def watching(self, paths: Iterable[str]) -> set[str]:
-        """The ids of the cards whose verdicts rest on any of these files."""
+    def watching(self, paths: Iterable[str], *, contents: bool = False) -> set[str]:
+        """The ids of the cards whose verdicts rest on any of these files.
+
+        `contents` leaves out those that only need a file to exist.
+        """
         keys = {os.fsencode(name) for path in paths for name in lineage(path)}
-        rows = self.database.rows_in("SELECT id FROM watchers WHERE path IN (?)", keys)
-        return {card_id for (card_id,) in rows}
+        sql = "SELECT id, reads_code FROM watchers JOIN cards USING (id) WHERE path IN (?)"
+        return {key for key, reads in self.database.rows_in(sql, keys) if reads or not contents}
 
     def problems(self) -> dict[str, str]:
         """For each card file that cannot be read, its name, line and the cause."""
@@ -331,16 +335,18 @@ def _scoped(entry: Entry) -> tuple[str | bytes, ...]:
 
 def _to_row(entry: Entry) -> tuple[Any, ...]:
     """The values of `_WRITTEN_COLUMNS`. `place` has all that a rule needs beside the line."""
-    finding, place = entry.finding, json.dumps([entry.rank, entry.paths, entry.scope])
+    card, finding = entry.card, entry.finding
+    place = json.dumps([entry.rank, entry.paths, entry.scope])
     watches_all = bool(finding.words) or finding.listing
-    looks_at = "code" if entry.card.has_pattern else ""
-    if entry.card.check.command:
-        looks_at = "both" if entry.card.trigger else "commands"
+    looks_at = "code" if card.has_pattern else ""
+    if card.check.command:
+        looks_at = "both" if card.trigger else "commands"
     return (
-        *(bool(entry.card.commits), entry.route, looks_at, watches_all, place),
+        *(bool(card.commits), bool(card.anchors or card.names or card.requires)),
+        *(entry.route, looks_at, watches_all, place),
         *(entry.tier, entry.review, entry.pending, entry.trust, entry.verdict, entry.reason),
         *(entry.live, entry.has_files, entry.line),
-        *map(json.dumps, (finding, entry.scope, entry.card)),
+        *map(json.dumps, (finding, entry.scope, card)),
     )
 
 

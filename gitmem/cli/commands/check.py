@@ -7,7 +7,6 @@ from argparse import Namespace
 
 from gitmem.cards.card import short_id
 from gitmem.checks.outcomes import quiet_checks
-from gitmem.checks.proof import prove
 from gitmem.checks.review import REPEATS_MISTAKE, STALE_LINE, UNDOES_FIX, mistake_remark
 from gitmem.checks.scan import Lesson, Scan, note_found, scan
 from gitmem.cli.cards import hanging, lesson
@@ -17,8 +16,6 @@ from gitmem.cli.formats import FORMATS, formatted
 from gitmem.cli.output import ProgressBar, say, show, show_json
 from gitmem.errors import GitmemError
 from gitmem.git.repo import Repo
-from gitmem.ops.check import check, check_uncommitted
-from gitmem.ops.patterns import dismiss, prove_drafts
 from gitmem.project import Project, open_project
 from gitmem.text import clip, count, one_line
 
@@ -52,6 +49,8 @@ def run_check(args: Namespace) -> int:
       git mem check origin/gitmem/proposals/retries --base origin/gitmem/memory
       git mem check --base origin/main --format github
     """
+    from gitmem.ops.check import check, check_uncommitted
+
     if not args.uncommitted:
         remarks = check(Repo.discover(), args.head, args.base)
     elif args.head or args.base:
@@ -122,6 +121,8 @@ def run_scan(project: Project, args: Namespace) -> None:
 
 
 def _dismiss(project: Project, args: Namespace) -> None:
+    from gitmem.ops.patterns import dismiss
+
     if not (args.dismiss and args.why) or len(args.ids) > 1:
         raise GitmemError("give --dismiss PATH:LINE with --why TEXT, and at most one card")
     entry = dismiss(project, args.dismiss, args.why, "".join(args.ids), os.getcwd())
@@ -178,6 +179,9 @@ def run_prove(project: Project, args: Namespace) -> int:
       git mem prove --from drafts.jsonl
       git mem prove 3f9a1c2 --json
     """
+    from gitmem.checks.proof import prove
+    from gitmem.ops.patterns import prove_drafts
+
     if args.ids and args.file:
         raise GitmemError("give cards' ids, or --from FILE")
     if args.file:
