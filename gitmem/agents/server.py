@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import inspect
 import os
 from collections.abc import Callable
@@ -50,6 +51,7 @@ def serve() -> None:
         """The cards that matter most in this project."""
         return _served(tools.memory_recall)()
 
+    gc.freeze()  # So that collecting looks only at what calls have made.
     server.run()
 
 
@@ -57,6 +59,7 @@ def _served(tool: Callable[..., str]) -> Callable[..., str]:
     """The tool as a client calls it: with an optional `folder` in place of the project."""
 
     def call(folder: str = "", **arguments: Any) -> str:
+        gc.collect()  # The last call's git processes end with its project.
         try:
             project = _project_for(folder, arguments)
             result = tool(project, **_from_root(arguments, project, folder))
