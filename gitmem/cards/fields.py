@@ -17,8 +17,6 @@ MAX_REFERENCE_TEXT = 200_000
 MAX_ITEMS = 1_000
 MAX_PATH = 1_000
 _SPELLINGS = {"path": "paths", "tag": "tags", "anchor": "anchors", "commit": "commits"}
-# Rivals of these have a key of their own: 0.2.0 refuses a card that names them under `conflicts`.
-_PATTERNS, _PATTERN_CONFLICTS = ("check", "trigger"), "pattern_conflicts"
 _IMPORTANCE_WORDS = {"low": "2", "medium": "3", "normal": "3", "high": "4", "critical": "5"}
 
 
@@ -37,14 +35,12 @@ def field_name(key: str) -> str:
 
 def from_fields(fields: Mapping[str, Any], card_id: str = "") -> Card:
     values: dict[str, Any] = {}
-    extra, pattern_conflicts = {}, {}
+    extra = {}
     for key in sorted(fields, key=lambda key: field_name(key) != "format"):
         name, value = field_name(key), fields[key]
         try:
             if name == "format":
                 _check_format(value)
-            elif name == _PATTERN_CONFLICTS:
-                pattern_conflicts = _conflicts(value or {})
             elif name not in _READERS:
                 extra[key] = value
             elif name in values:
@@ -55,8 +51,6 @@ def from_fields(fields: Mapping[str, Any], card_id: str = "") -> Card:
             raise FieldError(key, error) from None
     if not values.get("text"):
         raise FieldError("text", GitmemError("missing or empty", "A card needs its lesson."))
-    if pattern_conflicts:
-        values["conflicts"] = values.get("conflicts", {}) | pattern_conflicts
     card = Card(**values, extra=extra, id=card_id)
     for name in ("text", "why", "when", "example", "quote"):
         limit = MAX_REFERENCE_TEXT if (name, card.kind) == ("text", "reference") else MAX_TEXT
@@ -77,10 +71,6 @@ def to_fields(card: Card) -> dict[str, Any]:
                 for number, group in enumerate(value, 1)
                 for anchor in group
             ]
-        elif name == "conflicts":
-            if rivals := {key: value[key] for key in _PATTERNS if key in value}:
-                fields[_PATTERN_CONFLICTS] = rivals
-            value = {key: value[key] for key in value if key not in _PATTERNS}
         if value and (name == "origin" or value != Card._field_defaults.get(name)):
             fields[name] = spelled(value)
     return fields | dict(card.extra)

@@ -144,9 +144,7 @@ def _follow_changes(
         else:
             outdated.append(card.id)
     if outdated:
-        project.store.ref_for(tier).update(
-            lambda now: dict.fromkeys(map(now.path, outdated)), message
-        )
+        project.store.ref_for(tier).remove(outdated, message)
     write(project.store, tier, edits, message, record_base=False, skip_unreadable=True)
     project.update_index()
     return notes

@@ -8,11 +8,12 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from gitmem.admit import validate
-from gitmem.cards.card import Card, Tier, short_id
+from gitmem.cards.card import Card, short_id
 from gitmem.errors import GitError, GitmemError
 from gitmem.git.refs import fetch_refs, push_commit, swap_ref
 from gitmem.git.trees import Changes, commit_tree, edit_tree
 from gitmem.index.entry import Entry
+from gitmem.ops.accept import refuse_private
 from gitmem.ops.edit import retire_drafts
 from gitmem.ops.rules import update_rules
 from gitmem.ops.shareable import PushedCode, mask_drafts
@@ -234,9 +235,7 @@ def merge(project: Project, proposal: Proposal, accepted: Collection[str]) -> st
 
 def _checked(entry: Entry, accepted: Sequence[str]) -> Entry:
     name = short_id(entry.id)
-    if entry.tier != Tier.PROJECT:
-        hint = f"To share it, run `git mem promote {name} --to project` first."
-        raise GitmemError(f"card {name} is in the {entry.tier} tier", hint)
+    refuse_private([entry])
     if entry.card.conflicts:
         raise GitmemError(f"card {name} has rival edits", f"Settle them: git mem show {name}")
     if not entry.pending and entry.id not in accepted:
