@@ -14,7 +14,7 @@ from gitmem.git.checkout import Revision
 from gitmem.git.diffs import Patch, committed_patches
 from gitmem.git.log import existing, reachable, read_commits
 from gitmem.index.entry import Entry
-from gitmem.ops.check_cards import check_cards
+from gitmem.ops.check import check_cards
 from gitmem.project import Project
 from gitmem.render.layout import line_for
 from gitmem.render.markdown import code_span, fenced
