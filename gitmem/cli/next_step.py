@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from gitmem.cards.card import Trust, Verdict, short_id
 from gitmem.distill.waiting import distill_step
+from gitmem.index.entry import Entry
 from gitmem.project import Project
 from gitmem.store.location import NOTES_REF, OFFERED
 from gitmem.team.automatic import SHARE_SETTING
@@ -35,10 +36,7 @@ def _steps(project: Project, is_synced: bool, open_matches: int) -> Iterator[str
         yield "`git mem verify` lists the hand-written lines to mend"
     if project.policy.shared and project.policy.ref != NOTES_REF:
         yield from _sharing_steps(project)
-    elif any(
-        draft.verdict.is_true and draft.trust != Trust.FOREIGN and draft.is_renderable
-        for draft in project.index.select(pending=True)
-    ):
+    elif any(map(_is_worth_review, project.index.select(pending=True))):
         yield "`git mem review` walks through the drafts"
     if tally.outdated:
         yield "`git mem tidy` retires the drafts that are no longer mined"
@@ -49,6 +47,11 @@ def _steps(project: Project, is_synced: bool, open_matches: int) -> Iterator[str
     if tally.live:
         yield "`git mem list` shows what agents are told"
     yield "put a line such as `Gotcha: …` or `Decision: …` in a commit message, to make a card"
+
+
+def _is_worth_review(draft: Entry) -> bool:
+    would_be_told = draft.is_renderable or draft.waits_for_pattern
+    return would_be_told and draft.verdict.is_true and draft.trust != Trust.FOREIGN
 
 
 def _sharing_steps(project: Project) -> Iterator[str]:

@@ -54,7 +54,7 @@ def restore(repo: Repo, name: str, data: bytes | None) -> None:
 
 
 def remove_empty_folders(repo: Repo, name: str) -> None:
-    """Those above a file. A link stops this, so the folder that it leads to stays."""
+    """Remove the folders above a file. A link stops this, so its target stays."""
     with suppress(OSError):
         while name := os.path.dirname(name):
             if os.path.lexists(folder := os.path.join(repo.root, name)):

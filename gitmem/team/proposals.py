@@ -81,7 +81,7 @@ def fetched_proposals(project: Project) -> list[Proposal]:
 
 
 def open_proposals(project: Project) -> list[Proposal]:
-    """Those that are not merged, without their cards. After a squash only their files can tell."""
+    """The unmerged proposals, without their cards. After a squash only their files can tell."""
     repo, memory, waiting = project.repo, team_tip(project), []
     proposals = fetched_proposals(project) if memory else []
     theirs = blobs_in(repo, memory) if proposals else {}

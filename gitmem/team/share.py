@@ -212,7 +212,7 @@ def follow_the_team(project: Project) -> None:
 
 
 def missing_refspecs(project: Project) -> list[str]:
-    """Those that an ordinary `git fetch` needs in order to bring the memory."""
+    """What an ordinary `git fetch` lacks in order to bring the memory."""
     if (remote := project.policy.remote) is None:
         return []
     listed = config.values(project.repo, f"remote.{remote}.fetch")

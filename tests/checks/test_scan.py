@@ -27,6 +27,13 @@ def places(remarks):
     return [f"{r['path']}:{r['line']}" for r in remarks if r["rule"] == "repeats-mistake"]
 
 
+def test_the_next_step_is_the_open_matches_and_then_their_card_s_review(stores):
+    stores.mem("init", "--no-hooks", "--no-claude")
+    assert "Next: `git mem scan` lists 2 lines" in stores.mem().stderr
+    stores.write({"src/a.py": None, "src/b.py": None}), stores.mem("sync")
+    assert "Next: `git mem review`" in stores.mem().stderr
+
+
 def test_scan_shows_the_lesson_its_fix_and_each_line_that_people_wrote(stores):
     stores.write(
         {

@@ -237,6 +237,7 @@ def test_migrating_loses_nothing_and_teammates_follow(team):
 @pytest.mark.parametrize("seed", range(max(ROUNDS // 20, 1)))
 def test_three_clones_converge_with_no_card_lost(either, seed):
     rng, clones, added = random.Random(seed), [either.a, either.b, either.join("c")], set()
+    forgotten = set()
     clones[2].mem(
         "init",
         "--store",
@@ -254,7 +255,9 @@ def test_three_clones_converge_with_no_card_lost(either, seed):
             change = (
                 [rng.choice(["--text", "--why", "--tag"]), f"v{step}"] if action == "edit" else []
             )
-            clone.mem(action, rng.choice(sorted(known)[:2]), *change)
+            clone.mem(action, card := rng.choice(sorted(known)[:2]), *change)
+            if action == "forget":
+                forgotten.add(card)
         elif action == "fetch":
             clone.git("fetch", "-q"), clone.mem("sync")
         elif action in ("push", "pull"):
@@ -267,7 +270,9 @@ def test_three_clones_converge_with_no_card_lost(either, seed):
         clone.mem("pull")
     exports = [clone.mem("export").stdout for clone in clones]
     assert exports[0] == exports[1] == exports[2]
-    assert {card["id"] for card in clones[0].json("list", "--all")} >= added
+    kept = [{card["id"] for card in clone.json("list", "--all")} for clone in clones]
+    # A card that was forgotten before its first push stays in its own clone.
+    assert kept[0] >= added - forgotten and set().union(*kept) >= added
     assert clones[0].rule_files() == clones[1].rule_files() == clones[2].rule_files()
 
 
