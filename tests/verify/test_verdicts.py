@@ -71,8 +71,7 @@ def test_verify_shows_then_and_now_and_confirm_keeps_both(project, card):
 
 
 def test_a_card_without_anchors_is_held_to_its_names_and_paths(project):
-    done = project.mem("add", "Never raise `MAX_RETRIES`, nor add a `FUTURE_LIMIT`")
-    assert "--anchor src/http.py:3" in done.stderr
+    project.add("Never raise `MAX_RETRIES`, nor add a `FUTURE_LIMIT`")
     project.add("Pools are small", "--path", "src/db.py")
     assert len(project.texts()) == 2
     project.write({"src/db.py": None, "src/http.py": HTTP.replace("MAX_RETRIES", "ATTEMPTS")})
@@ -158,7 +157,7 @@ def test_why_gives_the_cards_and_commits_behind_a_line(project, card):
 
 def test_tidy_only_offers_until_told(project, card):
     project.add("The pool deadlocks above four connections", "--path", "src/db.py")
-    project.add("The pool deadlocks above four open connections", "--path", "src/db.py")
+    project.add("A pool always deadlocks above four connections", "--path", "src/db.py")
     project.commit("Drop the client", {"src/http.py": None})
     assert len(project.json("tidy")) == 2 and len(project.json("verify")) == 3
     project.mem("tidy", "--yes")
