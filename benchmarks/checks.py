@@ -12,10 +12,12 @@ import random
 import re
 import resource
 import shutil
+import sqlite3
 import statistics
 import sys
 import tempfile
 from collections import Counter
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 
@@ -99,7 +101,8 @@ def measure(scratch, repo, args):
         return hook("PostToolUse", "Edit")
 
     def first_scan():
-        (repo / ".git/gitmem/scans.sqlite").unlink(missing_ok=True)
+        with closing(sqlite3.connect(repo / ".git/gitmem/cache.sqlite")) as index, index:
+            index.execute("DELETE FROM state WHERE name = 'scanned'")
         return cpu("git-mem", "scan", "--json")
 
     def scan_after_commit():

@@ -24,7 +24,7 @@ def visible(text: str) -> str:
     if "\x1b" in text:
         text = re.sub(_TERMINAL_ESCAPE, "", text)
     kept = "\n\t" + _JOINERS
-    return "".join(c if c.isprintable() or c in kept else " " * c.isspace() for c in text)
+    return "".join(c if c.isprintable() or c in kept else " " if c.isspace() else "" for c in text)
 
 
 def _if_it_shapes_text(run: re.Match[str]) -> str:

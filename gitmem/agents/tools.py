@@ -20,8 +20,8 @@ from gitmem.checks.scan import scan
 from gitmem.distill.own_agent import exchange
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
+from gitmem.index.provenance import trusted_commits
 from gitmem.index.said import Kind as SaidKind
-from gitmem.index.trust import trusted_commits
 from gitmem.ops import lookup
 from gitmem.ops.add import add, contradicted, proven
 from gitmem.ops.confirm import confirm

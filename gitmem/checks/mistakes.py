@@ -91,7 +91,7 @@ def taught_by(project: Project, entries: Sequence[Entry]) -> dict[str, str]:
     if not cited:
         return {}
     from gitmem.cards.secrets import commanded, redact
-    from gitmem.index.trust import trusted_commits
+    from gitmem.index.provenance import trusted_commits
 
     repo = project.repo
     commits = list(read_commits(repo, existing(repo, cited), changes=False))

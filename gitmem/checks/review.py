@@ -39,7 +39,7 @@ STALE_LINE = "stale-line"
 
 
 class Remark(NamedTuple):
-    """Its words quote cards, commits and code, so escape them for wherever they go."""
+    """A remark's words quote cards, commits and code, so escape them for wherever they go."""
 
     rule: str
     path: str
@@ -66,7 +66,7 @@ class Remark(NamedTuple):
         return one_line(f"{place} {self.message}")
 
     def as_said(self) -> Said:
-        """Its row in the record of what was said."""
+        """The remark's row in the record of what was said."""
         return Said(Kind(self.rule), self.card, self.commit, self.mark, self.path, self.line)
 
     def summary(self) -> dict[str, Any]:

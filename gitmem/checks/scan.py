@@ -25,7 +25,6 @@ from gitmem.code.patterns import regex_fault
 from gitmem.git.status import changes_between
 from gitmem.index.entry import Entry
 from gitmem.index.said import Kind
-from gitmem.index.scans import ScanCache
 from gitmem.project import Project
 
 
@@ -104,8 +103,8 @@ def _matches(
     project: Project, matcher: Matcher, tried: list[Pattern], progress: Progress
 ) -> tuple[list[Match], Collection[str]]:
     """All matches, and the files that were read anew. What the last scan found is used again."""
-    cache, status, checkout = ScanCache(project.repo), project.status, project.checkout
-    then, stored = cache.read()
+    state, status, checkout = project.index.state, project.status, project.checkout
+    then, stored = state.scanned or (None, {})
     changed = changes_between(project.repo, then, status) if then else None
     paths = changed.paths if changed else set()
     if not changed or any(os.path.basename(path) == ".gitattributes" for path in paths):
@@ -124,7 +123,7 @@ def _matches(
     for match in found:
         results.get(keys[match.card], []).append(match)
     if matcher.finished and (status != then or results.keys() != stored.keys()):
-        cache.write(status, results)
+        state.scanned = (status, results)
     return found, applying
 
 

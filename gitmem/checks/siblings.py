@@ -206,7 +206,7 @@ def _similar_files(
 
 
 def _families(path: str) -> set[tuple[str, str]]:
-    """Its name in any folder, and the first or last word of its name among its neighbours."""
+    """A file's name in any folder, and the first or last word of its name among its neighbours."""
     folder, name = posixpath.split(path)
     words = re.findall(r"[A-Z]?[a-z0-9]+", name.rpartition(".")[0]) or [name]
     area = posixpath.dirname(folder)

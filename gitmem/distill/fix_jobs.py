@@ -23,7 +23,7 @@ from gitmem.git.log import Commit, walk
 from gitmem.git.repo import Repo
 from gitmem.history.kinds import reason_in
 from gitmem.index.job_log import Job, JobInput
-from gitmem.index.trust import read_reflog
+from gitmem.index.provenance import read_reflog
 from gitmem.programs import find_program
 from gitmem.project import Project
 from gitmem.text import clip, count, tokens

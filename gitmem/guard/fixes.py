@@ -126,7 +126,7 @@ def _hide_untrusted_text(project: Project, fixes: Sequence[Fix]) -> list[Fix]:
     if not fixes:
         return []
     from gitmem.cards.secrets import commanded
-    from gitmem.index.trust import trusted_commits
+    from gitmem.index.provenance import trusted_commits
 
     commits = [fix.commit for fix in fixes]
     trusted = trusted_commits(project.repo, project.policy, commits, asked=True)

@@ -9,13 +9,17 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from gitmem.cards.card import SHORT_ID_LENGTH, Anchor, Card, short_id
+from gitmem.cards.card import SHORT_ID_LENGTH, Anchor, Card, Verdict, short_id
+from gitmem.cards.fields import split_place
+from gitmem.cards.secrets import redact
 from gitmem.git.checkout import Checkout, Revision
 from gitmem.git.log import Commit
 from gitmem.git.repo import Repo
 from gitmem.history.commits import History
 from gitmem.history.kinds import reverted_by
+from gitmem.index.decide import examine
 from gitmem.index.entry import Entry
+from gitmem.index.provenance import trusted_commits
 from gitmem.store.policy import Policy
 from gitmem.text import clip
 
@@ -79,28 +83,20 @@ def follow_answers(
     repo: Repo, policy: Policy, head: str, last: KnownAnswers | None
 ) -> KnownAnswers:
     """The answers under `head`, which are those of the `last` run unless it has moved."""
-    now = KnownAnswers(head, repr(policy), [], [])
-    if last and (last.head, last.policy) == (now.head, now.policy):
+    if last and (last.head, last.policy) == (head, repr(policy)):
         return last
     found = answers_in(History(repo, head).verdicts())
-    if not found:
-        return now
-    from gitmem.index.trust import trusted_commits
-
     trusted = trusted_commits(repo, policy, {answer.commit for answer in found})
-    return now._replace(under_head=found, trusted=sorted(trusted))
+    return KnownAnswers(head, repr(policy), found, sorted(trusted))
 
 
 def answered(card: Card, answers: Iterable[Answer], repo: Repo) -> Card:
     """The card as the answers about it leave it. One whose commit it cites is taken in already."""
-    was_retired = card.retired
-    for answer in (one for one in answers if one.is_about(card.id) and not was_retired):
-        if answer.commit in card.commits:
+    for answer in () if card.retired else answers:
+        if not answer.is_about(card.id) or answer.commit in card.commits:
             continue
         if answer.retires:
-            from gitmem.cards.secrets import redact
-
-            reason = f": {clip(redact(answer.detail), 200)}" * bool(answer.detail)
+            reason = f": {clip(redact(answer.detail), 200)}" if answer.detail else ""
             card = card._replace(retired=f"by commit {answer.commit[:10]}{reason}")
         else:
             code = Revision(repo, answer.commit)
@@ -113,8 +109,6 @@ def answered(card: Card, answers: Iterable[Answer], repo: Repo) -> Card:
 
 def anchored_again(card: Card, checkout: Checkout, anchors: Sequence[Anchor] = ()) -> Card:
     """The card tied to this code: at `anchors`, or else wherever its evidence has gone."""
-    from gitmem.cards.card import Verdict
-    from gitmem.index.decide import examine
     from gitmem.verify.capture import capture
     from gitmem.verify.names import present_names
 
@@ -126,7 +120,8 @@ def anchored_again(card: Card, checkout: Checkout, anchors: Sequence[Anchor] = (
         anchors = [
             capture(p, checkout.read(p) or "", first, last) for p, first, last in finding.places
         ]
-    card = card._replace(anchors=(*card.anchors, *[(*anchors,)] * bool(anchors)), paths=paths)
+    sets = (*card.anchors, tuple(anchors)) if anchors else card.anchors
+    card = card._replace(anchors=sets, paths=paths)
     return card._replace(names=present_names(card, checkout))
 
 
@@ -137,7 +132,6 @@ def _after_revert(answer: Answer, undone: str, revert: str) -> Answer:
 
 
 def places_in(detail: str, checkout: Checkout) -> Iterator[Anchor]:
-    from gitmem.cards.fields import split_place
     from gitmem.verify.capture import capture
 
     for path, first, last in map(split_place, detail.replace(",", " ").split()):

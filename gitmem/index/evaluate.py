@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -221,18 +221,18 @@ class _Evaluation:
         index, old = self._index, self._old
         if provenance.advance():
             old = {entry.id: entry for entry in index.select(cites=True)} | old
-        touched = {*self._new, *self._removed, *old}
+        touched = self._new or self._removed or old
         index.add_stances(self._new.values())
         disputes = index.disputes() if touched else []
-        replaces = self._successions(touched, always=bool(disputes))
-        if replaces is not None:
+        replaces = self._successions() if touched else {}
+        if touched:
             related = {*replaces, *chain(*replaces.values(), *disputes)}
             marked = index.select(verdicts=(Verdict.SUPERSEDED, Verdict.CONFLICT))
             old = {entry.id: entry for entry in [*index.some(related), *marked]} | old
         entries = old | self._checked
         provenance.learn(entries.values())
         entries = {key: decide(entry, provenance) for key, entry in entries.items()}
-        entries |= {entry.id: entry for entry in supersede(entries, replaces or {})}
+        entries |= {entry.id: entry for entry in supersede(entries, replaces)}
         if disputes:
             from gitmem.index.pairs import oppose
 
@@ -245,10 +245,8 @@ class _Evaluation:
         if is_shown_anew or self._new or self._removed:
             index.state.generation = (index.state.generation or 0) + 1
 
-    def _successions(self, touched: Collection[str], *, always: bool) -> dict[str, set[str]] | None:
-        """The cards that each card replaces; None if no touched card has a part in that."""
-        if not touched:
-            return None
+    def _successions(self) -> dict[str, set[str]]:
+        """The cards that each card replaces."""
         links = self._index.successions()
         links += [(key, older) for key, e in self._new.items() for older in e.card.supersedes]
         replaces: dict[str, set[str]] = {}
@@ -256,8 +254,7 @@ class _Evaluation:
             olders = [typed] if typed in self._new else self._index.ids_like(typed)
             olders = olders or [key for key in self._new if key.startswith(typed)]
             replaces.setdefault(newer, set()).update(olders if len(olders) == 1 else ())
-        involved = any(key in touched for newer in replaces for key in (newer, *replaces[newer]))
-        return replaces if involved or self._removed or always else None
+        return replaces
 
 
 def _as_shown(entry: Entry) -> tuple[object, ...]:

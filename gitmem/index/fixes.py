@@ -33,7 +33,7 @@ CREATE INDEX by_standing ON hunks (stands, id)
 
 
 class Fix(NamedTuple):
-    """Its text is redacted, and empty where it may not be quoted."""
+    """A fix, with text that is redacted, and empty where it may not be quoted."""
 
     commit: str
     is_revert: bool = False

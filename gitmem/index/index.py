@@ -10,7 +10,7 @@ from gitmem.cards.check import Check, Dismissal
 from gitmem.cards.scope import Scope, lineage
 from gitmem.database import WAIT_SECONDS, Database, GarbledError, unpack
 from gitmem.errors import GitmemError
-from gitmem.index.entry import CountedAs, Entry, Line, Route, standing_of
+from gitmem.index.entry import CountedAs, Entry, Line, Route, standing_in
 from gitmem.index.state import State
 from gitmem.verify.finding import Finding, Place
 
@@ -23,11 +23,11 @@ _SCHEMA = f"""
 CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
 CREATE TABLE cards (
     serial INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, version TEXT, cites INT,
-    reads_code INT,
+    reads_code INT, counts TEXT,
     route TEXT, looks_at TEXT, watches_all INT, place TEXT, tier TEXT, review TEXT, pending INT,
     trust TEXT, verdict TEXT, reason TEXT, live INT, has_files INT, line TEXT, finding TEXT,
     scope TEXT, card TEXT);
-CREATE INDEX tally ON cards (tier, review, pending, trust, verdict, route, has_files);
+CREATE INDEX tally ON cards (counts);
 CREATE INDEX looking ON cards (looks_at);
 CREATE INDEX versions ON cards (id, version);
 CREATE INDEX watching_all ON cards (id) WHERE watches_all;
@@ -43,7 +43,7 @@ CREATE TABLE successions (id TEXT, older TEXT, PRIMARY KEY (id, older)) WITHOUT 
 _COLUMNS = (
     "tier, review, pending, trust, verdict, reason, live, has_files, line, finding, scope, card"
 )
-_WRITTEN_COLUMNS = f"cites, reads_code, route, looks_at, watches_all, place, {_COLUMNS}"
+_WRITTEN_COLUMNS = f"cites, reads_code, counts, route, looks_at, watches_all, place, {_COLUMNS}"
 _WRITTEN_VALUES = ", ".join("?" for _ in _WRITTEN_COLUMNS.split(","))
 
 
@@ -77,7 +77,8 @@ _COUNTED_AS: dict[str, str] = {
     Route.PATTERN: "by_pattern",
     Route.BRIEF: "in_brief",
     Route.OWN_FILE: "in_own_file",
-    Route.SEARCH: "searched",
+    CountedAs.SEARCHED: "searched",
+    CountedAs.NO_FILE: "no_file",
     CountedAs.IN_DOUBT: "in_doubt",
     CountedAs.UNTRUSTED: "untrusted",
     CountedAs.GONE: "gone",
@@ -213,29 +214,10 @@ class Index:
         return dict(self.database.rows("SELECT id, message FROM problems ORDER BY id"))
 
     def tally(self) -> Tally:
-        names = "tier, review, pending, trust, verdict, route, has_files"
         counts = dict.fromkeys(Tally._fields, 0)
-        rows = self.database.rows(f"SELECT {names}, count(*) FROM cards GROUP BY {names}")
-        for tier, review, pending, trust, verdict, route, has_files, number in rows:
-            if review == Review.RETIRED:
-                counts["retired"] += number
-                continue
-            standing = standing_of(Trust(trust), Verdict(verdict))
-            if standing != CountedAs.TOLD:
-                heading = _COUNTED_AS[standing]
-            else:
-                heading = _COUNTED_AS[route] if has_files or route == Route.SEARCH else "no_file"
-            applies = {
-                "cards": True,
-                "live": trust == Trust.TRUSTED and Verdict(verdict).is_true,
-                "drafts": pending and trust != Trust.FOREIGN and verdict != Verdict.OUTDATED,
-                "accepted": tier == Tier.PROJECT and review == Review.ACCEPTED,
-                "personal": tier == Tier.PERSONAL,
-                "user": tier == Tier.USER,
-                heading: True,
-            }
-            for name in filter(applies.get, applies):
-                counts[name] += number
+        for headings, number in self.database.rows("SELECT counts, count(*) FROM cards GROUP BY 1"):
+            for heading in counts.keys() & str(headings).split():
+                counts[heading] += number
         return Tally(**counts)
 
     def versions(self) -> dict[str, str]:
@@ -333,6 +315,23 @@ def _scoped(entry: Entry) -> tuple[str | bytes, ...]:
     return entry.scope.literals if entry.scope.is_plain else (*entry.scope.literals, _ANYWHERE)
 
 
+def _counts_of(entry: Entry) -> str:
+    """The names of the counts in `Tally` that it is in."""
+    if entry.review == Review.RETIRED:
+        return "retired"
+    standing = standing_in(entry, in_rules=[entry.id])
+    applies = {
+        "cards": True,
+        "live": entry.live,
+        "drafts": entry.pending and entry.trust != Trust.FOREIGN and not entry.is_outdated,
+        "accepted": entry.tier == Tier.PROJECT and entry.review == Review.ACCEPTED,
+        "personal": entry.tier == Tier.PERSONAL,
+        "user": entry.tier == Tier.USER,
+        _COUNTED_AS[entry.route if standing == CountedAs.TOLD else standing]: True,
+    }
+    return " ".join(filter(applies.get, applies))
+
+
 def _to_row(entry: Entry) -> tuple[Any, ...]:
     """The values of `_WRITTEN_COLUMNS`. `place` has all that a rule needs beside the line."""
     card, finding = entry.card, entry.finding
@@ -343,7 +342,7 @@ def _to_row(entry: Entry) -> tuple[Any, ...]:
         looks_at = "both" if card.trigger else "commands"
     return (
         *(bool(card.commits), bool(card.anchors or card.names or card.requires)),
-        *(entry.route, looks_at, watches_all, place),
+        *(_counts_of(entry), entry.route, looks_at, watches_all, place),
         *(entry.tier, entry.review, entry.pending, entry.trust, entry.verdict, entry.reason),
         *(entry.live, entry.has_files, entry.line),
         *map(json.dumps, (finding, entry.scope, card)),

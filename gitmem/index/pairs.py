@@ -81,10 +81,10 @@ def _close_pairs(
         for key in by_place[place].similar(entry.card.text, least)
         if key != entry.id and (of is None or key in of or entry.id in of)
     }
-    for one, other in ((by_id[first], by_id[second]) for first, second in sorted(pairs)):
-        alike = (one.card.when, one.card.requires) == (other.card.when, other.card.requires)
-        if alike and (one.scope.meets(other.scope) or one.reason.endswith(short_id(other.id))):
-            yield one, other
+    for entry, other in ((by_id[first], by_id[second]) for first, second in sorted(pairs)):
+        alike = (entry.card.when, entry.card.requires) == (other.card.when, other.card.requires)
+        if alike and (entry.scope.meets(other.scope) or entry.reason.endswith(short_id(other.id))):
+            yield entry, other
 
 
 def _places(scope: Scope) -> tuple[str, ...]:

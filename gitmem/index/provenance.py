@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.cards.card import MINED_ORIGINS, Card, Tier, Trust
-from gitmem.git.log import Commit, reachable, search_log
+from gitmem.git.log import Commit, ReflogStep, reachable, reflog, search_log
 from gitmem.git.repo import Repo, decode
+from gitmem.git.trees import stamps_between
 from gitmem.history.commits import History
 from gitmem.history.kinds import reverted_by
 from gitmem.index.entry import Entry
@@ -22,6 +23,14 @@ MESSAGE_ORIGINS = ("trailer", "message", "revert")
 _AMEND, _AMEND_DEPTH = "amend! ", 500
 _EARLIEST = "1971-01-01"
 WITHDRAWN_FILE = ".claude/withdrawn-lessons"  # In the drafts, so that it outlives the index.
+# Actions in the reflog.
+_WRITTEN = r"commit(?: \((?:initial|amend|merge)\))?:|revert:|merge [^:]*: Merge made"
+_COPIED = (
+    r"[^:]*\((?:pick|reword|edit|squash|fixup|continue)\):|(?:commit \()?cherry-pick\)?:(?! fast)"
+)
+# `git history` and `git filter-branch` replace many commits, and log only the new tip.
+_REPLACED = r"(?:reword|split|fixup|drop): |filter-branch: "
+_REWORDING = r"[^:]*\((?:amend|reword)\):"
 
 
 class CommitFacts(NamedTuple):
@@ -87,7 +96,7 @@ class Provenance:
             return True
         self._follow_head()
         if facts.default_tips != self._policy.default_tips:
-            self._mark_default([one for one, bits in facts.bits.items() if not bits & _ON_DEFAULT])
+            self._mark_default([key for key, bits in facts.bits.items() if not bits & _ON_DEFAULT])
         self._read_withdrawn()
         after = (facts.bits, self.facts.reverts, self.facts.amends)
         return before != after or facts.withdrawn != self.facts.withdrawn
@@ -116,10 +125,10 @@ class Provenance:
             return Trust.TRUSTED
         # Each commit of a mined card says the whole lesson. A model drew on all of them at once.
         vouch = all if entry.card.origin == "model" else any
-        bits = [self.facts.bits[commit] for commit in entry.card.commits]
-        if vouch(one & _OWN for one in bits):
+        known = [self.facts.bits[commit] for commit in entry.card.commits]
+        if vouch(bits & _OWN for bits in known):
             return Trust.TRUSTED
-        if vouch(one & (_OWN | _ON_DEFAULT) for one in bits):
+        if vouch(bits & (_OWN | _ON_DEFAULT) for bits in known):
             # A model's draft was written in this clone, from code that the team has merged.
             waits = self._policy.review_required and entry.card.origin != "model"
             return Trust.UNREVIEWED if waits else Trust.TRUSTED
@@ -166,7 +175,7 @@ class Provenance:
     def _revert_of(self, commit: str, card: Card) -> str:
         """The revert that undoes a commit and has not been undone itself."""
         for revert, (date, *targets) in self.facts.reverts.items():
-            named = any(commit.startswith(one) or one.startswith(commit) for one in targets)
+            named = any(commit.startswith(key) or key.startswith(commit) for key in targets)
             if named and date >= _since(card) and not self._revert_of(revert, card):
                 return revert
         return ""
@@ -205,12 +214,49 @@ class Provenance:
             self.facts.bits[commit] |= _ON_DEFAULT
 
     def _mark_from_reflog(self, commits: Iterable[str]) -> None:
-        from gitmem.index.trust import read_reflog
-
         own, reworded = read_reflog(self._repo)
         for commit in commits:
             self.facts.bits[commit] |= _OWN if commit in own else 0
             self.facts.bits[commit] |= _REWORDED if commit in reworded else 0
+
+
+def trusted_commits(
+    repo: Repo, policy: Policy, commits: Collection[str], *, asked: bool = False
+) -> set[str]:
+    """Those made here, and those on the default branch unless the team requires review.
+
+    Review governs what is said unasked: whoever `asked` may read all of the default branch.
+    """
+    others = set(commits) if policy.remote else set()
+    if others and (asked or not policy.review_required):
+        others -= reachable(repo, sorted(others), policy.default_tips)
+    if others:
+        others -= read_reflog(repo).own
+    return set(commits) - others
+
+
+class Reflog(NamedTuple):
+    own: set[str]
+    reworded: set[str]  # Commits whose message the user has since replaced.
+
+
+def read_reflog(repo: Repo) -> Reflog:
+    steps = reflog(repo)
+    own = {step.commit for step in steps if re.match(_WRITTEN, step.action)}
+    # Rebasing someone else's commit does not make its message ours.
+    stamps = {step.stamp for step in steps if step.commit in own}
+    own |= {s.commit for s in steps if s.stamp in stamps and re.match(_COPIED, s.action)}
+
+    replaced, next_on_ref = set(), dict[str, ReflogStep]()
+    for step in steps:
+        ref = step.selector.rpartition("@{")[0]
+        later, next_on_ref[ref] = next_on_ref.get(ref), step
+        if later and later.message != step.message and re.match(_REWORDING, later.action):
+            replaced.add((step.stamp, step.message))
+        if later and ref != "HEAD" and re.match(_REPLACED, later.action):
+            copies = stamps_between(repo, step.commit, later.commit)
+            own |= {commit for commit, stamp in copies.items() if stamp in stamps}
+    return Reflog(own, {step.commit for step in steps if (step.stamp, step.message) in replaced})
 
 
 def _since(card: Card) -> str:

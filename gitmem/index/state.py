@@ -129,6 +129,8 @@ class State:
     stale_lines = Saved(lambda v: (str(v[0]), bool(v[1]), [StaleLine(*row) for row in v[2]]))
     # A commit, the clone's depth, and each thing that those rules mention, with any removal.
     removals = Saved(lambda v: (str(v[0]), str(v[1]), list(v[2])))
+    # The work tree as it was last scanned, and each check's matches there.
+    scanned = Saved(lambda v: (Status(*v[0]), dict(v[1])))
     searchable_generation = Saved(int)
     searchable_head = Saved(str)
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from gitmem.cards.card import Card
 from gitmem.database import Database
 from gitmem.git.repo import Repo
 from gitmem.index.index import Index
-from gitmem.index.terms import index_terms
+from gitmem.words import CJK, STOP_WORDS
 
+MAX_QUERY_TERMS = 200
 _BM25_SHARE = 0.3
 _SHORTEST_PREFIX = 3
 _ROW_DIGITS = 15  # A commit's row is the start of its id, as a number.
@@ -21,26 +24,21 @@ class TextIndex:
     def __init__(self, database: Database, table: str) -> None:
         self._database, self._table = database, table
 
-    def create(self) -> None:
+    def fill(
+        self, keys: Mapping[int, str], read: Callable[[list[str]], Iterable[tuple[int, str]]]
+    ) -> None:
+        """Hold just these rows. `read` gives the row and the text for the key of each new one."""
+        database, table = self._database, self._table
         columns = "terms, tokenize = 'porter unicode61 remove_diacritics 2'"
-        self._database.run(
-            f"CREATE VIRTUAL TABLE IF NOT EXISTS {self._table} USING fts5({columns})"
-        )
-
-    def rows(self) -> set[int]:
-        return {row for (row,) in self._database.rows(f"SELECT id FROM {self._table}_docsize")}
+        database.run(f"CREATE VIRTUAL TABLE IF NOT EXISTS {table} USING fts5({columns})")
+        known = {row for (row,) in database.rows(f"SELECT id FROM {table}_docsize")}
+        database.run_each(f"DELETE FROM {table} WHERE rowid = ?", zip(known - keys.keys()))
+        new = read([keys[row] for row in keys.keys() - known])
+        rows = ((row, _index_terms(text)) for row, text in new)
+        database.run_each(f"INSERT INTO {table} (rowid, terms) VALUES (?, ?)", rows)
 
     def size(self) -> int:
         return int(self._database.value(f"SELECT count(*) FROM {self._table}_docsize"))
-
-    def add(self, texts: Iterable[tuple[int, str]]) -> None:
-        rows = ((row, index_terms(text)) for row, text in texts)
-        self._database.run_each(f"INSERT INTO {self._table} (rowid, terms) VALUES (?, ?)", rows)
-
-    def remove(self, rows: Iterable[int]) -> None:
-        self._database.run_each(
-            f"DELETE FROM {self._table} WHERE rowid = ?", ((row,) for row in rows)
-        )
 
     def holding(self, term: str, *, prefix: bool = False) -> list[int]:
         sql = f"SELECT rowid FROM {self._table} WHERE {self._table} MATCH ?"
@@ -73,7 +71,7 @@ class TextIndex:
 
 def _phrase(term: str, prefix: bool) -> str:
     """A term has only letters and digits, so in quotes it is never taken for syntax."""
-    return f'"{term}"' + "*" * prefix
+    return f'"{term}"*' if prefix else f'"{term}"'
 
 
 def card_relevance(index: Index, terms: Collection[str], *, live: bool) -> dict[str, float]:
@@ -106,12 +104,12 @@ def commit_relevance(
 
     texts = TextIndex(index.database, "commit_terms")
 
+    def messages(ids: list[str]) -> Iterator[tuple[int, str]]:
+        for commit in read_commits(repo, ids, changes=False):
+            yield _row(commit.id), commit.message[:_INDEXED_CHARACTERS]
+
     def fill() -> None:
-        texts.create()
-        commits, known = {_row(key): key for key in History(repo, head).everything()}, texts.rows()
-        texts.remove(known - commits.keys())
-        new = read_commits(repo, [commits[row] for row in commits.keys() - known], changes=False)
-        texts.add((_row(commit.id), commit.message[:_INDEXED_CHARACTERS]) for commit in new)
+        texts.fill({_row(key): key for key in History(repo, head).everything()}, messages)
         index.state.searchable_head = head
 
     def read() -> dict[str, float]:
@@ -127,8 +125,8 @@ def _row(commit: str) -> int:
 
 
 def _by_id(index: Index, scores: Mapping[int, float], *, live: bool) -> dict[str, float]:
-    sql = f"SELECT serial, id FROM cards WHERE {'live AND' * live} serial IN (?)"
-    return {key: scores[serial] for serial, key in index.database.rows_in(sql, scores)}
+    rows = index.database.rows_in("SELECT serial, id, live FROM cards WHERE serial IN (?)", scores)
+    return {key: scores[serial] for serial, key, is_live in rows if is_live or not live}
 
 
 def _card_texts(index: Index) -> TextIndex:
@@ -136,11 +134,11 @@ def _card_texts(index: Index) -> TextIndex:
     texts, generation = TextIndex(index.database, "card_terms"), index.state.generation or 0
 
     def fill() -> None:
-        texts.create()
-        ids, known = dict(index.database.rows("SELECT serial, id FROM cards")), texts.rows()
-        texts.remove(known - ids.keys())
-        new = {ids[serial]: serial for serial in ids.keys() - known}
-        texts.add((new[entry.id], _searched_text(entry.card)) for entry in index.some(new))
+        serials = dict(index.database.rows("SELECT id, serial FROM cards"))
+        texts.fill(
+            {serial: key for key, serial in serials.items()},
+            lambda ids: ((serials[e.id], _searched_text(e.card)) for e in index.some(ids)),
+        )
         index.state.searchable_generation = generation
 
     if index.state.searchable_generation != generation:
@@ -151,3 +149,37 @@ def _card_texts(index: Index) -> TextIndex:
 def _searched_text(card: Card) -> str:
     paths = card.paths or card.anchored_paths
     return " ".join((card.text, card.when, card.why, card.example, *card.tags, *paths))
+
+
+def _index_terms(text: str) -> str:
+    """A name is found whole or by its parts; CJK, which has no spaces, by one or two characters."""
+    return " ".join(term for term, _ in _terms(text, singles=True))
+
+
+def query_terms(text: str) -> dict[str, bool]:
+    """Each term, and whether it is a whole name made of several parts."""
+    found: dict[str, bool] = {}
+    for term, is_name in _terms(text, singles=False):
+        found[term] = is_name or found.get(term, False)
+    telling = {term: is_name for term, is_name in found.items() if term not in STOP_WORDS}
+    return dict(list((telling or found).items())[:MAX_QUERY_TERMS])
+
+
+def _terms(text: str, *, singles: bool) -> Iterator[tuple[str, bool]]:
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+        for run in re.findall(f"[{CJK}]+", text):
+            yield from ((run[at : at + 2], False) for at in range(len(run) - 1))
+            yield from ((sign, False) for sign in run if singles or len(run) == 1)
+        text = re.sub(f"[{CJK}]+", " ", text)
+    for word in re.findall(r"\w+", text):
+        plain = word.isalpha() and word[1:].islower()
+        parts = (
+            [word]
+            if plain
+            else re.split("_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", word)
+        )
+        parts = [part.casefold() for part in parts if part]
+        if len(parts) > 1:
+            yield "".join(parts), True
+        yield from ((part, False) for part in parts)

@@ -72,7 +72,8 @@ def _lay_out(
     for rule in others:
         budget.spend(rule.scope, rule.tokens, rule.text.count("\n"), regardless=True)
     heading, bullet = _overheads(templates)
-    too_wide = {n for n, scope in enumerate(unions) if not _fits_frontmatter(scope)}
+    heads = (frontmatter(scope.patterns).encode() for scope in unions)
+    too_wide = {n for n, head in enumerate(heads) if len(head) >= _MAX_FRONTMATTER_BYTES}
 
     chosen: dict[int, list[Line]] = {}
     for line in sorted(lines):
@@ -106,17 +107,9 @@ def _lay_out(
 
 def _overheads(templates: RuleTemplates) -> tuple[tuple[int, int], tuple[int, int]]:
     """The tokens and lines that a file costs beyond its cards, and that each card adds."""
-    one, two = (templates.body("x", ["x"] * number) for number in (1, 2))
-    bullet = (tokens(two) - tokens(one) + 1, two.count("\n") - one.count("\n"))
-    return (tokens(one) + WRAPPER_TOKENS, one.count("\n")), bullet
-
-
-def _fits_frontmatter(scope: Scope) -> bool:
-    rough = sum(len(pattern) for pattern in scope.patterns) * 8 + len(scope.patterns) * 8
-    return (
-        rough < _MAX_FRONTMATTER_BYTES
-        or len(frontmatter(scope.patterns).encode()) < _MAX_FRONTMATTER_BYTES
-    )
+    single, double = (templates.body("x", ["x"] * number) for number in (1, 2))
+    bullet = (tokens(double) - tokens(single) + 1, double.count("\n") - single.count("\n"))
+    return (tokens(single) + WRAPPER_TOKENS, single.count("\n")), bullet
 
 
 def _name(scope: Scope, taken: dict[str, Rule]) -> str:

@@ -37,7 +37,6 @@ RULE_NAME = rf"{_STEM}\.md"
 _IGNORE_FILE = ".gitignore"
 _IGNORE_ALL = b"# Written by `git mem sync` from the cards that hold in this checkout.\n*\n"
 _LEFT_BY_A_CRASH = rf"(?:{_STEM}[.a-z]+|\.gitignore)\.[0-9a-f]{{8}}\.tmp"
-_MAX_RULE_BYTES = 1_000_000
 EXPORTED_PREFIX = "gitmem-"
 BLOCK_START, BLOCK_END = "<!-- gitmem:start -->", "<!-- gitmem:end -->"
 MAX_BYTES = 1_000_000
@@ -104,7 +103,7 @@ def rules_on_disk(root: str) -> dict[str, str]:
     names = (
         n for n in sorted(os.listdir(inside(root, RULES_PREFIX))) if re.fullmatch(RULE_NAME, n)
     )
-    files = {name: read_inside(root, f"{RULES_PREFIX}/{name}", _MAX_RULE_BYTES) for name in names}
+    files = {name: read_inside(root, f"{RULES_PREFIX}/{name}", MAX_BYTES) for name in names}
     return {name: decode(data or b"").replace("\r\n", "\n") for name, data in files.items()}
 
 
@@ -124,7 +123,7 @@ def exported_files(root: str, agent: Agent | None) -> list[str]:
         return [AGENTS_FILE] if os.path.isfile(os.path.join(root, AGENTS_FILE)) else []
     folder, suffix = PATH_RULES[agent]
     names = os.listdir(path) if os.path.isdir(path := os.path.join(root, folder)) else []
-    pattern = rf"{EXPORTED_PREFIX}[a-z0-9_-]+-[0-9a-f]{{6}}{suffix}"
+    pattern = f"{EXPORTED_PREFIX}{_STEM}{suffix}"
     ours = (n for n in names if n.startswith(EXPORTED_PREFIX) and re.fullmatch(pattern, n))
     return [f"{folder}/{name}" for name in sorted(ours)]
 

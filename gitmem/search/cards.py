@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
-from gitmem.index.terms import query_terms
-from gitmem.index.text import card_relevance, commit_relevance
+from gitmem.index.text import card_relevance, commit_relevance, query_terms
 from gitmem.project import Project
 from gitmem.search.importance import Importance
 

@@ -7,8 +7,7 @@ from collections.abc import Callable
 
 from gitmem.index.entry import Entry
 from gitmem.index.index import Index
-from gitmem.index.terms import query_terms
-from gitmem.index.text import rare_term_weights
+from gitmem.index.text import query_terms, rare_term_weights
 from gitmem.words import CJK, STOP_WORDS, stem
 
 _READ = 4_000  # Characters of a prompt, and of each end of an error.
