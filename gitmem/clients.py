@@ -35,7 +35,6 @@ class Client(NamedTuple):
     # For each event, the moment that gitmem takes it for, and the tools that it is wanted for.
     events: dict[str, tuple[str, str]]
     servers: str
-    signs: tuple[str, ...] = ()  # Files that show that it is used in a repository.
     approval: str = ""  # What the user must do before the client runs a project's hooks.
     skills: str = ".agents/skills"
 
@@ -71,7 +70,6 @@ CLIENTS = {
             "PostToolUse": ("after tool", "Bash|apply_patch"),
         },
         ".codex/config.toml",
-        (".codex", "AGENTS.md"),
         "trust this project and approve the hooks with /hooks",
     ),
     Agent.COPILOT: Client(
@@ -84,7 +82,6 @@ CLIENTS = {
             "postToolUse": ("after tool", "create|edit|apply_patch|bash|powershell"),
         },
         ".mcp.json",
-        (".github/copilot-instructions.md", ".github/instructions", ".github/hooks"),
         "trust this folder",
     ),
     Agent.GEMINI: Client(
@@ -97,7 +94,6 @@ CLIENTS = {
             "AfterTool": ("only after tool", _GEMINI_TOOLS),
         },
         ".gemini/settings.json",
-        (".gemini", "GEMINI.md"),
         "trust this folder, and start at the repository's root",
     ),
     Agent.CURSOR: Client(
@@ -111,7 +107,6 @@ CLIENTS = {
             "postToolUseFailure": ("after tool", "Shell"),
         },
         ".cursor/mcp.json",
-        (".cursor", ".cursorrules"),
         "trust this workspace",
     ),
 }

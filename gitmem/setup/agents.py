@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gitmem.clients import CLIENTS, Agent, connected
+from gitmem.clients import CLIENTS, Agent
 from gitmem.errors import GitmemError
 from gitmem.files import follow_links, write_atomically
 from gitmem.git import staging
 from gitmem.git.repo import Repo
-from gitmem.programs import NAME, find_program, own_path
+from gitmem.programs import NAME, own_path
 from gitmem.render.templates import shipped_path, shipped_text
 from gitmem.setup import client_settings, edits
 from gitmem.setup.client_settings import Json, server_entry, server_program, with_hooks, with_server
@@ -95,18 +95,6 @@ def skill_files(repo: Repo, agent: Agent) -> dict[str, str]:
         ending = extra if file.name == "SKILL.md" else ""
         files[f"{real}/{file.relative_to(shipped).as_posix()}"] = file.read_text("utf-8") + ending
     return files
-
-
-def noticed(repo: Repo) -> list[Agent]:
-    """The agents that are not connected, though this repository or machine shows signs of them."""
-    return [
-        agent
-        for agent, client in CLIENTS.items()
-        if agent not in (Agent.CLAUDE, *connected(repo))
-        if any(os.path.lexists(os.path.join(repo.root, sign)) for sign in client.signs)
-        or os.path.isdir(os.path.expanduser(f"~/.{agent}"))
-        or find_program(agent)
-    ]
 
 
 def _is_edited(repo: Repo, name: str) -> bool:

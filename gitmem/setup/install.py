@@ -76,10 +76,8 @@ def init(
             title, approval = CLIENTS[agent].title, CLIENTS[agent].approval
             step = f" In {title}, {approval}." if approval else ""
             notes.append(f"Gave {title} the hooks, the MCP server and the skills.{step}")
-    for agent in agents.noticed(repo):
-        to_do.append(
-            f"Found signs of {CLIENTS[agent].title}: `git mem init --agent {agent}` connects it."
-        )
+    if not named:
+        to_do.append("`git mem init --agent NAME` connects Codex, Copilot, Gemini or Cursor too.")
     return notes + list(dict.fromkeys(to_do))
 
 

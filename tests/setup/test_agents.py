@@ -87,10 +87,10 @@ def test_settings_that_cannot_be_added_to_are_refused_with_the_cause(name, text,
         client_settings.with_server(text.encode(), name, {"command": "git-mem"})
 
 
-def test_a_plain_init_names_agents_and_a_new_worktree_gets_the_connected_ones(project, tmp_path):
+def test_a_new_worktree_gets_the_connected_agents(project, tmp_path):
     project.commit("Rules", {"GEMINI.md": "Hi\n", ".cursorrules": "Hi\n"})
-    said = project.mem("init", "--agent", "cursor").stderr
-    assert "--agent gemini" in said and "--agent cursor" not in said
+    assert "--agent NAME" in project.mem("init").stderr
+    assert "--agent NAME" not in project.mem("init", "--agent", "cursor").stderr
     assert not (project.path / ".gemini").exists()
     project.add_retries()
     project.git("worktree", "add", "-q", str(tmp_path / "linked"))
