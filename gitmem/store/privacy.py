@@ -29,6 +29,7 @@ def kept_on(store: Store, ids: Collection[str]) -> dict[str, set[str]]:
     for ref, tip in read_refs(store.repo, places).items() if ids else ():
         if ref != store.location.ref and store.repo.objects.describe(f"{tip}:{CARDS_FOLDER}"):
             name = re.sub(r"^refs/remotes/[^/]+/", "", ref).replace(OFFERED, PROPOSALS)
+            name = re.sub(r"(?<=/landed)-[0-9a-f]{10}$", "", name)  # One push to the rolling one.
             for card_id in store.accepted.at(tip).files.keys() & ids:
                 found.setdefault(card_id, set()).add(name)
     return found

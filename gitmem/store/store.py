@@ -118,6 +118,11 @@ class Contents:
         """Once a proposal is merged, a draft's own edits are only those made since its offer."""
         draft = self.drafts.card(card_id)
         cards = [card for side in self.offered.get(card_id, ()) if (card := side.readable(card_id))]
+        if draft and len(cards) == 1:  # It was new. Its offer may cite a squash of its commits.
+            base = base_of(draft)
+            if base and base not in self.accepted.ours.versions(card_id):
+                base = cards[0]._replace(commits=base.commits)
+            return draft._replace(base=to_fields(base or draft))
         if not (draft and draft.base and cards[1:]):
             return draft
         # A field whose base has moved on since, as by `accept`, is past the offer already.

@@ -243,3 +243,27 @@ def test_a_check_waits_for_its_own_fix_and_an_example_for_its_code(team):
     fix = land(team.b, "Shrink the pool", FILES[POOL])
     a.git("fetch", "-q"), a.mem("propose", "--rolling")
     assert fix in offered(team)
+
+
+def test_an_offered_card_is_no_rival_of_itself(team):
+    a = team.a
+    share(a, "Be kind")
+    twice, sharpened = a.add("Timestamps are in UTC"), a.add("Never nap", "--check", "sleep")
+    a.mem("edit", twice, "--why", "First"), a.mem("propose", "--rolling")
+    a.mem("edit", twice, "--why", "Second")
+    team.review(lambda reviewer: reviewer.replace(file_of(team, "nap"), "sleep", "time.sleep"))
+    a.git("fetch", "-q")
+    assert a.card(twice)["why"] == "Second" and a.card(twice)["live"]
+    assert a.card(sharpened)["review"] == "accepted"
+
+
+def test_a_card_that_its_author_takes_back_leaves_the_proposal(team):
+    a = team.a
+    share(a, "Be kind")
+    wrong, private, _ = map(a.add, ("Timestamps are local", "I like tabs", "Pools are shared"))
+    a.mem("propose", "--rolling"), a.mem("forget", wrong)
+    assert "landed-" not in a.mem("promote", private, "--to", "personal").stderr
+    assert "Took out 2 cards" in a.mem("propose", "--rolling").stderr
+    assert "Nothing new" in a.mem("propose", "--rolling").stderr
+    team.review()
+    assert sorted(team.join("c").texts()) == ["Be kind", "Pools are shared"]
