@@ -173,6 +173,12 @@ class _Round:
         """This clone's drafts. One about work that has not been merged waits until it has."""
         project = self.project
         shared = project.store.accepted.at(team_tip(project)).files
+        contents, private = project.store.read(), project.store.made_private.snapshot().files
+        for entry, before in self.proposal.cards:
+            own = contents.drafts.readable(entry.id)
+            is_taken_back = own.retired if own else entry.id in private
+            if is_taken_back and not before and entry.card.origin not in MINED_ORIGINS:
+                self.withdrawn.add(entry.id)
         seen = KnownCards(Known(card, open=False) for card in (self.known | self.cards).values())
         cards, pushed = [], PushedCode(project)
         for entry in project.from_store(e for e in proposals.unshared(project) if e.pending):

@@ -226,7 +226,7 @@ def _rolling(project: Project, args: Namespace) -> int:
             show(describe(project, proposal))
         return 0
     if withdrawn:
-        say(f"Took out {count(withdrawn, 'card')} whose commits have left the default branch.")
+        say(f"Took out {count(withdrawn, 'card')}, taken back or force-pushed away.")
     if added:
         total = "" if added == len(proposal.cards) else f", which now {offers}"
         say(f"Pushed {count(added, 'card')} to {proposal.remote} as {proposal.branch}{total}.")
