@@ -208,7 +208,7 @@ def _rival_words(text: str) -> list[set[str]]:
 
 
 def _specifics(text: str) -> set[str]:
-    names = re.findall(r"`([^`]+)`|(\w*(?:\d|_|[a-z][A-Z]|\w[./]\w)[\w./]*\w|\d)", text, re.ASCII)
+    names = re.findall(r"(?a)`([^`]+)`|(\b\w*(?:\d|_|[a-z][A-Z]|\w[./]\w)[\w./]*\w|\d)", text)
     return {quoted.removesuffix("()") or bare for quoted, bare in names}
 
 

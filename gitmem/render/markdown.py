@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from gitmem.text import one_line, visible
 
@@ -121,6 +122,7 @@ def frontmatter(patterns: Iterable[str]) -> str:
     return entries and f"---\npaths:\n{entries}---\n"
 
 
+@lru_cache(maxsize=4096)
 def _quoted(pattern: str) -> str:
     shown = "".join(c if c.isprintable() else "?" for c in pattern)
     # `---` ends the frontmatter even inside quotes.
