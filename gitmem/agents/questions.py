@@ -78,7 +78,7 @@ def ask_about_doubts(conversation: Conversation, entries: Iterable[Entry], *, ed
         return ""
     project = conversation.project
     if not edited and project.policy.shared:
-        from gitmem.ops.unpulled import unpulled
+        from gitmem.ops.lookup import unpulled
 
         early = unpulled(project, due)  # The code here cannot answer these.
         due = [entry for entry in due if entry.id not in early]

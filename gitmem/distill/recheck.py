@@ -12,7 +12,7 @@ from gitmem.distill.job import as_data, numbered
 from gitmem.distill.today import Withheld
 from gitmem.index.entry import Entry
 from gitmem.index.job_log import Job, JobInput, digest
-from gitmem.ops.unpulled import unpulled
+from gitmem.ops.lookup import unpulled
 from gitmem.project import Project
 from gitmem.verify.evidence import evidence_of
 from gitmem.verify.finding import Place

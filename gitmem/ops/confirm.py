@@ -12,7 +12,7 @@ from gitmem.index.answers import anchored_again
 from gitmem.index.decide import examine
 from gitmem.index.entry import Entry
 from gitmem.ops.edit import change
-from gitmem.ops.unpulled import pull_command, unpulled
+from gitmem.ops.lookup import pull_command, unpulled
 from gitmem.project import Project
 from gitmem.search.importance import CONFIRMED, record_use
 from gitmem.verify.masks import conceal

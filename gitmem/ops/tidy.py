@@ -16,7 +16,7 @@ from gitmem.index.decide import examine
 from gitmem.index.entry import Entry
 from gitmem.index.pairs import duplicates
 from gitmem.ops.edit import change
-from gitmem.ops.unpulled import unpulled
+from gitmem.ops.lookup import unpulled
 from gitmem.project import Project
 
 _OUTDATED = "mined by an earlier gitmem, and no longer worth telling"

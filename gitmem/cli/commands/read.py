@@ -22,8 +22,7 @@ from gitmem.git.log import existing, read_commits
 from gitmem.index.entry import CountedAs, Entry, Route, standing_in, standing_of
 from gitmem.index.pairs import contradictions
 from gitmem.ops.confirm import way_back
-from gitmem.ops.lookup import cards_for, why
-from gitmem.ops.unpulled import pull_command, unpulled
+from gitmem.ops.lookup import cards_for, pull_command, unpulled, why
 from gitmem.project import Project
 from gitmem.render.rules import last_rendered
 from gitmem.stale.check import stale_lines
