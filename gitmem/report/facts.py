@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from gitmem.cards.card import Tier, Trust, short_id
+from gitmem.cards.card import MINED_ORIGINS, Tier, Trust, short_id
 from gitmem.cards.secrets import redact
 from gitmem.checks.evidence import CardEvidence, evidence
 from gitmem.checks.matching import Match
@@ -33,9 +33,13 @@ _EVENTS = 2_000
 
 
 def gather(project: Project, *, private: bool) -> dict[str, Any]:
-    """The page is meant for sharing, so code that the remote lacks is masked."""
+    """The page is meant for sharing, so it quotes no code or message that the remote lacks."""
     entries = [e for e in project.index.select(retired=False) if private or e.tier == Tier.PROJECT]
     pushed, seen = PushedCode(project), evidence(project)
+    quoting = [e for e in entries if e.is_unedited_draft and e.card.origin in MINED_ORIGINS]
+    sent = set(pushed.commits([commit for entry in quoting for commit in entry.card.commits]))
+    unsent = {e.id for e in quoting if not (private or sent.intersection(e.card.commits))}
+    entries = [entry for entry in entries if entry.id not in unsent]
     templates = project.templates
     lines = [line for entry in entries if entry.live and (line := line_for(entry, templates))]
     rules = list(lay_out(lines, project.settings, templates).values())

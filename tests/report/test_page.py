@@ -178,8 +178,10 @@ def test_only_an_earlier_report_is_overwritten(project):
     assert "Be brief" in project.read("page.html")
 
 
-def test_the_subject_of_an_unpushed_commit_stays_out(team):
-    fix = team.a.commit("Fix the undisclosed hole", {"src/db.py": "POOL = 3\n"})
+def test_the_message_of_an_unpushed_commit_stays_out(team):
+    message = "Fix the undisclosed hole\n\nGotcha: An undisclosed driver needs `POOL` under four."
+    fix = team.a.commit(message, {"src/db.py": "POOL = 3\n"})
+    team.a.mem("sync")
     team.a.add_many([{"text": "Keep the pool small", "paths": ["src/db.py"], "commits": [fix]}])
     team.a.mem("report", "-o", "page.html")
     assert "undisclosed" not in team.a.read("page.html")
