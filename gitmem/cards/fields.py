@@ -52,6 +52,8 @@ def from_fields(fields: Mapping[str, Any], card_id: str = "") -> Card:
     if not values.get("text"):
         raise FieldError("text", GitmemError("missing or empty", "A card needs its lesson."))
     card = Card(**values, extra=extra, id=card_id)
+    if card.has_pattern and values.get("paths") == ():  # The root, and not just the anchored files.
+        card = card._replace(paths=("**",))
     for name in ("text", "why", "when", "example", "quote"):
         limit = MAX_REFERENCE_TEXT if (name, card.kind) == ("text", "reference") else MAX_TEXT
         if len(getattr(card, name)) > limit:
@@ -161,6 +163,8 @@ def read_paths(value: Any) -> tuple[str, ...]:
             raise GitmemError(f"{path[:80]!r} has more than {globs.MAX_WILDCARDS} wildcards")
         if path.count("**") > globs.MAX_DOUBLE_STARS:
             raise GitmemError(f"{path[:80]!r} has `**` more than {globs.MAX_DOUBLE_STARS} times")
+    if any(path.startswith("!") for path in paths):
+        return tuple("**" if path in (".", "/") else path for path in paths)
     return () if {".", "/"} & set(paths) else paths
 
 

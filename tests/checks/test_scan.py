@@ -219,3 +219,12 @@ def test_a_personal_card_stays_out_of_a_forge_s_formats(stores):
     assert "Nobody" in stores.mem("scan").stdout
     sarif = stores.mem("scan", "--format", "sarif").stdout
     assert "Nobody" not in sarif and LESSON in sarif
+
+
+def test_a_check_for_the_root_runs_everywhere_but_where_it_is_told_not_to(project):
+    project.commit("Add", {"a.py": "nap()\n", "b.py": "nap()\n", "c.py": "nap()\n"})
+    everywhere = ("--check", "nap", "--anchor", "a.py:1", "--path", ".")
+    wide = project.add("Never nap", *everywhere)
+    assert places(project.json("scan", wide)) == ["a.py:1", "b.py:1", "c.py:1"]
+    narrow = project.add("Stay awake", *everywhere, "--path", "!c.py")
+    assert places(project.json("scan", narrow)) == ["a.py:1", "b.py:1"]
