@@ -86,7 +86,7 @@ def repeats_in(
 
 
 def taught_by(project: Project, entries: Sequence[Entry]) -> dict[str, str]:
-    """For each card that cites a commit, a sentence that names the latest."""
+    """For each card that cites a commit, a sentence that names the first: later ones confirm it."""
     cited = [commit for entry in entries for commit in entry.card.commits]
     if not cited:
         return {}
@@ -94,12 +94,12 @@ def taught_by(project: Project, entries: Sequence[Entry]) -> dict[str, str]:
     from gitmem.index.provenance import trusted_commits
 
     repo = project.repo
-    commits = list(read_commits(repo, existing(repo, cited), changes=False))
+    commits = {c.id: c for c in read_commits(repo, existing(repo, cited), changes=False)}
     trusted = trusted_commits(repo, project.policy, cited, asked=True)
     sentences = {}
     for entry in (entry for entry in entries if entry.card.commits):
-        fix = next((commit for commit in commits if commit.id in entry.card.commits), None)
-        name = f"{fix.id[:7]} ({fix.date})" if fix else entry.card.commits[-1][:7]
+        fix = next(filter(None, map(commits.get, entry.card.commits)), None)
+        name = f"{fix.id[:7]} ({fix.date})" if fix else entry.card.commits[0][:7]
         if fix and fix.id in trusted and not any(commanded(fix.subject)):
             name += f': "{clip(redact(fix.subject), 100)}"'
         sentences[entry.id] = f"Learned from {name}."
