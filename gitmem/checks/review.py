@@ -244,7 +244,7 @@ def is_doubted_by_code(entry: Entry) -> bool:
 
 def mistake_remark(entry: Entry, match: Match, fix: str) -> Remark:
     """`fix` is a sentence that names the commit which taught the lesson."""
-    commit = entry.card.commits[-1] if entry.card.commits else ""
+    commit = entry.card.commits[0] if entry.card.commits else ""
     remark = Remark(REPEATS_MISTAKE, match.path, match.line, _lesson(entry), False, commit, entry)
     return remark._replace(details=(fix,) if fix else (), mark=match.identity)
 
