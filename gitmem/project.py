@@ -101,7 +101,7 @@ class Project:
         place = self.policy.location
         if place not in self._stores:
             branch, user_folder = self.status.branch, self.policy.user_folder
-            self._stores[place] = Store(self.repo, place, self.index.state, branch, user_folder)
+            self._stores[place] = Store(self.repo, place, branch, user_folder)
         return self._stores[place]
 
     @cached_property

@@ -257,16 +257,6 @@ def latest_trailer(repo: Repo, key: str, tips: Iterable[str]) -> str:
     return repo.text("log", "-1", "--date-order", f"--grep=^{key}: ", form, *tips, "--").strip()
 
 
-def deleted_files(
-    repo: Repo, folder: str, tips: Sequence[str], stops: Sequence[str]
-) -> dict[str, str]:
-    """The last blob of each file in a folder that a commit after `stops` deleted."""
-    options = ("--raw", "--no-abbrev", "--no-renames", "--diff-filter=D", "--diff-merges=separate")
-    walk = ("--full-history", "--reverse", "--ignore-missing", *tips, "--not", *stops)
-    fields = repo.fields("log", "-z", "--format=", *options, *walk, "--", folder)
-    return {path: raw.split()[2] for raw, path in zip(fields[::2], fields[1::2], strict=True)}
-
-
 def signed_messages(repo: Repo, tip: str, stop: str | None) -> list[tuple[bool, str]]:
     """For each commit after `stop`, whether it is signed, and its message."""
     records = repo.text("rev-list", "--header", *_span(tip, stop)).split("\0")[:-1]

@@ -104,6 +104,14 @@ def blobs_of(repo: Repo, folder: str, tip: str, stop: str | None) -> dict[str, l
     return found
 
 
+def deleted_files(repo: Repo, folder: str, tip: str) -> dict[str, str]:
+    """The last blob of each file in a folder that some commit under `tip` deleted."""
+    options = ("--raw", "--no-abbrev", "--no-renames", "--diff-filter=D", "--diff-merges=separate")
+    walk = ("--full-history", "--reverse", tip)
+    fields = repo.fields("log", "-z", "--format=", *options, *walk, "--", folder)
+    return {path: raw.split()[2] for raw, path in zip(fields[::2], fields[1::2], strict=True)}
+
+
 def commits_starting(repo: Repo, tip: str, starts: Iterable[str]) -> list[tuple[list[str], str]]:
     """The commits with a line that starts in one of these ways: id and parents, and subject."""
     greps = (f"--grep=^{start}" for start in starts)

@@ -12,7 +12,6 @@ from gitmem.store.policy import Policy
 if TYPE_CHECKING:
     from gitmem.index.answers import KnownAnswers
     from gitmem.index.provenance import CommitFacts
-    from gitmem.store.accepted import Deleted
 
 Value = TypeVar("Value")
 
@@ -99,13 +98,6 @@ def _answers(values: Any) -> "KnownAnswers":
     return KnownAnswers(values[0], values[1], [Answer(*row) for row in values[2]], values[3])
 
 
-def _deleted(values: Any) -> "Deleted":
-    from gitmem.store.accepted import Deleted
-    from gitmem.store.card_ref import CardFile
-
-    return Deleted(values[0], {key: CardFile(*file) for key, file in values[1].items()})
-
-
 class State:
     # The settings file's text and what it says, which spares a run the YAML parser.
     settings = Saved(lambda v: (str(v[0]), Settings(tuple(v[1][0]), *v[1][1:])))
@@ -115,7 +107,6 @@ class State:
     is_filling = Saved(bool)  # Whether it started empty, and has yet to read some cards.
     generation = Saved(int)  # Rises whenever what agents would be told changes.
     commit_facts = Saved(_commit_facts)
-    deleted = Saved(_deleted)
     taken_in = Saved(str)  # The tips of the accepted cards when `sync` last took them in.
     mined = Saved(lambda v: MinedUpTo(*v))
     rendered = Saved(lambda v: (str(v[0]), Rendered(*v[1])))  # With what it was rendered from.

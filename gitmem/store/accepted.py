@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple, Protocol
 
 from gitmem.cards.card import Card
 from gitmem.cards.merge import merge
 from gitmem.errors import GitmemError
 from gitmem.files import remove_file, write_atomically
-from gitmem.git.log import deleted_files
 from gitmem.git.partial import obtain, promisor
 from gitmem.git.refs import checked_out_at, read_refs, swap_ref, swap_refs
 from gitmem.git.repo import Repo
 from gitmem.git.trees import bundle, unbundle
-from gitmem.store.card_ref import CARDS_FOLDER, CardFile, CardRef, Snapshot, card_id_of, drafts_ref
+from gitmem.store.card_ref import CardRef, Snapshot, drafts_ref
 from gitmem.store.location import NOTES_REF, Location
 from gitmem.store.offers import OFFERS_FOLDER, placeholder, read_offers
 
@@ -99,34 +97,13 @@ class MemoryRef(CardRef):
 DELETED = "its file was deleted from the shared memory"
 
 
-class Deleted(NamedTuple):
-    tips: list[str]  # The commits whose history was searched.
-    files: dict[str, CardFile]
-
-
-class Removals(Protocol):
-    """Somewhere to keep the costly search of the memory's history between runs."""
-
-    deleted: Deleted | None
-
-
 class Accepted:
-    def __init__(
-        self,
-        card_ref: CardRef,
-        local: str | None,
-        fetched: str | None = None,
-        kept: Removals | None = None,
-    ) -> None:
+    def __init__(self, card_ref: CardRef, local: str | None, fetched: str | None = None) -> None:
         self._card_ref = card_ref
         self._repo = card_ref.repo
-        self._kept = kept
-        self._tips = sorted({tip for tip in (local, fetched) if tip})
-        base = (
-            self._repo.merge_base(local, fetched)
-            if local and fetched and local != fetched
-            else None
-        )
+        base = None
+        if local and fetched and local != fetched:
+            base = self._repo.merge_base(local, fetched)
         if fetched in (None, local, base):
             base = fetched = local
         elif local in (None, base):
@@ -140,14 +117,7 @@ class Accepted:
     @cached_property
     def deleted(self) -> Snapshot:
         """The last version of each file that a person deleted."""
-        seen, files = (self._kept and self._kept.deleted) or Deleted([], {})
-        if seen != self._tips:
-            new = deleted_files(self._repo, CARDS_FOLDER, self._tips, seen) if self._tips else {}
-            found = {key: CardFile(path, new[path]) for path in new if (key := card_id_of(path))}
-            files = files | found if self._tips else {}
-            if self._kept:
-                self._kept.deleted = Deleted(self._tips, files)
-        return Snapshot(self._repo, None, files)
+        return Snapshot(self._repo, None, self.ours.deleted | self.theirs.deleted)
 
     @cached_property
     def declined(self) -> dict[str, tuple[list[str], str]]:
@@ -170,8 +140,8 @@ class Accepted:
         """Cards added here that the team has meanwhile met, and deleted."""
         if not self.diverged:
             return set()
-        before, theirs = (Accepted(self._card_ref, s.commit) for s in (self.base, self.theirs))
-        gone = {*theirs.deleted.files, *theirs.declined} - {*before.deleted.files, *before.declined}
+        before = Accepted(self._card_ref, self.base.commit)
+        gone = {*self.theirs.deleted, *self.declined} - {*self.base.deleted, *before.declined}
         return gone.intersection(self.ours.files) - {*self.theirs.files, *self.base.files}
 
     @cached_property

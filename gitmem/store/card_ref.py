@@ -15,7 +15,15 @@ from gitmem.errors import GitmemError
 from gitmem.files import remove_tree
 from gitmem.git.refs import swap_ref
 from gitmem.git.repo import Repo, create_bare
-from gitmem.git.trees import Changes, blobs_in, blobs_of, collect_garbage, commit_tree, edit_tree
+from gitmem.git.trees import (
+    Changes,
+    blobs_in,
+    blobs_of,
+    collect_garbage,
+    commit_tree,
+    deleted_files,
+    edit_tree,
+)
 from gitmem.store.location import DRAFTS_FOLDER, PRIVATE_REF, has_expired, session_path
 
 CARDS_FOLDER = ".claude/memory"
@@ -62,6 +70,12 @@ class Snapshot:
                 key = os.path.basename(path) if card_id in found else card_id
                 found[key] = CardFile(path, blob)
         return found
+
+    @cached_property
+    def deleted(self) -> dict[str, CardFile]:
+        """The last version of each card's file that was deleted on the way to this commit."""
+        blobs = deleted_files(self.repo, CARDS_FOLDER, self.commit) if self.commit else {}
+        return {key: CardFile(path, blobs[path]) for path in blobs if (key := card_id_of(path))}
 
     def blob(self, card_id: str) -> str:
         return file.blob if (file := self.files.get(card_id)) else ""

@@ -84,7 +84,7 @@ def accept_drafts(store: Store, ids: Collection[str]) -> None:
 
     def plan(snapshot: Snapshot) -> Changes:
         contents = store.read()
-        contents.accepted = Accepted(store.accepted, snapshot.commit, None, store.removals)
+        contents.accepted = Accepted(store.accepted, snapshot.commit)
         contents.drafts.preload(ids)
         snapshot.preload(ids)
         changes: dict[str, bytes | None] = {}

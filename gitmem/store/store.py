@@ -13,7 +13,7 @@ from gitmem.cards.merge import DETAILS, base_of, differing, is_reworded, merge
 from gitmem.errors import GitmemError
 from gitmem.git.refs import read_refs
 from gitmem.git.repo import Repo
-from gitmem.store.accepted import Accepted, MemoryRef, Removals
+from gitmem.store.accepted import Accepted, MemoryRef
 from gitmem.store.card_ref import (
     CardRef,
     PrivateRef,
@@ -38,17 +38,11 @@ class Store:
     """The only source of anything that is written or published."""
 
     def __init__(
-        self,
-        repo: Repo,
-        location: Location,
-        removals: Removals | None = None,
-        branch: str = "",
-        user_folder: str = "",
+        self, repo: Repo, location: Location, branch: str = "", user_folder: str = ""
     ) -> None:
         self.repo = repo
         self.branch = branch  # The one checked out, to which session cards belong.
         self.location = location
-        self.removals = removals
         self._user_folder = user_folder
         self.accepted = MemoryRef(repo, location)
         self.drafts = drafts_ref(repo)
@@ -79,7 +73,7 @@ class Store:
         # After `migrate`, a proposal that was merged on the old ref comes in by the local one.
         landed = {p for tip in {local, fetched} if proposals for p in offer_blobs(self.repo, tip)}
         return Contents(
-            Accepted(self.accepted, local, fetched, self.removals),
+            Accepted(self.accepted, local, fetched),
             self.drafts.snapshot(),
             {tier: card_ref.snapshot() for tier, card_ref in self.private.items()},
             {ref: tip for ref, tip in proposals.items() if _offer_of(ref) in landed},
