@@ -147,7 +147,7 @@ class PushedCode:
             yield from versions([path], self._pushed_history)
 
     def commits(self, commits: Sequence[str]) -> list[str]:
-        """Those of them that the remote has."""
+        """The commits among these that the remote has."""
         if new := [commit for commit in commits if commit not in self._is_pushed]:
             found = reachable(self._repo, new, self._branches)
             self._is_pushed |= {commit: commit in found for commit in new}
