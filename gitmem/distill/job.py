@@ -43,6 +43,7 @@ _FROM_A_FIX = {
     "paths": _list(_TEXT),
     "check": _object(match=_TEXT, unless=_TEXT, within=_one_of("line call function file")),
     "trigger": _TEXT,
+    "bugs": _list(_object(place=_TEXT, how_it_fails=_TEXT)),
     "harmless": _list(_object(place=_TEXT, why=_TEXT)),
     "incidental": _list(_TEXT),
     "contradicts": _TEXT,

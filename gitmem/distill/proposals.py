@@ -63,8 +63,10 @@ class Draft(NamedTuple):
     def without_failed_patterns(self) -> Draft:
         """For when there is no further round: the lesson and a sound pattern are worth keeping."""
         card, proof = self.card, self.proof
-        if not (card and proof and proof.fault):
+        if not (card and proof):
             return self
+        if not proof.fault:
+            return self._replace(fault="")  # The user is left to judge its matches.
         if proof.check_fault:
             card = card._replace(check=Check(), dismissed=())
         if proof.trigger_fault:
@@ -108,21 +110,29 @@ def _likeliest_twin(card: Card, known: dict[str, tuple[str, frozenset[str]]]) ->
 
 
 def _with_proof(draft: Draft, card: Card, proof: Proof) -> Draft:
-    """Dismiss the matches that the model has judged harmless."""
-    judged = records(draft.proposal.get("harmless"))
-    reasons = {str(item.get("place")).split(" in ")[0].strip(): item.get("why") for item in judged}
-    left = []
+    """Dismiss the matches that the model calls harmless. It must call each other one a bug."""
+    harmless, bugs = _judged(draft, "harmless", "why"), _judged(draft, "bugs", "how_it_fails")
+    left, unjudged = [], []
     for match in proof.matches:
-        if (place := f"{match.path}:{match.line}") in reasons:
-            why = clip(str(reasons.pop(place) or "harmless"), 200)
-            why = "harmless" if any(commanded(why)) else why
-            card = dismissing(card, match, proof.matches, why)
+        if (place := f"{match.path}:{match.line}") in harmless:
+            why = "harmless" if any(commanded(harmless[place])) else harmless[place]
+            card = dismissing(card, match, proof.matches, clip(why, 200))
         else:
             left.append(match)
-    remark = draft.remark
-    if reasons and not proof.check_fault:
-        remark += f" Its check has no match at {clip(', '.join(reasons), 200)}."
-    return Draft(draft.proposal, card, proof.fault, remark.strip(), proof, left, draft.twin)
+            unjudged += [] if place in bugs else [place]
+    fault = proof.fault
+    if unjudged and not fault:
+        fault = (
+            f"it does not judge its matches at {clip(', '.join(unjudged), 600)}. Read each, and "
+            "list it under `bugs` or `harmless` with the reason, or narrow the check"
+        )
+    return draft._replace(card=card, fault=fault, proof=proof, open_matches=left)
+
+
+def _judged(draft: Draft, field: str, reason: str) -> dict[str, str]:
+    """The reason given for each place."""
+    items = (item for item in records(draft.proposal.get(field)) if item.get(reason))
+    return {str(item.get("place")).split(" in ")[0].strip(): str(item[reason]) for item in items}
 
 
 def _card_from_fixes(project: Project, job: Job, proposal: Proposal, today: Today) -> Card:

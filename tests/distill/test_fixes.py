@@ -214,7 +214,10 @@ def checked(commits, match="fetch_plain\\(request", **fields):
     return rule(commits, check=check, evidence=evidence, **fields)
 
 
-NOTES_ARE_HARMLESS = [{"place": "src/api/notes.py:2", "why": "One thread serves it."}]
+JUDGED = {
+    "harmless": [{"place": "src/api/notes.py:2", "why": "One thread serves it."}],
+    "bugs": [{"place": "src/api/teams.py:2", "how_it_fails": "Two requests deadlock."}],
+}
 
 
 def test_an_agent_tries_a_check_mends_it_and_ends_with_the_live_bugs(project, fixes):
@@ -227,8 +230,9 @@ def test_an_agent_tries_a_check_mends_it_and_ends_with_the_live_bugs(project, fi
 
     assert "src/api/notes.py:2" in send("--try", checked(fixes))
     assert "it matches the fixed code" in send("--apply", checked(fixes, "def list_"))
+    assert "does not judge its matches" in send("--apply", checked(fixes))
     assert distilled(project) == []
-    said = send("--apply", checked(fixes, harmless=NOTES_ARE_HARMLESS))
+    said = send("--apply", checked(fixes, **JUDGED))
     assert "3 of 3 fixes studied" in said and "src/api/teams.py:2" in said and "notes" not in said
     assert [remark["path"] for remark in project.json("scan")] == ["src/api/teams.py"]
     mend(project, "teams")
@@ -245,12 +249,12 @@ def test_the_backtest_names_the_later_fixes_that_it_pointed_at(project, fixes, t
 
     learned = Clone(tmp_path / "learned")
     backtest("cut", project.path, "2099-01-01", learned.path)
-    answer(learned, cards=[checked(fixes)])
+    answer(learned, cards=[checked(fixes, **JUDGED)])
     project.commit("Add tags", handler("tags", "fetch_plain"))
     later = [mend(project, name)[:8] for name in ("teams", "tags")]
     said = backtest("replay", project.path, learned.path)
     assert re.findall(r"later fixed there: (\w+)", said) == later
-    assert "scan: 2 matches at the cut" in said and "check: 1 lessons on 1 commits" in said
+    assert "scan: 1 matches at the cut" in said and "check: 1 lessons on 1 commits" in said
 
 
 def test_a_model_with_no_tools_gets_one_round_to_mend_and_judge(project, fixes, api, distill):
@@ -261,7 +265,7 @@ def test_a_model_with_no_tools_gets_one_round_to_mend_and_judge(project, fixes, 
         checked(fixes, "nowhere", text="Lock first.", trigger="CANARY|fetch_l"),
     ]
     first[1]["paths"] = ["*"]
-    second = [checked(fixes, harmless=NOTES_ARE_HARMLESS), first[1]]
+    second = [checked(fixes, **JUDGED), first[1]]
     script = [reply(*first), reply(*second)]
     api.answer = lambda _: script.pop(0)
     said, found = distill().stderr, prompt_of(api.requests[1])
