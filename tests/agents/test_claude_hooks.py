@@ -59,9 +59,19 @@ def test_a_plain_commit_and_one_new_card_load_no_library_that_they_can_do_withou
         "jinja2",
     }
     project.commit("Add notes", {"notes.rst": "Notes\n"})
-    assert imported("hook", "post-commit") & {"gitmem.mine.run", "yaml", *slow} == {
-        "gitmem.mine.run"
-    }
+    slow |= {"yaml", "gitmem.mine.place", "gitmem.verify.judge"}
+    assert imported("hook", "post-commit") & {"gitmem.mine.run", *slow} == {"gitmem.mine.run"}
+
+
+def test_a_card_without_anchors_is_judged_again_only_when_its_files_come_or_go(project):
+    project.commit("Add a pool", {"pools/db.py": "size = 1\n"})
+    project.add("Pools are small", "--path", "pools/*.py")
+    project.mem("sync")
+    project.write({"pools/db.py": "size = 2\n"})
+    log = project.run(sys.executable, "-X", "importtime", "-m", "gitmem", "sync").stderr
+    assert "gitmem.index.evaluate" in log and "gitmem.verify.judge" not in log
+    project.write({"pools/db.py": None})
+    assert project.texts() == []
 
 
 def test_the_brief_says_what_the_rules_do_not(project, tmp_path):
