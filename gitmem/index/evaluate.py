@@ -170,7 +170,7 @@ class _Evaluation:
             self.affected.update(self._index.ids())
             return
         self.affected |= self._index.watching(changed.paths, contents=not changed.listing)
-        findings = self._index.findings_on_any_file() if changed.paths else {}
+        findings = {e.id: e.finding for e in self._index.watching_all()} if changed.paths else {}
         written = {word for finding in findings.values() for word in finding.words}
         if written and len(changed.paths) <= _FILES_WORTH_READING:
             self._checkout.expect(changed.paths)

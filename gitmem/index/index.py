@@ -3,30 +3,33 @@
 import json
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from gitmem.cards.card import Anchor, Card, Review, Tier, Trust, Verdict
 from gitmem.cards.check import Check, Dismissal
 from gitmem.cards.scope import Scope, lineage
-from gitmem.database import WAIT_SECONDS, Database, GarbledError, unpack
+from gitmem.database import WAIT_SECONDS, Database, unpack
 from gitmem.errors import GitmemError
 from gitmem.index.entry import CountedAs, Entry, Line, Route, standing_in
 from gitmem.index.state import State
 from gitmem.verify.finding import Finding, Place
 
+Record = TypeVar("Record")
 _ANYWHERE = b""  # In `scopes`, a card whose patterns must be tried on each path.
+# `entry` has all that is known of a card, as JSON. The other columns are there to be searched by.
+_COLUMNS = (
+    "counts, tier, review, pending, verdict, live, has_files, route, looks_at, cites, "
+    "reads_code, watches_all, line, entry"
+)
+_VALUES = ", ".join("?" for _ in _COLUMNS.split(","))
 # A card's `serial` changes when the card does, and only then. `watches_all` marks a card whose
 # verdict a file that it does not name can change. `watchers` has the files that verdicts rest on.
 # Records are kept by position, so naming their fields here has a change to them empty the index.
 _SCHEMA = f"""
--- {Card._fields} {Anchor._fields} {Check._fields} {Finding._fields}
+-- {Entry._fields} {Card._fields} {Anchor._fields} {Check._fields} {Finding._fields}
 CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
-CREATE TABLE cards (
-    serial INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, version TEXT, cites INT,
-    reads_code INT, counts TEXT,
-    route TEXT, looks_at TEXT, watches_all INT, place TEXT, tier TEXT, review TEXT, pending INT,
-    trust TEXT, verdict TEXT, reason TEXT, live INT, has_files INT, line TEXT, finding TEXT,
-    scope TEXT, card TEXT);
+CREATE TABLE cards (serial INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, version, {_COLUMNS});
 CREATE INDEX tally ON cards (counts);
 CREATE INDEX looking ON cards (looks_at);
 CREATE INDEX versions ON cards (id, version);
@@ -40,11 +43,6 @@ CREATE TABLE stances (id TEXT, question TEXT, answer TEXT, PRIMARY KEY (id, ques
 CREATE INDEX questions ON stances (question, answer);
 CREATE TABLE successions (id TEXT, older TEXT, PRIMARY KEY (id, older)) WITHOUT ROWID
 """
-_COLUMNS = (
-    "tier, review, pending, trust, verdict, reason, live, has_files, line, finding, scope, card"
-)
-_WRITTEN_COLUMNS = f"cites, reads_code, counts, route, looks_at, watches_all, place, {_COLUMNS}"
-_WRITTEN_VALUES = ", ".join("?" for _ in _WRITTEN_COLUMNS.split(","))
 
 
 class Tally(NamedTuple):
@@ -112,10 +110,7 @@ class Index:
         if retired is not None:
             tests["review = ?" if retired else "review != ?"] = Review.RETIRED
         listed = [f"verdict IN ({','.join('?' * len(verdicts))})"] if verdicts else []
-        sql = (
-            f"SELECT {_COLUMNS} FROM cards WHERE {' AND '.join(['1', *tests, *listed])} ORDER BY id"
-        )
-        return self._entries(lambda: self.database.rows(sql, *tests.values(), *verdicts))
+        return self._entries(" AND ".join(["1", *tests, *listed]), *tests.values(), *verdicts)
 
     def all(self) -> list[Entry]:
         return self.select()
@@ -129,18 +124,21 @@ class Index:
 
     def with_patterns(self, *, commands: bool = False) -> list[Entry]:
         """The cards, live or not, that have a check of code or a trigger; or check commands."""
-        kinds = ("commands", "both") if commands else ("code", "both")
-        sql = f"SELECT {_COLUMNS} FROM cards WHERE looks_at IN (?, ?) ORDER BY id"
-        return self._entries(lambda: self.database.rows(sql, *kinds))
+        return self._entries("looks_at IN (?, 'both')", "commands" if commands else "code")
 
     def some(self, ids: Iterable[str]) -> list[Entry]:
         """The entries with exactly these ids, in this order. Unknown ids are left out."""
-        wanted, sql = dict.fromkeys(ids), f"SELECT {_COLUMNS} FROM cards WHERE id IN (?)"
-        found = {e.id: e for e in self._entries(lambda: self.database.rows_in(sql, wanted))}
+        wanted = list(dict.fromkeys(ids))
+        entries = self._entries("id IN (SELECT value FROM json_each(?))", json.dumps(wanted))
+        found = {entry.id: entry for entry in entries}
         return [found[card_id] for card_id in wanted if card_id in found]
 
-    def _entries(self, query: Callable[[], list[Any]]) -> list[Entry]:
-        return self.database.guarded(lambda: [_entry_from(row) for row in query()])
+    def _entries(self, condition: str, *values: Any) -> list[Entry]:
+        return self._unpacked(_entry, f"entry FROM cards WHERE {condition} ORDER BY id", *values)
+
+    def _unpacked(self, build: Callable[[Any], Record], query: str, *values: Any) -> list[Record]:
+        rows = partial(self.database.rows, f"SELECT {query}", *values)
+        return self.database.guarded(lambda: [unpack(text, build) for (text,) in rows()])
 
     def ids(self, *, retired_too: bool = True) -> list[str]:
         rows = self.database.rows("SELECT id, review FROM cards")
@@ -227,22 +225,16 @@ class Index:
 
     def lines(self) -> list[Line]:
         """The line of each live card that belongs in the project's rules."""
-        sql = (
-            "SELECT id, line, place FROM cards WHERE live AND route = ? AND tier = ? AND line > ''"
-        )
-        return self.database.guarded(
-            lambda: list(map(_line_from, self.database.rows(sql, Route.RULE, Tier.PROJECT)))
-        )
+        return self._unpacked(_line, "line FROM cards WHERE line NOT NULL")
 
     def ids_at_no_file(self) -> set[str]:
         return {key for (key,) in self.database.rows("SELECT id FROM cards WHERE NOT has_files")}
 
     # The rest is for `evaluate`, inside its transaction.
 
-    def findings_on_any_file(self) -> dict[str, Finding]:
-        """The findings that a file which their card does not name can change."""
-        rows = self.database.rows("SELECT id, finding FROM cards WHERE watches_all")
-        return {key: unpack(text, _finding_from) for key, text in rows}
+    def watching_all(self) -> list[Entry]:
+        """The cards whose verdicts a file that they do not name can change."""
+        return self._entries("watches_all")
 
     def successions(self) -> list[tuple[str, str]]:
         """Each card's id with each id, perhaps shortened, that it supersedes."""
@@ -271,7 +263,7 @@ class Index:
 
     def insert(self, entries: Sequence[Entry], versions: Mapping[str, str]) -> None:
         self.database.run_each(
-            f"INSERT INTO cards (id, version, {_WRITTEN_COLUMNS}) VALUES (?, ?, {_WRITTEN_VALUES})",
+            f"INSERT INTO cards (id, version, {_COLUMNS}) VALUES (?, ?, {_VALUES})",
             ((entry.id, versions[entry.id], *_to_row(entry)) for entry in entries),
         )
         self.database.run_each(
@@ -282,7 +274,7 @@ class Index:
 
     def replace(self, entries: Sequence[Entry]) -> None:
         self.database.run_each(
-            f"UPDATE cards SET ({_WRITTEN_COLUMNS}) = ({_WRITTEN_VALUES}) WHERE id = ?",
+            f"UPDATE cards SET ({_COLUMNS}) = ({_VALUES}) WHERE id = ?",
             ((*_to_row(entry), entry.id) for entry in entries),
         )
         self._delete_from("scopes", (entry.id for entry in entries))
@@ -333,41 +325,35 @@ def _counts_of(entry: Entry) -> str:
 
 
 def _to_row(entry: Entry) -> tuple[Any, ...]:
-    """The values of `_WRITTEN_COLUMNS`. `place` has all that a rule needs beside the line."""
-    card, finding = entry.card, entry.finding
-    place = json.dumps([entry.rank, entry.paths, entry.scope])
-    watches_all = bool(finding.words) or finding.listing
+    """The values of `_COLUMNS`. Rules are written from `line`, which is far quicker to read."""
+    card, finding, route = entry.card, entry.finding, entry.route
+    line = Line(entry.rank, entry.id, entry.line, entry.paths, entry.scope)
+    is_in_rules = entry.live and entry.line and route == Route.RULE and not entry.is_private
     looks_at = "code" if card.has_pattern else ""
     if card.check.command:
         looks_at = "both" if card.trigger else "commands"
     return (
-        *(bool(card.commits), bool(card.anchors or card.names or card.requires)),
-        *(_counts_of(entry), entry.route, looks_at, watches_all, place),
-        *(entry.tier, entry.review, entry.pending, entry.trust, entry.verdict, entry.reason),
-        *(entry.live, entry.has_files, entry.line),
-        *map(json.dumps, (finding, entry.scope, card)),
+        _counts_of(entry),
+        *(entry.tier, entry.review, entry.pending, entry.verdict, entry.live, entry.has_files),
+        *(route, looks_at, bool(card.commits), bool(card.anchors or card.names or card.requires)),
+        bool(finding.words) or finding.listing,
+        *(json.dumps(line) if is_in_rules else None, json.dumps(entry)),
     )
 
 
-def _entry_from(row: Sequence[Any]) -> Entry:
-    tier, review, pending, trust, verdict, reason, live, has_files, line, finding, scope, card = row
-    parts = (unpack(finding, _finding_from), unpack(scope, _scope))
-    try:
-        stored = (unpack(card, _card), Tier(tier), Review(review), bool(pending))
-        judged = (*stored, *parts, Trust(trust), Verdict(verdict), reason, bool(live))
-        return Entry(*judged, bool(has_files), line)
-    except ValueError as error:
-        raise GarbledError(error) from error
+def _entry(values: list[Any]) -> Entry:
+    card, tier, review, pending, finding, scope, trust, verdict, *rest = values
+    stored = (_card(card), Tier(tier), Review(review), pending)
+    return Entry(*stored, _finding(finding), _scope(scope), Trust(trust), Verdict(verdict), *rest)
 
 
-def _finding_from(values: list[Any]) -> Finding:
+def _finding(values: list[Any]) -> Finding:
     finding = Finding(Verdict(values[0]), *_frozen(values[1:]))
     return finding._replace(places=tuple(map(Place._make, finding.places)))
 
 
-def _line_from(row: Sequence[Any]) -> Line:
-    card_id, text, place = row
-    return unpack(place, lambda v: Line(tuple(v[0]), card_id, text, tuple(v[1]), _scope(v[2])))
+def _line(values: list[Any]) -> Line:
+    return Line._make([*_frozen(values[:-1]), _scope(values[-1])])
 
 
 def _frozen(values: list[Any]) -> list[Any]:

@@ -34,7 +34,7 @@ def tamper(clone, sql):
 )
 def test_nothing_is_stored_or_published_from_it(team, command):
     card = team.a.add_retries()
-    tamper(team.a, "UPDATE cards SET card = replace(card, 'fourth', 'SEVENTH')")
+    tamper(team.a, "UPDATE cards SET entry = replace(entry, 'fourth', 'SEVENTH')")
     assert "SEVENTH" in team.a.texts()[0]
     said = team.a.mem(*command.replace("ID", card).split()).stdout
     (team.a.path / INDEX).unlink()
@@ -44,16 +44,18 @@ def test_nothing_is_stored_or_published_from_it(team, command):
 
 def test_committed_rules_do_not_come_from_it(project):
     project.mem("accept", project.add_retries())
-    tamper(project, "UPDATE cards SET card = replace(card, 'fourth', 'SEVENTH')")
+    tamper(project, "UPDATE cards SET entry = replace(entry, 'fourth', 'SEVENTH')")
     project.mem("init", "--commit-rules", "--no-claude")
     project.commit("Commit the rules")
     assert "fourth attempt" in project.git("grep", "-h", "", "HEAD", "--", ".claude/rules")
 
 
-@pytest.mark.parametrize("damage", ["card = 'x'", "scope = '7'", "tier = 'x'"])
+@pytest.mark.parametrize(
+    "damage", ["'x'", "json_set(entry, '$[5]', 7)", "json_set(entry, '$[1]', 'x')"]
+)
 def test_damage_does_not_run_the_command_again(project, damage):
     old = project.add_retries()
-    tamper(project, f"UPDATE cards SET {damage}")
+    tamper(project, f"UPDATE cards SET entry = {damage}")
     line = json.dumps({"text": "Retry twice", "paths": ["src/"], "supersedes": [old]})
     assert "Added 1 card" in project.mem("add", "--from", "-", stdin=line).stderr
     assert project.texts() == ["Retry twice"]
