@@ -71,8 +71,8 @@ def test_another_version_rebuilds_it_and_a_copy_of_the_same_one_does_not(project
         return project.run(*command, env={"PYTHONPATH": str(copy.parent)}).stdout
 
     project.add_retries()
-    tamper(project, "UPDATE cards SET live = 0")
-    assert listed() == ""
+    tamper(project, "UPDATE cards SET entry = replace(entry, 'fourth', 'SEVENTH')")
+    assert "SEVENTH" in listed()
     with (copy / "__init__.py").open("a") as file:
         file.write("__version__ = '99'\n")
     assert RETRIES in listed()
