@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import time
 
+from gitmem.git.refs import remotes
 from gitmem.git.repo import Repo
 from gitmem.programs import start_detached
 from gitmem.project import Project
@@ -34,7 +35,9 @@ def keep_in_step(project: Project, *, ending: bool = False) -> None:
     repo, log = project.repo, project.repo.state_path(_LOG, shared=True)
     was_set_up = "gitmem.hooks" in repo.config  # `init` always sets it.
     sends = repo.flag(SHARE_SETTING) and project.policy.ref != NOTES_REF
-    if not (was_set_up and (project.policy.shared or (sends and ending and project.policy.remote))):
+    # Among several remotes, only a typed command chooses where the memory starts.
+    may_start = sends and ending and len(remotes(repo)) == 1
+    if not (was_set_up and (project.policy.shared or may_start)):
         return
     if ending:
         is_due = sends and _has_own_drafts(project)

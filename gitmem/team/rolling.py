@@ -204,8 +204,8 @@ class _Round:
         repo, tip, card = self.project.repo, self.code.commit, entry.card
         commits = [_landed_as(repo, commit, self.code) for commit in card.commits]
         is_code_check = card.check and not card.check.command
-        if is_code_check and not commits and card.origin != "person":
-            # An agent wrote it before committing the fix, which the check itself can find.
+        if is_code_check and not any(commits) and card.origin != "person":
+            # Its fix was committed later, or was reworked. The check itself can find it.
             recent = read_commits(repo, latest_commits(repo, tip, RECENT_COMMITS) or [])
             day = "%Y-%m-%d"
             since = [

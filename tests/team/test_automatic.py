@@ -14,7 +14,7 @@ def test_cards_leave_only_with_consent_and_never_from_a_git_hook(team):
     a.hook("SessionEnd"), a.mem("init", "--share"), a.commit("Work", {"README.md": "New\n"})
     assert team.proposals() == []
     a.hook("SessionEnd")
-    wait_for(lambda: "Its description" in a.read(".git/gitmem/team.log"))
+    wait_for(lambda: "PROPOSAL.md" in a.read(".git/gitmem/team.log"))
     assert "UTC" in team.remote.git("show", "gitmem/proposals/landed")
 
 
@@ -34,6 +34,9 @@ def test_a_user_of_the_pre_commit_framework_hears_once_how_to_connect_an_agent(p
 
 def test_the_first_shared_card_starts_the_memory(team):
     a = team.a
-    a.mem("init", "--share"), a.add("Timestamps are in UTC"), a.hook("SessionEnd")
-    wait_for(lambda: "Its description" in a.read(".git/gitmem/team.log"))
+    a.mem("init", "--share"), a.add("Timestamps are in UTC")
+    a.git("remote", "add", "upstream", str(team.b.path)), a.hook("SessionEnd")
+    assert not (a.path / ".git/gitmem/team.log").exists()
+    a.git("remote", "remove", "upstream"), a.hook("SessionEnd")
+    wait_for(lambda: "PROPOSAL.md" in a.read(".git/gitmem/team.log"))
     assert "UTC" in team.remote.git("show", "gitmem/proposals/landed")

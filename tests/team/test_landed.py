@@ -240,6 +240,7 @@ def test_a_check_waits_for_its_own_fix_and_an_example_for_its_code(team):
     a.mem("propose", "--rolling")
     assert "Never sleep" in offered(team)
     assert "deadlocks" not in offered(team) and "unreleased" not in offered(team)
+    a.git("switch", "-qc", "fix"), a.commit("Fix the deadlock", FILES[IDLE]), a.mem("sync")
     fix = land(team.b, "Shrink the pool", FILES[POOL])
     a.git("fetch", "-q"), a.mem("propose", "--rolling")
     assert fix in offered(team)
