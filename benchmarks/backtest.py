@@ -4,10 +4,10 @@
     (in FOLDER: `git mem init` and /gitmem-distill, or `git mem distill`)
     python benchmarks/backtest.py replay REPOSITORY FOLDER
 
-`cut` makes a clone that holds nothing after the date. `replay` takes that clone's cards through
-each later commit of REPOSITORY's first-parent history, in a scratch clone, and lists what would
-have been said. A remark points at a later fix if that fix changes its line, or one within three
-lines of it. Neither command changes REPOSITORY, and no model is called.
+`cut` makes a clone that holds nothing after the date. `replay` tries that clone's cards on each
+later commit of REPOSITORY, as on one edit by an agent, and lists what would have been said. A card
+in doubt is silent, as nobody is there to confirm it. A remark points at a later fix if that fix
+changes its line, or one within three lines of it. REPOSITORY is only read, and no model is called.
 """
 
 import argparse
@@ -15,24 +15,26 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 from gitmem.cards.card import Tier
-from gitmem.checks.review import BAD_PATTERN, REPEATS_MISTAKE, TRIGGER, Change, Stage, review_change
+from gitmem.checks.mistakes import repeats_in
 from gitmem.checks.scan import scan
+from gitmem.git.checkout import Revision, as_text
 from gitmem.git.diffs import diff_lines
-from gitmem.git.log import read_commits, walk
 from gitmem.history.kinds import is_bot, is_fix
 from gitmem.ops.add import restore
 from gitmem.project import open_project
+from gitmem.verify.judge import check
 
 NEAR = 3  # Lines.
-KINDS = {REPEATS_MISTAKE: "check", TRIGGER: "trigger"}
 
 
-def git(folder, *words, stdin=""):
+def git(folder, *words):
     command = ["git", "-C", folder, *words]
-    done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8")
+    done = subprocess.run(command, capture_output=True, encoding="utf-8")
     if done.returncode:
         sys.exit(f"git {words[0]} failed: {done.stderr}")
     return done.stdout.strip()
@@ -54,58 +56,53 @@ def cut(repository, date, folder):
 
 
 class Replay:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, project):
+        self.project, self.entries = project, project.index.live()
         self.remarks = []  # All that would have been said, as `--json` gives it.
-        self.commits = []
-        self._open = []  # Each remark whose line is still there, with its path and line now.
-
-    def say(self, kind, commit, entry, path, line):
-        remark = {"kind": kind, "commit": commit, "card": entry.id, "text": entry.card.text}
-        remark |= {"path": path, "line": line, "learned_from": entry.card.commits}
-        self.remarks.append(remark | {"later_fixes": []})
-        self._open.append((self.remarks[-1], path, line))
-
-    def start(self):
-        project = open_project(self.folder)
+        self._said_at = defaultdict(list)  # By path, each remark with its line and the one above.
         for lesson in scan(project).lessons:
             for match in lesson.matches:
-                self.say("scan", project.status.head, lesson.entry, match.path, match.line)
+                self._say("scan", project.status.head, lesson.entry, match)
 
-    def step(self, commit_id):
-        git(self.folder, "reset", "-q", "--hard", commit_id)
-        project = open_project(self.folder, in_hook=True)  # As if an agent made it in one edit.
-        parent = project.repo.commit(f"{commit_id}^")
-        [commit] = read_commits(project.repo, [commit_id], merges=True)
-        # A merge is a fix if it brings one in.
-        brought = project.history.commits(list(walk(project.repo, commit_id, [parent])))
-        mends = any(map(is_fix, brought))
-        self.commits.append(
-            {"id": commit_id, "subject": commit.subject, "fix": mends, "bot": is_bot(commit)}
-        )
+    def step(self, commit):
         paths = {path for change in commit.changes for path in (change.old_path, change.path)}
-        change = Change(project, Stage.WORK_TREE, parent, paths)
-        self._follow(change, commit_id if mends else "")
-        for remark in review_change(change):
-            if remark.rule in KINDS:
-                self.say(KINDS[remark.rule], commit_id, remark.entry, remark.path, remark.line)
-            elif remark.rule == BAD_PATTERN:
-                print(f"\n{commit_id[:8]}: {remark.text}", file=sys.stderr)
+        before, after = partial(self._text, commit.parents[0]), partial(self._text, commit.id)
+        for path in paths & self._said_at.keys() if is_fix(commit) else ():
+            self._credit(commit.id, path, before(path), after(path))
+        found = repeats_in(self.project, self.entries, paths, before, after, is_edit=True)
+        for entry, cause in found.faults:
+            print(f"\n{commit.id[:8]}: card {entry.id}: {cause}", file=sys.stderr)
+        holding = self.holding([entry for entry, _ in found.matches], commit.parents[0])
+        for entry, match in (pair for pair in found.matches if pair[0].id in holding):
+            self._say("trigger" if match.is_trigger else "check", commit.id, entry, match)
 
-    def _follow(self, change, fix):
-        """Note the remarks at which a fix changes something, and move each along with its line."""
-        changed = change.paths & {path for _, path, _ in self._open}
-        diffs = {p: diff_lines(change.text_before(p), change.text_after(p)) for p in changed}
-        still_open = []
-        for remark, path, line in self._open:
-            hunks = diffs.get(path, ())
-            if fix and any(_distance(hunk, line) <= NEAR for hunk in hunks):
+    def holding(self, entries, commit):
+        cards = list({entry.id: entry.card for entry in entries}.values())
+        findings = check(cards, Revision(self.project.repo, commit)) if cards else []
+        return {c.id for c, found in zip(cards, findings, strict=True) if found.verdict.is_true}
+
+    def _say(self, kind, commit, entry, match):
+        remark = {"kind": kind, "commit": commit, "card": entry.id, "text": entry.card.text}
+        remark |= {"path": match.path, "line": match.line, "later_fixes": []}
+        self.remarks.append(remark)
+        lines = self._text(commit, match.path).split("\n")
+        self._said_at[match.path].append((remark, _ending_at(lines, match.line)))
+
+    def _credit(self, fix, path, before, after):
+        """Branches move lines in different ways, so a remark's line is found again by its text."""
+        lines, hunks = before.split("\n"), diff_lines(before, after)
+        for remark, code in self._said_at[path]:
+            copies = [n for n in range(1, len(lines) + 1) if _ending_at(lines, n) == code]
+            line = min(copies, key=lambda number: abs(number - remark["line"]), default=0)
+            if line and any(_distance(hunk, line) <= NEAR for hunk in hunks):
                 remark["later_fixes"].append(fix)
-            if all(_distance(hunk, line) for hunk in hunks):
-                above = (hunk for hunk in hunks if hunk.old_start < line)
-                shift = sum(len(hunk.added) - len(hunk.removed) for hunk in above)
-                still_open.append((remark, path, line + shift))
-        self._open = still_open
+
+    def _text(self, commit, path):
+        return as_text(self.project.repo.objects.read(f"{commit}:{path}")) or ""
+
+
+def _ending_at(lines, number):
+    return [line.strip() for line in lines[max(number - 2, 0) : number]]
 
 
 def _distance(hunk, line):
@@ -119,20 +116,24 @@ def replay(repository, learned):
     source = open_project(learned)
     cards = [entry.card for entry in source.index.live() if entry.tier == Tier.PROJECT]
     head = source.status.head
-    later = git(repository, "rev-list", "--first-parent", "--reverse", f"{head}..HEAD").split()
+    last = git(repository, "rev-parse", "HEAD")
+    order = ("--no-merges", "--min-parents=1", "--topo-order", "--reverse")
+    later = git(repository, "rev-list", *order, f"{head}..{last}").split()
     with tempfile.TemporaryDirectory() as folder:
         git(".", "clone", "-q", "--shared", "--no-checkout", repository, folder)
         git(folder, "remote", "remove", "origin")
         git(folder, "reset", "-q", "--hard", head)
         restore(open_project(folder), {Tier.PROJECT: cards}, "Take the learned cards")
-        run = Replay(folder)
-        run.start()
-        for done, commit in enumerate(later, 1):
+        project = open_project(folder)
+        run, commits = Replay(project), []
+        for commit in project.history.commits(later):
             run.step(commit)
-            print(f"\r{done} of {len(later)} commits", end="", file=sys.stderr)
+            kinds = {"fix": is_fix(commit), "bot": is_bot(commit)}
+            commits.append({"id": commit.id, "subject": commit.subject, **kinds})
+            print(f"\r{len(commits)} of {len(later)} commits", end="", file=sys.stderr)
         print(file=sys.stderr)
-        live = len(open_project(folder).index.live())
-    return {"cards": len(cards), "live": live, "commits": run.commits, "remarks": run.remarks}
+        live = len(run.holding(run.entries, last))
+    return {"cards": len(cards), "live": live, "commits": commits, "remarks": run.remarks}
 
 
 def report(result):
