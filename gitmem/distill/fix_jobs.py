@@ -5,11 +5,10 @@ from __future__ import annotations
 import json
 import re
 import subprocess
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gitmem.cards.secrets import find_secret, redact
-from gitmem.checks.siblings import CodeLine, siblings
 from gitmem.code.outline import inside
 from gitmem.code.paths import is_test
 from gitmem.code.patterns import source_of
@@ -17,7 +16,6 @@ from gitmem.distill.fixes import SMALL, Fix, Study, pull_request_of
 from gitmem.distill.job import KNOWN_TOKENS, as_data, input_tokens, with_known
 from gitmem.distill.today import WIDEST, Note, Today, Withheld
 from gitmem.errors import GitmemError
-from gitmem.git.checkout import Checkout
 from gitmem.git.diffs import FileDiff, Hunk
 from gitmem.git.log import Commit, walk
 from gitmem.git.repo import Repo
@@ -33,7 +31,6 @@ _DIFF_CHARACTERS = 3_000  # Of a small fix, which only very long lines reach,
 _EXCERPT_CHARACTERS = 1_200  # and of a larger one, which loses its longest hunks.
 _REASON_CHARACTERS = 450
 _CONTEXT_LINES = 2
-_USES_SHOWN = 3
 # Anyone may comment on a public pull request; only these people's words may become a card.
 _MEMBERS = ("OWNER", "MEMBER", "COLLABORATOR")
 _COMMENT_CHARACTERS = 600
@@ -44,14 +41,14 @@ _GH_SECONDS = 60
 
 
 def fix_jobs(
-    project: Project, study: Study, size: int, room: int, *, with_prs: bool, with_uses: bool
+    project: Project, study: Study, size: int, room: int, *, with_prs: bool
 ) -> Iterator[Job]:
     """Jobs of `size` tokens of fixes. One is cut short to end where `room` input tokens do."""
     empty = Job("commits", "", [], [], [], foreign=_foreign_commit(project))
     notes = min(sum(tokens(note.text) + 1 for note in study.today.notes), _NOTES_TOKENS)
     job, overhead = empty, input_tokens(empty) + KNOWN_TOKENS + notes
     for fix in study.best_first(discussed=with_prs):
-        text = _laid_out(study.with_texts(fix), study, with_uses=with_uses)
+        text = _laid_out(study.with_texts(fix), study)
         if with_prs and (said := discussion(project.repo, fix.commit, study.today.withheld)):
             text += f'\n<pull_request of="{fix.commit.id[:8]}">\n{as_data(said)}\n</pull_request>'
         if job.keys and tokens(job.prompt + text) > min(size, room - overhead):
@@ -67,7 +64,7 @@ def fix_jobs(
         yield with_known(project, _with_notes(job, study.today.notes))
 
 
-def _laid_out(fix: Fix, study: Study, *, with_uses: bool) -> str:
+def _laid_out(fix: Fix, study: Study) -> str:
     commit, withheld = fix.commit, study.today.withheld
     lines = [
         f"{commit.date[:7]} {clip(as_data(commit.subject), 200)}",
@@ -79,45 +76,8 @@ def _laid_out(fix: Fix, study: Study, *, with_uses: bool) -> str:
     for other in study.related(fix):
         subject = clip(as_data(other.commit.subject), 90)
         lines.append(f"Related fix: {other.commit.id[:8]} {other.commit.date[:7]} {subject}")
-    if with_uses and (uses := _remaining_uses(fix, study.today)):
-        lines += ["Today's lines like those that it replaced:", *uses]
     body = as_data("\n".join(filter(None, lines)))
     return f'<commit source="{commit.id[:8]}">{body}\n</commit>'
-
-
-def _remaining_uses(fix: Fix, today: Today) -> list[str]:
-    if fix.size > 2 * SMALL:
-        return []
-    # A hunk that only adds a guard is about the line below it.
-    guarded = (
-        "".join(diff.old_text.split("\n")[hunk.old_start : hunk.old_start + 1])
-        for diff in fix.diffs
-        for hunk in diff.hunks
-        if not hunk.removed
-    )
-    names = set(re.findall(r"[A-Za-z_]\w{3,}", " ".join([*fix.removed, *guarded]), re.ASCII))
-    likely = _SomeLines(today, {line for name in names for line in today.lines_with(name)})
-    uses = [likely.in_its_file(use) for use in siblings(likely, fix.diffs).uses[:_USES_SHOWN]]
-    return [str(use) for use in uses if today.excerpt(use.path, use.line, use.line)]
-
-
-class _SomeLines(Checkout):
-    """Files cut down to some of their lines. Searching whole ones for every fix takes minutes."""
-
-    def __init__(self, today: Today, lines: Iterable[tuple[str, int, str]]) -> None:
-        super().__init__(today.repo)
-        self._lines: dict[str, list[tuple[int, str]]] = {}
-        for path, number, text in sorted(lines):
-            self._lines.setdefault(path, []).append((number, text))
-
-    def read(self, path: str) -> str:
-        return "\n".join(text for _, text in self._lines[path])
-
-    def in_its_file(self, line: CodeLine) -> CodeLine:
-        return line._replace(line=self._lines[line.path][line.line - 1][0])
-
-    def _list(self, paths: Sequence[str]) -> list[tuple[str, str]]:
-        return [(path, "") for path in self._lines]
 
 
 def _diff(fix: Fix, today: Today) -> Iterator[str]:

@@ -12,7 +12,7 @@ from gitmem.admit import from_root
 from gitmem.code.paths import is_code, is_test
 from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of
-from gitmem.distill.today import FEW_FILES, Today, may_show
+from gitmem.distill.today import Today, may_show
 from gitmem.distill.waiting import after_last_study, studied_keys, taught_commits
 from gitmem.errors import GitmemError
 from gitmem.git.diffs import FileDiff
@@ -27,7 +27,8 @@ SMALL = 40  # Changed lines, up to which a diff shows one mistake and little els
 _TINY = 6
 _MOST_FILES = 20  # A larger commit is a feature or a clean-up, whatever its subject says.
 _MOST_RELATED = 3
-_FEW_FIXES = 5  # A line or name that more fixes change is just a common one.
+_FEW_FIXES = 5  # A line or name that more fixes change is just a common one,
+_FEW_FILES = 40  # as is a name that more files have.
 _TELLING_LINE = 16  # Characters. Shorter lines, such as `return err`, are everywhere.
 _EXPLAINING = 60  # Bytes of a message's body.
 _LOOKS_OR_WORDS = r"(?i)\.(?:s?css|less|styl)$|(?:^|/)(?:locales?|langs?|i18n|intl)/"
@@ -195,7 +196,7 @@ class Study:
 
     def _names(self, fix: Fix) -> set[str]:
         changed = fix.taken_out | fix.brought_in
-        return {name for name in changed if 0 < len(self.today.files_with(name)) <= FEW_FILES}
+        return {name for name in changed if 0 < len(self.today.files_with(name)) <= _FEW_FILES}
 
     def with_texts(self, fix: Fix) -> Fix:
         """The fix with the whole texts of its files, which are too much to keep for them all."""

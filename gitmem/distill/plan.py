@@ -86,8 +86,7 @@ def _plan_fixes(project: Project, log: JobLog, request: Request, reserve: int) -
         Study(project, request.aim, log),
         _REQUEST_TOKENS if reserve and not request.is_retry else _AGENT_JOB_TOKENS,
     )
-    with_uses = not request.has_tools  # An agent's own searches find them better.
-    jobs = fix_jobs(project, study, size, room, with_prs=request.with_prs, with_uses=with_uses)
+    jobs = fix_jobs(project, study, size, room, with_prs=request.with_prs)
     return _within(jobs, request, reserve, inputs)._replace(set_aside=study.set_aside)
 
 

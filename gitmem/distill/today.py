@@ -18,7 +18,6 @@ from gitmem.project import Project
 from gitmem.stale.rule_files import form_of
 
 WIDEST = 160  # Characters of a line that are shown.
-FEW_FILES = 40  # A name that more files have is just a common one.
 _CREDENTIAL_FILES = (
     r"(?i)(?:^|/)(?:\.env(?:\.[\w.-]+)?|\.(?:npmrc|pypirc|netrc|pgpass|htpasswd)|id_(?:rsa|ed25519|ecdsa)"
     r"|(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|ini|txt))?)$"
@@ -71,9 +70,8 @@ class Today:
 
     def __init__(self, project: Project) -> None:
         self._texts: dict[str, str] = {}
-        self._lines: dict[str, list[tuple[str, int, str]]] = {}
         self.withheld = Withheld(project)
-        self._project, self.repo = project, project.repo
+        self._project = project
         self._code = Revision(project.repo, project.status.head)
 
     def read(self, path: str) -> str:
@@ -84,17 +82,6 @@ class Today:
                 text if text and path not in self.withheld and may_show(text) else ""
             )
         return self._texts[path]
-
-    def lines_with(self, name: str) -> list[tuple[str, int, str]]:
-        """The path, number and text of each line that has a name, unless the name is common."""
-        if name not in self._lines and len(paths := self.files_with(name)) <= FEW_FILES:
-            self._lines[name] = [
-                (path, number, line)
-                for path in paths
-                for number, line in enumerate(self.texts[path].split("\n"), 1)
-                if name in line
-            ]
-        return self._lines.get(name, [])
 
     def private_files(self) -> list[str]:
         """The files of credentials, and the ignored ones, that HEAD or a recent commit has."""

@@ -50,7 +50,7 @@ def rule(commits, **fields):
     return proposal(commits=commits, **fields)
 
 
-def test_a_fix_comes_with_its_diff_its_like_and_the_files_that_still_err(project, fixes):
+def test_a_fix_comes_with_its_diff_and_its_like(project, fixes):
     lone = project.commit("Fix the pool", {"src/db.py": "POOL = 7\n"})
     project.commit("Fix a stale remark", {"src/db.py": "POOL = 7  # Connections.\n"})
     found = shown(project)
@@ -58,7 +58,6 @@ def test_a_fix_comes_with_its_diff_its_like_and_the_files_that_still_err(project
     users = found[fixes[0][:8]]
     assert "-   return fetch_plain(request.users)\n+   return fetch_locked(request.users)" in users
     assert f"Related fix: {fixes[1][:8]}" in users
-    assert "src/api/teams.py:2: return fetch_plain(request.teams)" in users
     assert "1 of 5 fixes studied" in project.mem("distill", "--start").stdout
 
 
