@@ -228,3 +228,9 @@ def test_a_check_for_the_root_runs_everywhere_but_where_it_is_told_not_to(projec
     assert places(project.json("scan", wide)) == ["a.py:1", "b.py:1", "c.py:1"]
     narrow = project.add("Stay awake", *everywhere, "--path", "!c.py")
     assert places(project.json("scan", narrow)) == ["a.py:1", "b.py:1"]
+
+
+def test_scan_names_a_card_that_cannot_be_read(stores):
+    stores.mem("accept", "--all")
+    stores.on_memory_branch({card_file("typo"): "text: Mind it\ncheck: {match: x, within: cal}\n"})
+    assert "`within` is one of" in stores.mem("scan").stderr

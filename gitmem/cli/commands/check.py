@@ -14,6 +14,7 @@ from gitmem.cli.commands import argument, command, json_option
 from gitmem.cli.commands.parser import read_records
 from gitmem.cli.formats import FORMATS, formatted
 from gitmem.cli.output import ProgressBar, say, show, show_json
+from gitmem.cli.overview import say_problems
 from gitmem.errors import GitmemError
 from gitmem.git.repo import Repo
 from gitmem.project import Project, open_project
@@ -117,6 +118,7 @@ def run_scan(project: Project, args: Namespace) -> None:
         quiet = quiet_checks(project, (found.entry.card for found in result.lessons))
         for found in result.lessons:
             _show_lesson(found, quiet.get(found.entry.id, ""))
+    say_problems(project)
     _say_summary(result)
 
 

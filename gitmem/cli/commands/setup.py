@@ -25,6 +25,7 @@ from gitmem.render.rules import last_rendered
 from gitmem.setup.doctor import Fault, faults, lost_set_up
 from gitmem.setup.install import init, uninstall
 from gitmem.stale.check import stale_lines
+from gitmem.store.location import NOTES_REF
 from gitmem.team import automatic, share
 from gitmem.team.proposals import only_here, open_proposals
 from gitmem.text import count
@@ -94,7 +95,7 @@ def _settle_sharing(project: Project, shares: bool | None, *, starts_team: bool)
         shares = {"y": True, "n": False}.get(answer[:1])
     if shares is not None:
         project.repo.set_config(automatic.SHARE_SETTING, str(shares).lower())
-    if shares:
+    if shares and project.policy.ref != NOTES_REF:  # Notes have no pull request.
         say("Your project cards will join the team's pull request. `init --no-share` stops that.")
 
 
