@@ -22,7 +22,7 @@ from gitmem.code.tokens import (
     texts,
     tokens_of,
 )
-from gitmem.verify.digests import Context, line_at, line_digest, read_context
+from gitmem.verify.digests import Context, read_context
 from gitmem.verify.masks import MARK, MASK, masked_like
 from gitmem.verify.neighbours import Side, compare_side
 from gitmem.verify.verbatim import Rows, copies
@@ -202,11 +202,7 @@ def _match(
     first, last = window[start].row, window[end - 1].row
     chain = outline.inside(source, first)
     if runs[0][2] < len(old.tokens):
-        # Edited code is taken in whole lines, and with as many as it lost at either end.
-        lost_above = old.tokens[runs[0][0]].row - old.tokens[0].row
-        lost_below = old.tokens[-1].row - old.tokens[runs[-1][0] + runs[-1][2] - 1].row
-        first = _widen(source, first, -1, lost_above, old.before)
-        last = _widen(source, last, 1, lost_below, old.after)
+        # Edited code is taken in whole lines.
         start, end = (bisect_left(window[:-1], r, key=lambda t: t.row) for r in (first, last + 1))
     kept = sum(length for _, _, length in runs)
     likeness = kept / (len(old.tokens) + _ADDED_COST * (end - start - kept))
@@ -231,17 +227,6 @@ def _match(
     )
 
 
-def _widen(source: Source, row: int, step: int, lost: int, neighbours: Context) -> int:
-    """Move an edge `lost` rows outward, but not into old neighbours or another definition."""
-    home = outline.inside(source, row)
-    for further in source.below(row, lost) if step > 0 else source.above(row, lost)[::-1]:
-        met = compare_side(Context(neighbours.digests[:1]), source, row, step, False).kept == 1
-        if met or outline.inside(source, further) != home:
-            break
-        row = further
-    return row
-
-
 def _home(then: str, now: str, still_defined: bool) -> float:
     if then == now or (then and now.startswith(then + ".")):
         return 1
@@ -251,13 +236,12 @@ def _home(then: str, now: str, still_defined: bool) -> float:
 
 def is_in_place(anchor: Anchor, match: Match) -> bool:
     """Whether a match in the anchor's own file stands where the anchor stood."""
-    if match.home < 1 or _is_old_neighbour(match):
+    if match.home < 1:
         return False
     if match.likeness < _TRACE or match.context >= _SURROUNDED:
         return match.likeness >= _TRACE or match.context == 1
     if anchor.twins:
-        only_copy_here = bool(anchor.inside) and not anchor.rivals
-        return only_copy_here or (match.exact and _has_all_twins(anchor, match))
+        return bool(anchor.inside) and not anchor.rivals  # It was the only copy here.
     return bool(anchor.inside) or match.exact or _declares_the_same(match)
 
 
@@ -266,7 +250,7 @@ def may_have_moved(anchor: Anchor, match: Match, *, own_file: bool) -> bool:
     same_name, surrounded = _has_same_name(anchor, match), match.context >= _SURROUNDED
     if match.likeness < (_TRACE if same_name or (own_file and surrounded) else RECOGNISABLE):
         return False
-    if own_file and (_is_old_neighbour(match) or (match.home == 1 and anchor.twins)):
+    if own_file and match.home == 1 and anchor.twins:
         return False
     return same_name or surrounded or _is_distinctive(match)
 
@@ -279,7 +263,7 @@ def has_surely_moved(anchor: Anchor, match: Match, *, own_file: bool) -> bool:
     surrounded = match.context >= _SURROUNDED
     if own_file:
         renamed = not outline.extents(match.source, anchor.inside)
-        return renamed and (_has_all_twins(anchor, match) if anchor.twins else surrounded)
+        return renamed and surrounded and not anchor.twins
     same_definition = bool(anchor.inside and match.home)
     if not match.exact:
         return same_definition and surrounded and match.likeness >= RECOGNISABLE
@@ -288,20 +272,6 @@ def has_surely_moved(anchor: Anchor, match: Match, *, own_file: bool) -> bool:
 
 def _has_same_name(anchor: Anchor, match: Match) -> bool:
     return bool(match.home) if anchor.inside else _declares_the_same(match)
-
-
-def _has_all_twins(anchor: Anchor, match: Match) -> bool:
-    """Whether the file has as many copies of the code as it had, so that none took its place."""
-    code = "\n".join(match.source.written[match.rows[0] : match.rows[1] + 1])
-    return max(len([*copies(text, match.source)]) for text in (anchor.code, code)) > anchor.twins
-
-
-def _is_old_neighbour(match: Match) -> bool:
-    """Whether the match is only what stood next to the code, now that the code has gone."""
-    source, known = match.source, {*match.old.before.digests, *match.old.after.digests}
-    rows = {token.row for token in match.tokens}
-    was_there = all(line_digest(line_at(source, row), source.syntax) in known for row in rows)
-    return was_there and not match.exact and match.context < 1
 
 
 def _declares_the_same(match: Match) -> bool:

@@ -268,7 +268,8 @@ def header_changed(card: Card, anchor: Anchor, match: Match) -> str:
 def name_set_nearby(card: Card, anchor: Anchor, match: Match) -> str:
     """A new line close by sets a name that the code uses, or a default for it.
 
-    Below `LIMIT = 3`, a new `LIMIT = 9` counts, and a new `TIMEOUT = 9` does not.
+    Below `LIMIT = 3`, a new `LIMIT = 9` counts, and a new `TIMEOUT = 9` does not. A new condition
+    counts if the assignment that it guards would.
     """
     source, used = match.source, set(texts(match.tokens)) - KEYWORDS
     for side, row in _new_lines(match):
@@ -279,6 +280,7 @@ def name_set_nearby(card: Card, anchor: Anchor, match: Match) -> str:
         else:
             is_own = outline.inside(source, row) == match.inside and _overrides(match, side, row)
             sets = is_own and sets_any(line, source, row, *match.rows)
+            sets = sets or _guards_assignment(match, row)
         if sets and not _is_tweak(card, anchor, match, side, row):
             return _is_new(match, side, row)
     return ""
@@ -346,6 +348,15 @@ def _lacking(lines: Sequence[str], others: Sequence[str], match: Match) -> list[
         if spare[words(line)] < 0:
             lacking.append(line)
     return lacking
+
+
+def _guards_assignment(match: Match, row: int) -> bool:
+    """Whether a row above the code is a condition, under which a name that it reads is set."""
+    source = match.source
+    if not re.match(r"\W*(?:if|elif|else|unless)\b", source.lines[row]):
+        return False
+    body = source.between(row + 1, min(outline.end_of(source, row), match.rows[0] - 1))
+    return any(sets_any(source.lines[inner], source, inner, *match.rows) for inner in body)
 
 
 def _overrides(match: Match, side: Side, row: int) -> bool:

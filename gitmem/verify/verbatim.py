@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from gitmem.cards.card import Anchor
 from gitmem.code.outline import inside
-from gitmem.code.source import DISABLED, Source, indent_of, nonblank
+from gitmem.code.source import DISABLED, Source, indent_of
 from gitmem.code.syntax import INDENTED, KEYED
-from gitmem.verify.digests import has_digest, is_digested, line_at, read_context, rows_from
+from gitmem.verify.digests import has_digest, line_at, read_context, rows_from
 from gitmem.verify.masks import MARK, fits
 
 Rows = tuple[int, int]  # The first and the last.
@@ -49,11 +49,9 @@ def _is_unchanged(anchor: Anchor, source: Source, first: int, last: int) -> bool
             return False
     if has_left_block(anchor, source, first):
         return False
-    # In an older card, a single empty side means that the file began or ended there.
-    if anchor.before or anchor.after:
-        sides = ((anchor.before, first, -1), (anchor.after, last, 1))
-        if not all(_has_context(stored, source, row, step) for stored, row, step in sides):
-            return False
+    sides = ((anchor.before, first, -1), (anchor.after, last, 1))
+    if not all(_has_context(stored, source, row, step) for stored, row, step in sides):
+        return False
     if anchor.twins or (source.syntax in KEYED and anchor.inside):
         return inside(source, source.between(first, last)[0]) == anchor.inside
     return True
@@ -69,13 +67,7 @@ def has_left_block(anchor: Anchor, source: Source, row: int) -> bool:
 
 
 def _has_context(stored: str, source: Source, row: int, step: int) -> bool:
-    if not is_digested(stored):
-        lines = nonblank(stored)
-        return (
-            source.stripped((source.below if step > 0 else source.above)(row, len(lines) or 1))
-            == lines
-        )
-    digests = read_context(stored, source.syntax).digests
+    digests = read_context(stored, source.syntax, upward=step < 0).digests
     lines = [line_at(source, near) for near in rows_from(source, row, step, len(digests))]
     return len(lines) == len(digests) and all(
         has_digest(line, wanted, source.syntax) for line, wanted in zip(lines, digests, strict=True)

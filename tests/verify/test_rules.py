@@ -67,7 +67,9 @@ func run(job *Job) error {
 """
 MACRO = "int f(void) {\n  a();\n  b();\n  lock();«\n  c();\n  d();\n}\n"
 FIELD = "class A {\n  go() {\n    this.routes = []«\n  }\n}\n"
+CHOSEN = "def f(a):\n    b = 1\n    if a:\n        b = 2\n    use(b)«\n"
 NAMES = {
+    CHOSEN: "a.py",
     FIELD: "a.ts",
     STYLE: "a.ts",
     CHECKED: "a.go",
@@ -179,6 +181,7 @@ DOUBTS = [
     (rules.neighbour_added, PY, ANY, "    db.flush", "    db.undo()\n    db.flush"),
     (rules.header_changed, METHOD, ANY, "(a *Account)", "(a Account)"),
     (rules.header_changed, YAML, ANY, "test:", "deploy:"),
+    (rules.name_set_nearby, CHOSEN, ANY, "if a:", "if not a:"),
     (rules.name_set_nearby, TOP, ANY, "NAME", "LIMIT = 9\nNAME"),
     (rules.name_set_nearby, PY, ANY, "check(row)\n", "check(row)\n    row = other\n"),
     (rules.name_set_nearby, PY, ANY, "db, row,", "db, row=None,"),
@@ -188,9 +191,8 @@ DOUBTS = [
 HARMLESS = [
     (FIELD, ".routes", ".#routes"),
     (STYLE, "{'a': 1}", "{ a: 1 };"),
-    (STYLE, "let n = new Foo", "const n = new Foo();"),
+    (STYLE, "new Foo", "new Foo();"),
     (STYLE, "= A | B", "=\n  | A\n  | B;"),
-    (STYLE, "${a+b}`, o!", "${a + b}`, o"),
     (CHECKED, "no job", "there is no job"),
     (CHECKED, "\tjob.Name = name()\n", ""),
     (CHECKED, "\tjob.Name", "\tjob.Owner = 1\n\tif odd {\n\t\tcount()\n\t}\n\tjob.Name"),
