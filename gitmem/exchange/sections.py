@@ -13,6 +13,7 @@ from markdown_it.tree import SyntaxTreeNode
 from gitmem.cards.fields import MAX_TEXT
 from gitmem.cards.globs import split
 from gitmem.errors import GitmemError
+from gitmem.render.rules import MOVED_PREFIX
 from gitmem.stale.rule_files import WRITTEN_BY_TOOLS
 
 _PART_LENGTH = 2_000  # In characters: about a third of what may load with one file.
@@ -22,6 +23,7 @@ _GOTCHAS = (
     r"|known (?:issues|problems)|common (?:mistakes|errors|bugs)|watch out)\b|坑|陷阱|注意事[项項]"
 )
 _FILE_NAME = r"(?i)`?(?:claude|agents|gemini)(?:\.local)?\.md`?|"  # As a heading, it says nothing.
+_MOVED_CARD = rf"(?m)^(?:[-*+] (?:.*\n +(?![-*+ ]))*)?.*{MOVED_PREFIX}\w+ -->[ \t]*$"
 
 
 class Section(NamedTuple):
@@ -55,6 +57,8 @@ def read_document(text: str, name: str) -> Document:
         line = text.count("\n", 0, marker.start()) + 1
         raise GitmemError(f"{name}:{line}: merge conflict markers", "Keep one side.")
     text = re.sub(WRITTEN_BY_TOOLS, lambda found: "\n" * found[0].count("\n"), text)
+    # A comment stays in its place, or a heading left with nothing under it would be a rule.
+    text = re.sub(_MOVED_CARD, lambda found: "<!-- -->" + "\n" * found[0].count("\n"), text)
     front = re.match(r"(?s)\s*---[ \t]*\n(.*?)(?<=\n)---[ \t]*(?:\n|\Z)", text)
     if not front or not re.match(r"(?:\s*#.*\n)*\s*(?:[\w-]+ *:|\Z)", front[1]):
         return Document({}, text)

@@ -15,6 +15,7 @@ def test_a_moved_card_is_told_once_and_its_check_still_runs(project):
     assert project.rules() == "" and "MAX" not in project.hook("UserPromptSubmit", prompt=RETRIES)
     project.write({"src/http.py": f"{HTTP}\n\nclass Bulk:\n    MAX_RETRIES = 5\n"})
     assert [match["card"] for match in project.json("scan")] == [card]
+    assert project.mem("import", "--dry-run").stdout == "CLAUDE.md: Notes: Be brief.\n"
     project.git("checkout", "CLAUDE.md"), project.mem("sync")
     assert "Be kind" in project.rules()
 
