@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from gitmem.cards.card import Review, Tier, loaded_tag, short_id
+from gitmem.cards.check import Check
 from gitmem.clients import AGENTS_FILE, PATH_RULES, Agent
 from gitmem.errors import GitmemError
 from gitmem.files import as_utf8, follow_links, inside, read_inside, remove_file, write_atomically
@@ -57,8 +58,8 @@ def without_drafts(project: Project, entries: Iterable[Entry]) -> list[Entry]:
 
 def export_rules(
     project: Project, agent: Agent | None, drafts: Collection[str] = ()
-) -> tuple[int, str]:
-    """How many cards were written, and where. Only earlier output is replaced.
+) -> tuple[int, int, str]:
+    """How many cards were written, how many did not fit, and where. Only earlier output is replaced.
 
     `drafts` has the ids of the drafts that were asked for.
     """
@@ -75,7 +76,9 @@ def export_rules(
         mode = path.stat().st_mode & 0o777 if path.exists() else 0o666
         write_atomically(str(path), text.encode(), mode)
     written = "".join(files.values())
-    return sum(is_told_in(line.text, written) for line in lines), _place(agent)
+    wanted = without_moved(lines, moved_cards(root, agent or Agent.CODEX))
+    fitting = sum(is_told_in(line.text, written) for line in wanted)
+    return fitting, len(wanted) - fitting, _place(agent)
 
 
 def refresh_exports(project: Project) -> list[str]:
@@ -97,6 +100,8 @@ def _refresh(project: Project, agent: Agent | None, told: str) -> str:
     root, index = project.repo.root, project.index
     templates, entries = project.templates, {entry.id: entry for entry in _live(project, agent)}
     lines = [line for line in index.lines() if line.id in entries]
+    wide = (_line(entry, templates) for entry in entries.values() if entry.waits_for_pattern)
+    lines += filter(None, wide)
     # A draft that was asked for stays, for as long as it reads the same.
     drafts = {line.id for line in lines if entries[line.id].pending and _is_current(line, told)}
     others = {key: e for key, e in entries.items() if e.pending and key not in drafts}
@@ -129,7 +134,13 @@ def _live(project: Project, agent: Agent | None) -> list[Entry]:
 def _lines(project: Project, entries: Collection[Entry], drafts: Collection[str]) -> list[Line]:
     told = [entry for entry in entries if entry.id in drafts]
     told += without_drafts(project, (entry for entry in entries if entry.id not in drafts))
-    return [line for entry in told if entry.live and (line := line_for(entry, project.templates))]
+    return [line for entry in told if entry.live and (line := _line(entry, project.templates))]
+
+
+def _line(entry: Entry, templates: RuleTemplates) -> Line | None:
+    """No pattern calls a card up where there is no gitmem, so it takes what room is left."""
+    line = line_for(entry._replace(card=entry.card._replace(check=Check(), trigger="")), templates)
+    return line and line._replace(rank=entry.rank)
 
 
 def _is_current(line: Line, told: str) -> bool:

@@ -46,7 +46,8 @@ def exported(clone):
 
 @pytest.mark.parametrize("form", ["copilot", "cursor", "agents"])
 def test_an_export_is_kept_current_until_it_is_tracked_and_then_reported(project, form):
-    first = project.add("Prices are integer cents", "--path", "src/", "--path", "!src/db.py")
+    wide = ("--path", "src/", "--path", "!src/db.py", "--trigger", "price")  # In no rule of ours.
+    first = project.add("Prices are integer cents", *wide)
     project.mem("export", "--drafts", "--format", form)
     second = project.add_retries()
     assert "Except in `src/db.py`: Prices" in exported(project) and RETRIES not in exported(project)

@@ -141,9 +141,11 @@ def run_export(project: Project, args: Namespace) -> int:
         raise GitmemError(f"--format {form} writes project cards, to that agent's own files")
     else:
         agent = None if form == "agents" else Agent(form)
-        cards, place = export_rules(project, agent, drafts if args.drafts else ())
+        cards, cut, place = export_rules(project, agent, drafts if args.drafts else ())
         update_rules(project)  # A connected agent's own rules leave out what an export tells it.
         say(f"Wrote {count(cards, 'card')} to {place}")
+        if cut:
+            say(f"{count(cut, 'card')} did not fit the size limits.")
     if drafts and not (args.drafts or is_backup):
         say(f"Left out {count(len(drafts), 'draft')}: see `git mem review`, or give --drafts.")
     return int(form in _ARCHIVES and say_problems(project) > 0)
