@@ -49,6 +49,7 @@ class Proof(NamedTuple):
     trigger_fired: int = 0
     commits_tried: int = 0
     card_fault: str = ""  # Why a draft could not be tried at all.
+    awaits_fix: bool = False  # Whether only code that the team lacks can prove it.
 
     @property
     def fault(self) -> str:
@@ -57,11 +58,15 @@ class Proof(NamedTuple):
 
     @property
     def verdict(self) -> str:
+        if self.awaits_fix and not self.fault:
+            return "Waits"
         return "Fails" if self.fault else "Passes" if self.card.has_pattern else "Has no pattern"
 
     def lines(self) -> list[str]:
         """Plain sentences. They quote code, so escape them for wherever they go."""
         card, lines = self.card, [self.fault, self.proved]
+        if self.awaits_fix:
+            lines.append("Its fix is not pushed to the default branch yet.")
         has_check = bool(card.check) and not card.check.command
         recent = f"of the last {count(self.commits_tried, 'commit')}"
         if has_check and self.commits_tried:

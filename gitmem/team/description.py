@@ -103,6 +103,11 @@ def grounds_for(
     grounds = {entry.id: Grounds() for entry in entries}
     proofs = prove(project, cards, code.commit if code else "")
     for entry, proof in zip(standing, proofs, strict=True):
+        if code and proof.check_fault and not proof.proved:
+            # With no id, its matches are not recorded as shown.
+            [here] = prove(project, [entry.card._replace(id="")])
+            if here.proved and not here.check_fault:
+                proof = proof._replace(check_fault="", awaits_fix=True)
         fixes = [
             Fix(commit, clip(redact(subjects[commit]), 80), _diff(entry, commit, patches))
             for commit in proof.card.commits[-_MOST_FIXES:]
