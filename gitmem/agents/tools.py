@@ -16,7 +16,7 @@ from gitmem.cards.card import Card, Review, Tier, Trust, short_id
 from gitmem.cards.fields import from_fields, to_fields
 from gitmem.cards.secrets import commanded, redact
 from gitmem.checks.outcomes import note
-from gitmem.checks.scan import scan
+from gitmem.checks.scan import NO_CODE_HERE, scan
 from gitmem.distill.own_agent import exchange
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry
@@ -189,7 +189,7 @@ def memory_scan(project: Project, id: str = "", dismiss: str = "", why: str = ""
         lines.append(f"({more} more: give a card's id, or run `git mem scan`.)")
     for card, cause in result.faults.items():
         lines.append(f"The check of {short_id(card)} could not run: {safe(cause)}.")
-    return "\n".join(lines) or "No open match."
+    return "\n".join(lines) or (NO_CODE_HERE if project.on_memory_branch else "No open match.")
 
 
 def memory_archive(

@@ -27,6 +27,8 @@ from gitmem.index.entry import Entry
 from gitmem.index.said import Kind
 from gitmem.project import Project
 
+NO_CODE_HERE = "The memory itself is checked out here, so there is no code to scan."
+
 
 class Lesson(NamedTuple):
     entry: Entry

@@ -8,7 +8,7 @@ from argparse import Namespace
 from gitmem.cards.card import short_id
 from gitmem.checks.outcomes import quiet_checks
 from gitmem.checks.review import REPEATS_MISTAKE, STALE_LINE, UNDOES_FIX, mistake_remark
-from gitmem.checks.scan import Lesson, Scan, note_found, scan
+from gitmem.checks.scan import NO_CODE_HERE, Lesson, Scan, note_found, scan
 from gitmem.cli.cards import hanging, lesson
 from gitmem.cli.commands import argument, command, json_option
 from gitmem.cli.commands.parser import read_records
@@ -119,7 +119,10 @@ def run_scan(project: Project, args: Namespace) -> None:
         for found in result.lessons:
             _show_lesson(found, quiet.get(found.entry.id, ""))
     say_problems(project)
-    _say_summary(result)
+    if project.on_memory_branch:
+        say(NO_CODE_HERE)
+    else:
+        _say_summary(result)
 
 
 def _dismiss(project: Project, args: Namespace) -> None:
