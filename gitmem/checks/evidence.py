@@ -8,11 +8,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from gitmem.checks.outcomes import SHOWN, key_of, match_key, quiet_checks
+from gitmem.checks.outcomes import SHOWN, key_of, match_key, not_elsewhere, quiet_checks
 from gitmem.checks.review import Change, undone_fixes
 from gitmem.checks.scan import Scan, scan
-from gitmem.git.log import read_commits
-from gitmem.git.refs import unmerged_branches
 from gitmem.guard.fixes import guarded_fixes
 from gitmem.index.said import Kind, Said, SaidRecord
 from gitmem.project import Project
@@ -163,19 +161,11 @@ def _fixes_restored(project: Project, record: SaidRecord, rows: Sequence[Said]) 
     """A fix counts once it is seen whole again, and no other branch can have kept its undoing."""
     restored = {row.fix for row in rows if row.kind == Kind.RESTORED}
     named = {r.fix: r for r in rows if r.kind == Kind.UNDOES_FIX and r.fix not in restored}
-    repo, head = project.repo, project.status.head
-    if not (named and head):
+    if not (named and project.status.head):
         return len(restored)
     whole = {fix.commit for fix, _ in guarded_fixes(project, lambda fix: fix.commit in named)}
     whole -= {r.commit for r in undone_fixes(Change.on_disk(project, project.status.dirty))}
-    tips = list(read_commits(repo, unmerged_branches(repo, [head]), changes=False)) if whole else []
-
-    def may_be_undone_elsewhere(row: Said) -> bool:
-        versions = (tip.id for tip in tips if tip.time >= int(row.time))
-        here = repo.objects.describe(f"{head}:{row.path}")
-        return any(repo.objects.describe(f"{tip}:{row.path}") != here for tip in versions)
-
-    whole = {fix for fix in whole if not may_be_undone_elsewhere(named[fix])}
+    whole = {row.fix for row in not_elsewhere(project, [named[fix] for fix in whole])}
     record.add(Said(Kind.RESTORED, fix=fix) for fix in whole)
     return len(restored | whole)
 

@@ -12,6 +12,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from gitmem.cards.card import Card
 from gitmem.checks.matching import Match, digest
+from gitmem.git.log import read_commits
+from gitmem.git.refs import unmerged_branches
 from gitmem.index.said import Kind, Said, SaidRecord
 from gitmem.project import Project
 
@@ -71,8 +73,32 @@ def note_mended(
             for m in newer
             if m.card == row.card
         ):
-            mended.append(row._replace(kind=Kind.MENDED, time=0))
-    record.add(row for row in mended if _would_be_here(project, row))
+            mended.append(row)
+    mended = not_elsewhere(project, [row for row in mended if _would_be_here(project, row)])
+    record.add(row._replace(kind=Kind.MENDED, time=0) for row in mended)
+
+
+def not_elsewhere(project: Project, rows: Sequence[Said]) -> list[Said]:
+    """Less those whose file was since changed in the stash or on another branch.
+
+    What they name may have gone there, and not been mended.
+    """
+    repo, head = project.repo, project.status.head
+    if not (rows and head):
+        return list(rows)
+    others = [*unmerged_branches(repo, [head]), *filter(None, [repo.resolve("refs/stash")])]
+    tips = list(read_commits(repo, others, changes=False, merges=True))
+
+    def has_changed(tip: str, path: str) -> bool:
+        known = (head, repo.merge_base(tip, head) or tip)
+        version = repo.objects.describe(f"{tip}:{path}")
+        return all(repo.objects.describe(f"{commit}:{path}") != version for commit in known)
+
+    return [
+        row
+        for row in rows
+        if not any(tip.time >= int(row.time) and has_changed(tip.id, row.path) for tip in tips)
+    ]
 
 
 def _would_be_here(project: Project, row: Said) -> bool:

@@ -234,3 +234,30 @@ def test_scan_names_a_card_that_cannot_be_read(stores):
     stores.mem("accept", "--all")
     stores.on_memory_branch({card_file("typo"): "text: Mind it\ncheck: {match: x, within: cal}\n"})
     assert "`within` is one of" in stores.mem("scan").stderr
+
+
+@pytest.mark.parametrize("how", ["stash", "branch"])
+def test_a_repeat_that_went_elsewhere_was_not_mended(stores, how):
+    edit(stores, {"src/a.py": LOAD + DROP}), stores.mem("scan")
+    if how == "stash":
+        stores.git("stash", "-q")
+    else:
+        stores.git("switch", "-qc", "side"), stores.commit("Drop")
+        stores.git("switch", "-q", "main")
+    assert stores.json("status")["evidence"]["repeats_stopped"] == 0
+
+
+def test_scan_on_the_memory_branch_says_why_it_finds_nothing(stores):
+    stores.mem("accept", "--all"), stores.git("switch", "-q", "gitmem/memory")
+    assert "no code to scan" in stores.mem("scan").stderr
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_a_proposal_says_that_a_proof_waits_for_its_unpushed_fix(team, is_committed):
+    a = team.a
+    a.commit("Load", {"src/a.py": LOAD}), a.git("push", "-q")
+    a.write({"src/a.py": LOAD.replace("(path).", "(path, lock=True).")})
+    commits = [a.commit("Fix lost rows")] if is_committed else []
+    card = {"text": LESSON, "paths": ["src/"], "check": CHECK, "commits": commits}
+    done = a.mem("propose", "--dry-run", *a.add_many([card | {"origin": "agent"}]))
+    assert "not pushed" in done.stdout and "fail" not in done.stdout + done.stderr
