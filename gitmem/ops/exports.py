@@ -59,7 +59,7 @@ def without_drafts(project: Project, entries: Iterable[Entry]) -> list[Entry]:
 def export_rules(
     project: Project, agent: Agent | None, drafts: Collection[str] = ()
 ) -> tuple[int, int, str]:
-    """How many cards were written, how many did not fit, and where. Only earlier output is replaced.
+    """How many cards were written and left out, and where. Only earlier output is replaced.
 
     `drafts` has the ids of the drafts that were asked for.
     """
