@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from gitmem.cards.card import Card, short_id
 from gitmem.git.repo import Repo, decode
@@ -63,9 +63,8 @@ _MEMORY_FILES = (
     *(".gitignore", ".gitattributes", ".pre-commit-config.yaml"),
 )
 _MEMORY_FILE = "(?i)" + "|".join(re.escape(name).replace(r"\*", "[^/]+") for name in _MEMORY_FILES)
-# These two hosts build every branch, unless its own settings say otherwise.
-_VERCEL_OFF = b'{"git": {"deploymentEnabled": false}}\n'
-_NETLIFY_OFF = b'[build]\n  ignore = "exit 0"\n'
+_WEB_APP = r"vercel\.(?:json|ts)|(?:next|nuxt|astro|svelte|remix|vite)\.config\.\w+"
+_APP_DEPTH = 2  # As in apps/web/. Deeper ones are mostly examples and fixtures.
 
 
 def is_memory_file(path: str) -> bool:
@@ -79,19 +78,31 @@ def founding_files(store: Store, commit: str | None = None) -> dict[str, bytes |
     repo, files = store.repo, dict[str, bytes | None]()
     if store.location.ref == NOTES_REF:
         return files
+
+    def lacks(name: str) -> bool:
+        return not (commit and blobs_in(repo, commit, name))
+
     # The pre-commit framework refuses any commit on a branch that lacks its configuration.
-    if os.path.isfile(os.path.join(repo.root, ".pre-commit-config.yaml")):
-        files[".pre-commit-config.yaml"] = b"repos: []\n"
-    names = set(map(os.path.basename, blobs_in(repo, repo.resolve("HEAD"))))
+    name = ".pre-commit-config.yaml"
+    if os.path.isfile(os.path.join(repo.root, name)) and lacks(name):
+        files[name] = b"repos: []\n"
     # Switching to the branch takes away the code's ignore rules, but not the files that they hid.
-    if ".gitignore" in names:
-        files[".gitignore"] = _ignoring_all_else()
-    if names & {"package.json", "vercel.json"}:
-        files["vercel.json"] = _VERCEL_OFF
-    if "netlify.toml" in names:
-        files["netlify.toml"] = _NETLIFY_OFF
-    present = blobs_in(repo, commit, *files) if files else {}
-    return {name: data for name, data in files.items() if name not in present}
+    name, code = ".gitignore", blobs_in(repo, repo.resolve("HEAD"))
+    if lacks(name) and name in map(os.path.basename, code):
+        files[name] = _ignoring_all_else()
+    return files | {path: data for path, data in _build_opt_outs(code).items() if lacks(path)}
+
+
+def _build_opt_outs(code: Iterable[str]) -> dict[str, bytes]:
+    """Vercel and Netlify build any branch, by the settings that it has in the app's own folder."""
+    files = {}
+    for folder, slash, name in (p.rpartition("/") for p in code if p.count("/") <= _APP_DEPTH):
+        if name == "netlify.toml":
+            files[folder + slash + name] = b'[build]\n  ignore = "exit 0"\n'
+        elif re.fullmatch(_WEB_APP, name) or (name == "package.json" and not folder):
+            off = b'{"git": {"deploymentEnabled": false}}\n'
+            files |= {"vercel.json": off, f"{folder}{slash}vercel.json": off}
+    return files
 
 
 def _ignoring_all_else() -> bytes:

@@ -88,12 +88,13 @@ def test_the_memory_s_workflow_can_be_proposed_by_itself(team):
 def test_the_memory_s_branches_opt_out_of_builds(team):
     share(team.a, "From before there was a site")
     assert "vercel" not in team.remote.git("ls-tree", "gitmem/memory")
-    team.a.commit("Add a site", {"package.json": "{}", "netlify.toml": ""})
+    team.a.commit("Add a site", {"apps/web/next.config.js": "", "docs/netlify.toml": ""})
     team.a.add("Be kind"), team.a.mem("propose")
     team.review()
-    settings = json.loads(team.remote.git("show", "gitmem/memory:vercel.json"))
-    assert settings == {"git": {"deploymentEnabled": False}}
-    assert 'ignore = "exit 0"' in team.remote.git("show", "gitmem/memory:netlify.toml")
+    for path in ("vercel.json", "apps/web/vercel.json"):
+        settings = json.loads(team.remote.git("show", f"gitmem/memory:{path}"))
+        assert settings == {"git": {"deploymentEnabled": False}}
+    assert 'ignore = "exit 0"' in team.remote.git("show", "gitmem/memory:docs/netlify.toml")
     team.a.mem("pull"), team.a.mem("check")
 
 
