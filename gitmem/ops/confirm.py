@@ -41,6 +41,15 @@ def confirm(
     return [Confirmed(entry, lost[entry.id]) for entry in project.index.some(confirmed)]
 
 
+def instead_of_confirming(project: Project, entry: Entry) -> str:
+    """What to do with a withheld card that `confirm` would refuse; empty if it would not."""
+    try:
+        _confirmed(project, entry, ())
+    except GitmemError as error:
+        return error.hint or error.cause
+    return ""
+
+
 def way_back(project: Project, entry: Entry) -> str:
     """How to have a retired card again. One that a commit retired is not retired in the store."""
     name, [stored] = short_id(entry.id), project.from_store([entry])

@@ -20,6 +20,7 @@ from gitmem.git.repo import decode
 from gitmem.git.staging import tracked
 from gitmem.guard.fixes import guarded_fixes
 from gitmem.index.entry import CountedAs, Entry, standing_in
+from gitmem.ops.confirm import instead_of_confirming
 from gitmem.ops.shareable import PushedCode
 from gitmem.project import Project
 from gitmem.render.layout import lay_out, line_for
@@ -125,7 +126,9 @@ def _card(
         }
         for anchor, then, place, now in evidence_of(entry.card, entry.finding, project.checkout)
     ]
+    is_doubted = standing == CountedAs.IN_DOUBT
     return pushed.entry(entry).summary() | {
+        "instead_of_confirming": instead_of_confirming(project, entry) if is_doubted else "",
         "short": short_id(entry.id),
         "state": _name(standing),
         "waits": entry.pending and standing != CountedAs.OUTDATED and entry.trust != Trust.FOREIGN,

@@ -150,6 +150,15 @@ def test_the_report_answers_as_an_agent_would_be_told(project, browser):
     assert text("#answer", "path=lib/a.py").startswith("0 told at lib/a.py. This clone has no rule")
 
 
+def test_confirm_is_not_offered_where_it_would_be_refused(project):
+    project.commit("Pin", {"requirements.txt": "urllib3==1.26\n"})
+    card = project.add("Pool.close() leaks sockets", "--path", "src/", "--requires", "urllib3<2")
+    project.commit("Upgrade", {"requirements.txt": "urllib3==2.1\n"})
+    project.mem("confirm", card, code=2)
+    page = Path(project.mem("report").stdout.strip()).read_text("utf-8")
+    assert f"git mem edit {card[:7]} --requires" in page and "git mem confirm" not in page
+
+
 def test_a_folder_s_cost_includes_its_subfolders(project):
     project.commit("More", {f"lib/{name}/x.py": "1\n" for name in "abc"})
     project.add("A middling lesson " * 6, "--path", "src/db.py")
