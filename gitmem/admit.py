@@ -1,7 +1,5 @@
 """What a card must pass before it is stored: its places, its validation, and its duplicates."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain

@@ -1,7 +1,5 @@
 """The coding agents that gitmem serves, where each is set up, and which are connected here."""
 
-from __future__ import annotations
-
 import os
 from enum import StrEnum
 from typing import NamedTuple

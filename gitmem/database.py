@@ -1,7 +1,5 @@
 """A SQLite file of derived data, emptied when it is damaged or from another version."""
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3

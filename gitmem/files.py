@@ -1,7 +1,5 @@
 """Read and write inside a work tree that may be hostile."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time

@@ -1,7 +1,5 @@
 """Read YAML as people write it: every scalar is text, and each mistake names its line."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple

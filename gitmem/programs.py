@@ -1,7 +1,5 @@
 """Find and start other programs, the same way on every system."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys

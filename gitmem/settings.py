@@ -1,7 +1,5 @@
 """The team's settings, in `.claude/gitmem.yaml`. They come with a clone, so are untrusted."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple

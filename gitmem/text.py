@@ -1,7 +1,5 @@
 """Make anyone's text safe to show, and estimate what it costs a model."""
 
-from __future__ import annotations
-
 import re
 
 _TERMINAL_ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"

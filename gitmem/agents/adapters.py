@@ -3,8 +3,6 @@
 What is said at each moment is the same for every client.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """After a tool: word the review of what it changed, and ask about a fix or recall an error."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 

@@ -3,8 +3,6 @@
 A hook runs at every read, so nothing slow is imported until a card is known to concern it.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import zlib

@@ -1,7 +1,5 @@
 """What a client's hook reports, what its conversation has been told, and how cards are worded."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence

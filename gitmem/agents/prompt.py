@@ -1,7 +1,5 @@
 """At a prompt: bring the cards and fixes that it bears on, and learn from a correction."""
 
-from __future__ import annotations
-
 import os
 import re
 

@@ -1,7 +1,5 @@
 """Ask the agent, while it has the code in front of it: to settle a doubt, or about its fix."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -20,6 +18,7 @@ from gitmem.history.kinds import is_fix
 from gitmem.index.entry import Entry
 from gitmem.index.provenance import rests_on_commits
 from gitmem.index.said import Kind, Said
+from gitmem.ops.lookup import unpulled
 from gitmem.render.markdown import fenced, inert
 from gitmem.text import one_line
 from gitmem.verify.evidence import evidence_of
@@ -78,8 +77,6 @@ def ask_about_doubts(conversation: Conversation, entries: Iterable[Entry], *, ed
         return ""
     project = conversation.project
     if not edited and project.policy.shared:
-        from gitmem.ops.lookup import unpulled
-
         early = unpulled(project, due)  # The code here cannot answer these.
         due = [entry for entry in due if entry.id not in early]
     times = Counter(row.card for row in conversation.record.select(Kind.DOUBT) if row.tokens)

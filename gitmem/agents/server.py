@@ -1,7 +1,5 @@
 """Serve the memory over MCP, on standard input and output."""
 
-from __future__ import annotations
-
 import gc
 import inspect
 import os

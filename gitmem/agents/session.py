@@ -1,7 +1,5 @@
 """The start and the end of a conversation: the brief, and the note for the next one."""
 
-from __future__ import annotations
-
 import json
 import os
 import time

@@ -1,7 +1,5 @@
 """Read a shell command far enough to know which programs it runs, and on which files."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

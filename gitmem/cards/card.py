@@ -1,7 +1,5 @@
 """A card: one lesson, where it applies, the evidence for it, and the states it can be in."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """A card's `check`, which matches its mistake, and the matches that people found harmless."""
 
-from __future__ import annotations
-
 import json
 from typing import Any, NamedTuple
 

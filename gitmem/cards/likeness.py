@@ -1,7 +1,5 @@
 """Tell when two texts state the same lesson."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Set
 

@@ -1,7 +1,5 @@
 """Merge two versions of a card field by field. The result does not depend on their order."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -1,7 +1,5 @@
 """Find what a card may not hold: credentials, and text that commands an agent."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any

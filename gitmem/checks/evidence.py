@@ -1,7 +1,5 @@
 """What the cards have cost and done in this clone, counted from the record of what was said."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections import Counter, defaultdict

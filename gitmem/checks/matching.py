@@ -1,7 +1,5 @@
 """Find where cards' patterns match, which matches a change adds, and which were dismissed."""
 
-from __future__ import annotations
-
 import math
 import os
 import re

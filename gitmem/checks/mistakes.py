@@ -1,7 +1,5 @@
 """The known mistakes that a change repeats, and the lessons that its kind of work calls up."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple

@@ -3,8 +3,6 @@
 A row's `detail` is the check's version and the match's mark, and its `session` is the branch.
 """
 
-from __future__ import annotations
-
 import math
 import os
 from collections import Counter

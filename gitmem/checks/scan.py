@@ -1,7 +1,5 @@
 """Every open match of the cards' checks in the work tree."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Collection, Iterable

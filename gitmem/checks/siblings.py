@@ -4,8 +4,6 @@ These are leads for a model to judge: lines like those that the fix replaced, th
 it changed, and files like those that it touched.
 """
 
-from __future__ import annotations
-
 import math
 import posixpath
 import re

@@ -1,7 +1,5 @@
 """`git mem`: find the command, run it, and turn a failure into one line and an exit code."""
 
-from __future__ import annotations
-
 import atexit
 import gc
 import io

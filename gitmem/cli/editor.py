@@ -1,7 +1,5 @@
 """Let the user edit a card in the editor that git would use."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Say in one line why a command failed."""
 
-from __future__ import annotations
-
 import sys
 import tempfile
 import traceback

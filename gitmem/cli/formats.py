@@ -1,7 +1,5 @@
 """The forms in which `check` and `scan` print remarks, for people and for forges."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -1,7 +1,5 @@
 """Answer git's hooks within their time, and have a background run finish what they could not."""
 
-from __future__ import annotations
-
 import os
 import threading
 import time
@@ -11,9 +9,12 @@ from contextlib import contextmanager, redirect_stderr, suppress
 from gitmem.cli.output import say
 from gitmem.cli.syncing import complain, heal, refusals, sync_with_progress
 from gitmem.clients import Agent, last_start_file
+from gitmem.database import Database
+from gitmem.git.log import made_by_revert
 from gitmem.git.repo import Repo
 from gitmem.ops.rules import update_rules
 from gitmem.ops.sync import Synced, sync
+from gitmem.programs import start_detached
 from gitmem.project import Project
 from gitmem.render.rules import commits_rules
 from gitmem.team.automatic import first_time
@@ -82,8 +83,6 @@ def sync_after_git(event: str, arguments: list[str]) -> None:
 
 def _review_revert(project: Project) -> None:
     """`git revert` runs no pre-commit hook, so its commit is reviewed once it is made."""
-    from gitmem.git.log import made_by_revert
-
     if project.on_memory_branch or not (parent := made_by_revert(project.repo)):
         return
     from gitmem.checks.review import Change
@@ -152,7 +151,6 @@ def _in_time(project: Project) -> Iterator[None]:
 def _in_background(repo: Repo, work: Callable[[], None]) -> None:
     """Do the work after any earlier background run, and keep what it says for the next hook."""
     from gitmem.cli.failure import describe
-    from gitmem.database import Database
 
     os.environ.pop("GIT_INDEX_FILE", None)  # The commit that it belonged to is over.
     unsaid = repo.state_path(_UNSAID)
@@ -165,8 +163,6 @@ def _in_background(repo: Repo, work: Callable[[], None]) -> None:
 
 
 def _hand_over(repo: Repo) -> None:
-    from gitmem.programs import start_detached
-
     start_detached(["hook", "finish"], repo.root, os.devnull)
     with suppress(FileExistsError), open(repo.state_path("said-slow", shared=True), "xb"):
         say("gitmem: out of time. Whenever that happens, the rest is finished in the background.")

@@ -1,7 +1,5 @@
 """The one thing to do next. A command is named only if it has work to do."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The state of the memory, in the same words wherever it is given."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from gitmem.cli.output import say

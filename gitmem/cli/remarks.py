@@ -1,7 +1,5 @@
 """Print the review of a change for someone who commits."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

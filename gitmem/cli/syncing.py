@@ -1,7 +1,5 @@
 """Run a sync, and say what came of it."""
 
-from __future__ import annotations
-
 import os
 
 from gitmem.cli.output import ProgressBar, say, show_json

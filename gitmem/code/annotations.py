@@ -1,7 +1,5 @@
 """Drop what does not change how code runs: optional type annotations, and visibility."""
 
-from __future__ import annotations
-
 import keyword
 import re
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Read dependencies and their versions from Python, npm, Cargo and Go manifests and lock files."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache

@@ -1,7 +1,5 @@
 """What a line defines, imports or stands in, by indentation and shapes that languages share."""
 
-from __future__ import annotations
-
 import re
 
 from gitmem.code.source import Source, indent_of, occurrences

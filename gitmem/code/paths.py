@@ -1,7 +1,5 @@
 """Tell from its path, or its first lines, what sort of file something is: a test, a lock file..."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Set
 from functools import cache

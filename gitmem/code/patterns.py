@@ -1,7 +1,5 @@
 """Run checks on source text. A pattern is anyone's data: it may fail, but not hang or crash us."""
 
-from __future__ import annotations
-
 import json
 import marshal
 import math

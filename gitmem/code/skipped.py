@@ -1,7 +1,5 @@
 """The files that nobody here writes, which mining, the guard, checks and models all leave out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """A file's lines with the comments taken out. Rows count from 0."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator

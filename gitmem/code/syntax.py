@@ -1,7 +1,5 @@
 """How each family of languages writes comments and strings, chosen by file name."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import NamedTuple
 

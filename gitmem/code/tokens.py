@@ -3,8 +3,6 @@
 Brackets, commas and semicolons are not tokens: each token only remembers those before it.
 """
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Version ranges as Python, npm, Cargo and Go write them, and the conditions in `requires`."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Reach a model through the `anthropic` SDK, one request at a time or as a batch."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any

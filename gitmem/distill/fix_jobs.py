@@ -1,7 +1,5 @@
 """Lay out each fix for a model, with its pull request if asked, and pack them into jobs."""
 
-from __future__ import annotations
-
 import json
 import re
 import subprocess

@@ -1,7 +1,5 @@
 """Choose the fixes to study, best first, and set aside those that have nothing to teach."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence

@@ -1,7 +1,5 @@
 """What every request to a model has: its task, what is known already, its cost and its reply."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable

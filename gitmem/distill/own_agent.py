@@ -1,7 +1,5 @@
 """Distil through the user's own agent: gitmem hands out the work, and takes the answers back."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Turn what the user asked for into jobs, as far as the token cap reaches."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence

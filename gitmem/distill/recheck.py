@@ -1,7 +1,5 @@
 """Lay out a card in doubt for the model, with its evidence then and now."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 

@@ -1,12 +1,10 @@
 """Store the unmistakable standing requests in the user's words. Anything less takes a model."""
 
-from __future__ import annotations
-
 import re
 import time
 from collections.abc import Iterator
 
-from gitmem.cards.card import Tier
+from gitmem.cards.card import Card, Tier
 from gitmem.distill.transcript import read_turns
 from gitmem.index.said import Kind, Said, SaidRecord
 from gitmem.project import Project
@@ -79,7 +77,6 @@ def remember(project: Project, transcript: str) -> list[str]:
 def store_requests(project: Project, lessons: list[str]) -> list[str]:
     if not lessons:
         return []
-    from gitmem.cards.card import Card
     from gitmem.cards.likeness import contradicts
     from gitmem.cards.merge import id_of
     from gitmem.ops.add import add_derived

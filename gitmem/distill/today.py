@@ -1,7 +1,5 @@
 """What a model may be shown of the project as it is now: committed code, and notes for agents."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Claude Code's transcripts: what was said, edited and failed, and which wait to be distilled."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

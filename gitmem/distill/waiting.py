@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from gitmem.distill.consent import backend_of
 from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
+from gitmem.index.job_log import open_job_log
+from gitmem.ops.studied import key_of, studied_by_team
 
 if TYPE_CHECKING:
     from gitmem.git.log import Commit
@@ -30,8 +32,6 @@ class Progress(NamedTuple):
 
 def studied_keys(project: Project, log: JobLog) -> set[str]:
     """What this clone or a teammate has sent to a model."""
-    from gitmem.ops.studied import studied_by_team
-
     return log.done_or_in_flight() | studied_by_team(project)
 
 
@@ -43,15 +43,11 @@ def taught_commits(project: Project) -> set[str]:
 
 def after_last_study(commits: list[Commit], studied: Collection[str]) -> list[Commit]:
     """`commits` are newest first."""
-    from gitmem.ops.studied import key_of
-
     return commits[: next((at for at, c in enumerate(commits) if key_of(c) in studied), None)]
 
 
 def progress(project: Project, log: JobLog, *, deep: bool = True) -> Progress:
     """No diff is read. With `deep`, older fixes count too once a study has reached them."""
-    from gitmem.ops.studied import key_of, studied_by_team
-
     if not project.status.head or project.on_memory_branch:
         return Progress()
     fixes, taught = project.history.fixes(), taught_commits(project)
@@ -66,8 +62,6 @@ def progress(project: Project, log: JobLog, *, deep: bool = True) -> Progress:
 
 def new_fixes(project: Project) -> int:
     """How many to remind the user of: none once distilling is turned off, or while it runs."""
-    from gitmem.index.job_log import open_job_log
-
     if project.repo.config.get("gitmem.distill") == "off":
         return 0
     try:

@@ -1,7 +1,5 @@
 """Write cards out as JSON or Markdown, and read either back whole."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Sequence

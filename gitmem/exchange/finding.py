@@ -1,7 +1,5 @@
 """Find the files to import, and work out where each applies and which clients load it already."""
 
-from __future__ import annotations
-
 import json
 import os
 import posixpath

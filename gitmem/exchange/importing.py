@@ -1,7 +1,5 @@
 """Import files as drafts. Doing it again follows their changes, and never edits them."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Sequence

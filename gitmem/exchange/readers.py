@@ -1,7 +1,5 @@
 """Turn one imported file into cards: rules, a decision record, or another tool's memory."""
 
-from __future__ import annotations
-
 import json
 import posixpath
 import re
@@ -19,6 +17,7 @@ from gitmem.errors import GitmemError
 from gitmem.exchange.finding import InputFile, main_checkout
 from gitmem.exchange.sections import Document, Section, read_document, sections
 from gitmem.git.checkout import Checkout
+from gitmem.index.claude_mem import observations
 from gitmem.text import clip
 
 _EVERYTHING = {"**", "**/*", "*"}
@@ -249,7 +248,6 @@ def memory_card(document: Document) -> Card:
 
 def claude_mem_cards(file: Path, main_checkout: Path, checkout: Checkout) -> Iterator[Card]:
     """Its decisions and gotchas. The rest is a log of work done, or is marked as sensitive."""
-    from gitmem.index.claude_mem import observations
 
     def listed(row: dict[str, Any], column: str) -> list[str]:
         try:

@@ -1,7 +1,5 @@
 """Split a Markdown file of instructions into its frontmatter and its sections."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from itertools import pairwise

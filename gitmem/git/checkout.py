@@ -1,7 +1,5 @@
 """The files that cards are checked against: the work tree, the index or a commit."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Ask git about its own set-up, and change settings that may have several values."""
 
-from __future__ import annotations
-
 import os
 import re
 import subprocess

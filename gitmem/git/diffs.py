@@ -1,7 +1,5 @@
 """What differs between two versions: which files, and which lines."""
 
-from __future__ import annotations
-
 import os
 import re
 from bisect import bisect

@@ -4,8 +4,6 @@ Meanwhile the files on disk are not the user's, and a change to one of them can 
 fail to put the edits back.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import sys

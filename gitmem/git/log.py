@@ -1,7 +1,5 @@
 """Read commits, and answer the questions about them that need no diff."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Find and fetch the objects that a partial clone lacks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from gitmem.git.repo import Repo

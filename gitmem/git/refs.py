@@ -1,7 +1,5 @@
 """Read refs, move them by compare-and-swap, fetch and push them, and find the default branch."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence

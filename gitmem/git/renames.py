@@ -1,7 +1,5 @@
 """What became of paths on the way to a checkout: renames, and the commits that changed a file."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Read and change git's index: the one that a running commit uses, if there is one."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterable
 

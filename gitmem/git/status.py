@@ -1,7 +1,5 @@
 """Run `git status`, and tell which files changed between two of its answers."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Build trees and commits without an index or a work tree, and rewrite gitmem's own history."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The guarded fixes of a checkout: count them, list them, and find those that a change undoes."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable, Collection, Sequence

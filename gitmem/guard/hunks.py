@@ -1,7 +1,5 @@
 """The hunks of a fix, and where each stands in a later version of its file."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Bring the index of fixes to a commit: read the new fixes, and follow their code."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence

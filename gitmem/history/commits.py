@@ -4,8 +4,6 @@
 only at the difference. `commits` keeps what was read of each.
 """
 
-from __future__ import annotations
-
 import json
 import math
 import time

@@ -1,7 +1,5 @@
 """Tell what a commit is: a fix, a revert, a bot's work or routine."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple

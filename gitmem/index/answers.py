@@ -3,8 +3,6 @@
 An answer changes no stored card. It counts wherever its commit is under HEAD and is trusted.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Read the database of claude-mem, another memory tool. It is never written."""
 
-from __future__ import annotations
-
 import sqlite3
 from contextlib import closing
 from pathlib import Path

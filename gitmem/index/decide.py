@@ -1,7 +1,5 @@
 """Decide which cards are live: by the code, by history, by trust and by what replaced them."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 
 from gitmem.cards.card import MINED_ORIGINS, MINER, Card, Tier, Trust, Verdict, short_id

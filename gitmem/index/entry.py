@@ -1,7 +1,5 @@
 """A card together with what is known of it in this checkout."""
 
-from __future__ import annotations
-
 import re
 import zlib
 from collections.abc import Container

@@ -1,7 +1,5 @@
 """The fixes in this worktree's history, and the file in which each of their hunks stands now."""
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3

@@ -1,7 +1,5 @@
 """Find cards on the same code that repeat or contradict each other."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import permutations

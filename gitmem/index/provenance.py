@@ -1,7 +1,5 @@
 """What history says about a card's source commits: whose they are, and whether they still stand."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property

@@ -5,8 +5,6 @@ evidence of what helped is counted from it. Nothing here can be derived again, s
 its own, which all worktrees share and no rebuild of the index touches.
 """
 
-from __future__ import annotations
-
 import os
 import sqlite3
 import time

@@ -1,7 +1,5 @@
 """Full-text search over the cards and over commit messages."""
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata

@@ -1,7 +1,5 @@
 """Keep the embedding of each text, so that a model reads it only once."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from gitmem.database import Database

@@ -1,7 +1,5 @@
 """What signals share: the commits being mined, today's files, and the work that they put off."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Sequence

@@ -1,7 +1,5 @@
 """Take a commit message apart into the author's own passages, and tidy them for quoting."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from enum import Enum, auto

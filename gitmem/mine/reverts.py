@@ -1,7 +1,5 @@
 """Reverts that say why: what was tried, and what went wrong."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

@@ -3,8 +3,6 @@
 `# Keep in sync with db.py` in worker.py gives a card at db.py, unless db.py points back already.
 """
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterator, Sequence, Set

@@ -1,7 +1,5 @@
 """Choose the drafts that wait for review, accept them, and drop those reviewed elsewhere."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from gitmem.cards.card import Review, Tier, Trust, Verdict, short_id

@@ -1,7 +1,5 @@
 """Tell the author what a `Confirms:` or `Retires:` line did, since a mistyped one does nothing."""
 
-from __future__ import annotations
-
 import re
 
 from gitmem.cards.card import SHORT_ID_LENGTH, short_id

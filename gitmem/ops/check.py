@@ -1,7 +1,5 @@
 """Check a pull request or uncommitted work. Nothing is stored and no remote is reached."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 

@@ -3,8 +3,6 @@
 A tracked rule is changed only as it is staged, since a changed file can make `git pull` abort.
 """
 
-from __future__ import annotations
-
 import os
 import re
 
@@ -14,6 +12,7 @@ from gitmem.files import folder_signature, inside, read_inside, remove_file, wri
 from gitmem.git import staging
 from gitmem.git.checkout import RULES_PREFIX, Staged
 from gitmem.git.status import Status
+from gitmem.index.evaluate import accepted_cards, evaluate
 from gitmem.index.index import Index
 from gitmem.index.state import Indexed
 from gitmem.project import Project
@@ -153,8 +152,6 @@ def _evaluated(project: Project, memory: str | None, head: str) -> Index:
     now = Indexed(code, repr([memory, templates]), "")
 
     def update() -> None:
-        from gitmem.index.evaluate import accepted_cards, evaluate
-
         snapshot = project.store.accepted.at(memory)
         checkout = Staged(repo)
         evaluate(index, now, checkout, policy, lambda: accepted_cards(snapshot), project.templates)

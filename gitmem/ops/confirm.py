@@ -1,7 +1,5 @@
 """Vouch that cards in doubt are still true."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Revise and retire cards, and take back the last operation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any

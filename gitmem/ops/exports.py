@@ -3,8 +3,6 @@
 Where a function takes an agent, None stands for the block in AGENTS.md.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path

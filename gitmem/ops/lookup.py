@@ -1,7 +1,5 @@
 """Find the cards and commits behind a place, and the cards whose code has yet to arrive."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

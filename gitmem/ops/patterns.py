@@ -1,7 +1,5 @@
 """Try drafts of patterns, dismiss a match, and tie a check to the commit of its fix."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Move cards from one tier to another, or into AGENTS.md or CLAUDE.md."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Keep the rule files current: the last step of every operation."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress

@@ -1,7 +1,5 @@
 """The one rule for code in cards: what the remote lacks leaves the clone only as a digest."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache

@@ -4,8 +4,6 @@ A fix that taught nothing leaves no card. So the memory branch has files that li
 what was studied. Each has a name of its own, and they never conflict.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The main job: take in fetched memory, mine what is new, check the cards and render them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import NamedTuple

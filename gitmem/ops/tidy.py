@@ -1,7 +1,5 @@
 """Find cards that could be retired: duplicate, outdated, with no code, or of no use here."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple

@@ -4,8 +4,6 @@ A squash merge also leaves a lesson's commit behind, but withdraws nothing. The 
 a rewrite drops the commit from the very branch that had it, or puts another lesson in its place.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 
 from gitmem.cards.card import Card

@@ -1,7 +1,5 @@
 """Choose which cards fit, and lay them out as rule files. The same cards give the same bytes."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 import zlib

@@ -1,7 +1,5 @@
 """Keep a card's text as it was written, escaping only what Claude Code would act on."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Lay cards out as Copilot's and Cursor's rule files, and keep a connected agent's own current."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress

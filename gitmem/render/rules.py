@@ -1,7 +1,5 @@
 """The rule files and exports on disk: where they are, what they hold, and whether it is current."""
 
-from __future__ import annotations
-
 import os
 import re
 import zlib

@@ -1,7 +1,5 @@
 """Run a template that came with a clone: no Python objects, no files, and bounded work."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sized
 from functools import wraps
 from typing import Any

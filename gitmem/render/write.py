@@ -4,8 +4,6 @@ No private card is written inside the work tree, where a package build or anothe
 would pick it up. Hooks tell those.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence

@@ -1,7 +1,5 @@
 """What the rules cost an agent, folder by folder. A folder includes its subfolders."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """Gather what the report shows, as plain values."""
 
-from __future__ import annotations
-
 import os
 import re
 import time

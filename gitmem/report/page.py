@@ -1,7 +1,5 @@
 """Lay the facts out as a page."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import re

@@ -1,7 +1,5 @@
 """Search the cards, or commit messages. Relevance ranks, importance nudges, truth filters."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

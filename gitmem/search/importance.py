@@ -3,8 +3,6 @@
 Uses are kept in the git directory and never leave this machine. Being shown is not a use.
 """
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Iterable, Sequence

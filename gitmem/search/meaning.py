@@ -1,7 +1,5 @@
 """Compare texts by meaning with a local ONNX model. This needs the `semantic` extra."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Sequence

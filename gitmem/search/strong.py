@@ -1,7 +1,5 @@
 """Matches sure enough to interrupt an agent with, unasked. Usually there are none."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

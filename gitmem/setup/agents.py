@@ -1,7 +1,5 @@
 """Give an agent gitmem's hooks, server and skills in one worktree, and take them out again."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Put gitmem's hooks and server into a client's settings, and take them out, keeping the rest."""
 
-from __future__ import annotations
-
 import json
 import re
 import shlex

@@ -1,7 +1,5 @@
 """Find what is silently broken. Each finding comes with its fix."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Iterator

@@ -4,8 +4,6 @@ A file that gitmem creates is listed in `info/exclude`, which keeps it out of `g
 it as gitmem's. Of any other, the first version is kept. Names are from the root, with no link left.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from contextlib import suppress

@@ -3,8 +3,6 @@
 Hook managers own their hooks, so for them gitmem only says what to add.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """Set gitmem up in a clone, and take it out again."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection
 from contextlib import suppress

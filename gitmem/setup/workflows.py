@@ -1,7 +1,5 @@
 """Write the CI jobs that check pull requests and propose the lessons that have landed."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """The instructions that people write for their agents, and the code that those mention."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

@@ -1,7 +1,5 @@
 """The accepted cards: their ref, and that ref read as one with its fetched copy."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 

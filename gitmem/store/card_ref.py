@@ -1,7 +1,5 @@
 """A ref whose tree holds card files, in the clone or in a private repository."""
 
-from __future__ import annotations
-
 import os
 import time
 import zlib

@@ -1,7 +1,5 @@
 """Change stored cards: add, revise, accept, and take in what was fetched."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping
 
 from gitmem.cards.card import Card, Tier

@@ -1,7 +1,5 @@
 """Take in what `git fetch` brought, merge it by card and field, and repair what git broke."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What was done to the cards, read from the refs' own history, and how to undo it."""
 
-from __future__ import annotations
-
 import heapq
 import re
 import time

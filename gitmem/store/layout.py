@@ -1,7 +1,5 @@
 """What a memory tree holds besides cards: its founding files, and the notes store's notes."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection, Iterable

@@ -1,7 +1,5 @@
 """Where a project's cards are kept: the names of refs, and of private folders."""
 
-from __future__ import annotations
-
 import os
 import zlib
 from typing import NamedTuple

@@ -4,8 +4,6 @@ A squash merge leaves no other trace of a card that the reviewer deleted. The li
 of each card rather than its words, so that a reworded copy is recognised and the words are gone.
 """
 
-from __future__ import annotations
-
 import json
 import zlib
 from collections.abc import Iterable

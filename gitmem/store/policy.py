@@ -1,7 +1,5 @@
 """Where the team keeps its memory and whether it must be reviewed, as the default branch says."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Keep from the remote what was not meant for it: erase cards, and screen what a push holds."""
 
-from __future__ import annotations
-
 import re
 import time
 from collections.abc import Callable, Collection

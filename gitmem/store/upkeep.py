@@ -1,7 +1,5 @@
 """Make a store ready: after an upgrade, a renamed remote, or a fetch that deleted its refs."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path
@@ -13,7 +11,10 @@ from gitmem.git.refs import read_refs, remotes, swap_ref, swap_refs
 from gitmem.git.repo import Repo
 from gitmem.git.trees import copy_history
 from gitmem.store.card_ref import Snapshot, drafts_ref
+from gitmem.store.intake import repair
 from gitmem.store.location import FETCHED_NOTES, NOTES_REF, TAKEN, Location, notes_refspec
+from gitmem.store.privacy import make_private
+from gitmem.store.store import Store
 
 _OLD_DRAFTS = "refs/gitmem/drafts"
 
@@ -23,9 +24,6 @@ def make_ready(repo: Repo, location: Location) -> dict[str, str]:
     _migrate(repo, location)
     tips = read_refs(repo, [*location.watched_refs, TAKEN])
     if location.copy_ref not in tips and os.path.isfile(location.backup_file(repo)):
-        from gitmem.store.intake import repair
-        from gitmem.store.store import Store
-
         store = Store(repo, location)
         store.accepted.restore_copy()
         repair(store, overwritten=True)
@@ -73,9 +71,6 @@ def _erase_moved_drafts(repo: Repo, location: Location) -> None:
     likely = (key for key in drafts.files if b"moved to the " in (drafts.data(key) or b""))
     cards = filter(None, map(drafts.readable, likely))
     if moved := [card for card in cards if re.fullmatch(r"moved to the \w+ tier", card.retired)]:
-        from gitmem.store.privacy import make_private
-        from gitmem.store.store import Store
-
         make_private(Store(repo, location), moved, "Erase the drafts that were made private")
 
 

@@ -4,8 +4,6 @@ An agent's hooks start the work and never wait for it. No git hook does, and not
 unless the user has agreed.
 """
 
-from __future__ import annotations
-
 import os
 import time
 

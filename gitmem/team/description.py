@@ -1,7 +1,5 @@
 """Say what a proposal changes and why to believe each card, so that a reviewer opens no file."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Tell which service hosts a remote, and open a proposal's pull request there."""
 
-from __future__ import annotations
-
 import json
 import re
 import subprocess

@@ -1,7 +1,5 @@
 """Find the proposals that wait for review, and the user's cards that none has offered."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import NamedTuple

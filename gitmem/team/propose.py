@@ -1,7 +1,5 @@
 """Offer drafts for review on a branch of their own, and carry out a reviewer's decisions."""
 
-from __future__ import annotations
-
 import re
 import time
 from collections.abc import Collection, Sequence

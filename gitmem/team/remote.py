@@ -1,7 +1,5 @@
 """Which refs carry the memory to and from a remote."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from gitmem.cards.secrets import redact

@@ -6,8 +6,6 @@ it built on and the commits that it spoke for. So nothing is offered twice, what
 made of it.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re

@@ -1,7 +1,5 @@
 """Pull and push the accepted cards, and move them between the branch and the notes ref."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import NamedTuple
 

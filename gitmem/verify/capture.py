@@ -1,7 +1,5 @@
 """Record a stretch of code as an anchor."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 from gitmem.cards.card import Anchor
@@ -9,6 +7,7 @@ from gitmem.code.outline import inside
 from gitmem.code.source import Source
 from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.code.tokens import bracket_or_string, fragment_lines, texts, tokens_of
+from gitmem.git.diffs import diff_lines
 from gitmem.verify.digests import read_context
 from gitmem.verify.neighbours import COMPARED_LINES, context_at, roles_around
 from gitmem.verify.verbatim import copies
@@ -89,7 +88,6 @@ def _dedent(lines: list[str]) -> str:
 @lru_cache(maxsize=8)
 def _hunks(old_text: str, text: str) -> list[tuple[range, range]]:
     """The old and new rows of each change."""
-    from gitmem.git.diffs import diff_lines
 
     def rows(start: int, count: int) -> range:
         # An empty side is numbered by the line before it.

@@ -1,7 +1,5 @@
 """Check a card's `requires` against a checkout."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import cached_property

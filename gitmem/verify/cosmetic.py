@@ -4,8 +4,6 @@ These are what formatters and linters rewrite, and the project renaming somethin
 `yaml.safe_load` becoming `yaml.full_load` is no such rename, as the project defines neither.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -4,8 +4,6 @@ A digest has three digits. One changed line in a thousand goes unnoticed, and in
 who tries a list of passwords against a digest is still left with a thousandth of the list.
 """
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple

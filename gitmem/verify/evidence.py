@@ -1,7 +1,5 @@
 """A card's evidence as it was and as it is, in a form to show to a person or an agent."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.cards.card import Card
+from gitmem.cards.scope import scope_of
 from gitmem.code.source import Source
 from gitmem.code.syntax import PROSE, Syntax, syntax_of
 from gitmem.git.checkout import Checkout, Revision
@@ -92,7 +93,6 @@ class CoveredFiles:
     def _match(self, entry: str) -> str | None:
         if "/" in entry.rstrip("/") and not any(mark in entry for mark in _PATTERN_MARKS):
             return None
-        from gitmem.cards.scope import scope_of
 
         covers = scope_of([entry], self.checkout.has).covers
         plain = re.sub(r"\{.*\}|\[.*\]", "*", entry.lower())

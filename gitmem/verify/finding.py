@@ -1,7 +1,5 @@
 """What checking one card against one checkout found."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from gitmem.cards.card import Verdict

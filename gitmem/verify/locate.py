@@ -1,7 +1,5 @@
 """Find the places in one file that are like an anchor, and tell its code from a look-alike."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Iterator

@@ -4,8 +4,6 @@ A suspected secret is masked when a card is stored: `connect("[hidden:417]", tim
 that the remote lacks is masked whole when the card is shared. Cards from 0.2 mask most strings.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

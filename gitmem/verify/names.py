@@ -1,7 +1,5 @@
 """The names that a card cites: which the code has, where, and with what value."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Record the lines on either side of an anchor, and compare them with those that are there now."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from itertools import accumulate, takewhile

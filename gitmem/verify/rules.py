@@ -8,8 +8,6 @@ cases in tests/verify/test_rules.py. No rule runs while `verbatim.py` finds the 
 neighbours unchanged, so one that looks further away needs a check there too.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence

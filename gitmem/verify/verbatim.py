@@ -1,7 +1,5 @@
 """The common case, settled without the tokenizer: the anchor and its neighbours are unchanged."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from gitmem.cards.card import Anchor

@@ -1,7 +1,5 @@
 """Commands that write, change and retire cards."""
 
-from __future__ import annotations
-
 import os
 from argparse import Namespace
 

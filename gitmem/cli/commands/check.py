@@ -1,7 +1,5 @@
 """Commands that check code against the cards, and cards against the code."""
 
-from __future__ import annotations
-
 import os
 from argparse import Namespace
 

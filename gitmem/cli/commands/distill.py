@@ -1,7 +1,5 @@
 """The command that has a model write cards."""
 
-from __future__ import annotations
-
 import json
 import os
 import signal

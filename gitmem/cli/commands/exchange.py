@@ -1,7 +1,5 @@
 """Commands that read cards from other files, and write them out."""
 
-from __future__ import annotations
-
 import os
 from argparse import Namespace
 from pathlib import Path

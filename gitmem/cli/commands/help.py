@@ -1,7 +1,5 @@
 """Commands that explain and complete the others."""
 
-from __future__ import annotations
-
 import re
 from argparse import REMAINDER, Namespace
 

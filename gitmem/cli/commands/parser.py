@@ -1,7 +1,5 @@
 """Build a command's argument parser, and the options that several commands share."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import sys

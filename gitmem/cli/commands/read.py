@@ -1,7 +1,5 @@
 """Commands that show cards, and change nothing."""
 
-from __future__ import annotations
-
 import os
 import time
 from argparse import Namespace

@@ -1,7 +1,5 @@
 """Commands that put cards before a person: here, or in a pull request."""
 
-from __future__ import annotations
-
 import os
 from argparse import Namespace
 from functools import partial

@@ -1,7 +1,5 @@
 """The search command. It has a module to itself, so as to start quickly."""
 
-from __future__ import annotations
-
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from datetime import date

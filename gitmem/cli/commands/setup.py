@@ -1,7 +1,5 @@
 """Commands that set gitmem up in a clone, and say whether it works."""
 
-from __future__ import annotations
-
 import time
 from argparse import BooleanOptionalAction, Namespace
 

@@ -1,7 +1,5 @@
 """Commands that move cards to and from the team's memory, or clear them away."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from collections.abc import Collection, Iterable
 
