@@ -78,13 +78,9 @@ class _Place:
     """What a fix did at one place, and what the edit did there."""
 
     def __init__(self, at: Touched, whole_fix: Difference) -> None:
-        self.at, self._whole, syntax = at, whole_fix, syntax_of(at.file.path)
+        self.at, self._whole = at, whole_fix
         self.fix = fix = _difference(at.file.path, at.hunk)
         self.edit = Difference(at.file.code[0][at.before], at.file.code[1][at.after])
-        above = tokens(code_of(at.hunk.above[-1:], syntax))[-1:]
-        below = tokens(code_of(at.hunk.below[:1], syntax))[:1]
-        # With a token of context, so that even a fix that only deleted has pairs of its own.
-        self._old, self._new = pairs(above + fix.old + below), pairs(above + fix.new + below)
         self._own = fix.gained & Counter(self.edit.old)  # What the fix added that is still here.
         self._names = set(filter(is_name, self._own)).difference(fix.old)
 
@@ -99,20 +95,10 @@ class _Place:
         fix, edit = self.fix, self.edit
         if fix.only_adds() or self.is_exact():
             return not fix.only_adds()
-        # Reworded, the old code shares little with the new but the names that the fix removed.
-        names = set(filter(is_name, fix.lost)).difference(edit.old, self._whole.new)
-        if share(edit.gained, Counter(names)) >= 0.5 and self._has_lost(_SOME):
-            return True
+        has_lost_fix = not self._own or share(edit.lost, self._own) >= _MOST
         extra = (edit.gained - Counter(self._whole.old)).total()
-        before, after = pairs(edit.old), pairs(edit.new)
-        ordered = (self._new - self._old) & before
-        return (
-            self._has_lost(_MOST)
-            and (not fix.lost or share(edit.gained, fix.lost) >= _MOST)
-            and extra <= _NEARBY_TOKENS + 2 * fix.lost.total()
-            and share(after - before, self._old - self._new) >= 0.5
-            and (not ordered or share(before - after, ordered) >= 0.5)
-        )
+        is_back = share(edit.gained, fix.lost) >= _MOST
+        return has_lost_fix and is_back and extra <= _NEARBY_TOKENS + 2 * fix.lost.total()
 
     def is_dropped(self, edits: Edits) -> bool:
         """Whether the fix is gone, and neither moved nor replaced.
@@ -141,23 +127,11 @@ class _Place:
         missing = self._names.difference(self.edit.new, renamed)
         lost = Counter({token: n for token, n in self.edit.lost.items() if token not in renamed})
         lacks_names = bool(missing) and len(missing) >= _MOST * len(self._names)
-        part = share(lost, self._own)
-        return lacks_names or part >= _MOST or (part >= _SOME and self._lost_its_comment())
-
-    def _has_lost(self, part: float) -> bool:
-        return not self._own or share(self.edit.lost, self._own) >= part
-
-    def _lost_its_comment(self) -> bool:
-        """Whether the words that explained the fix are gone. A rewrite that keeps it keeps them."""
-        (old, new), hunk = self.at.file.written, self.at.hunk
-        said = {word for word in tokens(hunk.added) if len(word) > 3}
-        said &= set(tokens(old[self.at.before])).difference(self.fix.new, tokens(hunk.removed))
-        gone = said.difference(tokens(new[self.at.after]))
-        return len(said) > 2 and len(gone) >= _MOST * len(said)
+        return lacks_names or share(lost, self._own) >= _MOST
 
     def _is_moved(self, edits: Edits) -> bool:
         if (change := edits.difference) is None or not self._own & self.at.file.difference.lost:
             return True
         names = share(Counter(change.new) - Counter(self.edit.new), Counter(self._names))
-        own = pairs(self.fix.new) - pairs(self.fix.old) or self._new
+        own = pairs(self.fix.new) - pairs(self.fix.old)
         return names >= _MOST or share(pairs(change.new) - pairs(self.edit.new), own) >= 0.5
