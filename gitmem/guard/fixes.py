@@ -80,7 +80,7 @@ def find_undone(
     is_known = all(project.repo.objects.describe(f"{base}:{path}") for path in paths)
     if not (hunks := index.hunks_in(paths if is_known else {*paths, *changed()})):
         return []
-    from gitmem.guard.edited import Edits
+    from gitmem.guard.detect import Edits, undoing
     from gitmem.guard.hunks import FixHunk
 
     by_fix: dict[str, list[tuple[str, FixHunk]]] = {}
@@ -92,8 +92,6 @@ def find_undone(
     found: dict[tuple[object, str], UndoneFix] = {}
     for fix, _ in index.still_present(by_fix):
         if time.monotonic() < deadline and (touched := edits.touching(by_fix[fix.commit])):
-            from gitmem.guard.detect import undoing
-
             how = undoing(touched, by_fix[fix.commit], edits, only_exact=fix.is_inferred)
             if how and how.path in paths:
                 fix = fix._replace(tests=list(filter(before, fix.tests)))

@@ -19,8 +19,7 @@ from gitmem.code.source import Source
 from gitmem.code.syntax import syntax_of
 from gitmem.code.versions import parse
 from gitmem.errors import GitmemError
-from gitmem.mine.batch import Batch, Candidate, credited
-from gitmem.mine.cues import LABELS, has_label
+from gitmem.mine.batch import LABELS, Batch, Candidate, credited, has_label
 from gitmem.mine.message import Form, Passage, has_chinese, passages_of, plain_subject
 from gitmem.mine.place import (
     SWEEPING,

@@ -20,9 +20,8 @@ from gitmem.git.log import Change, Commit, existing, walk
 from gitmem.git.repo import Repo
 from gitmem.history.commits import WINDOW, History, IdList
 from gitmem.history.kinds import is_bot, reverted_by
-from gitmem.mine.batch import Batch, Candidate, Tree
+from gitmem.mine.batch import Batch, Candidate, Tree, has_label, manifest_changes, new_tie_lines
 from gitmem.mine.coupling import Coupling
-from gitmem.mine.cues import has_label, manifest_changes, new_tie_lines
 
 _BATCH_SIZE = 300_000  # Commits and changed files held in memory at once.
 _HURRIED_BATCH_SIZE = 500  # Under a deadline, which loses the batch that it interrupts.

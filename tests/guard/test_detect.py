@@ -3,8 +3,7 @@
 import pytest
 
 from gitmem.git.diffs import FileDiff, diff_lines
-from gitmem.guard.detect import undoing
-from gitmem.guard.edited import Edits
+from gitmem.guard.detect import Edits, undoing
 from gitmem.guard.update import file_hunks
 
 PYTHON = """\
