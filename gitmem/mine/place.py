@@ -37,7 +37,10 @@ _PATH = r"(?a)(?<![\w/:.-])[\w.-]*[\w-][./][\w./-]*[\w/]|[\w-]+/(?!\w)"
 _MAX_FILES = 3
 _MAX_NAMED_FILES = 5
 _WIDEST = 100  # Files in a folder that a lesson is given without having named it.
-_SAME_WORDS = 0.5  # The share of a lesson's words with which a comment repeats it.
+_ABOVE, _BELOW = 8, 3  # How many lines from some code a comment may be and still explain it.
+_EXPLANATION = 40  # Bytes. A shorter comment only labels its code.
+_SAME_WORDS = 0.5  # The share of a lesson's words with which a comment anywhere repeats it,
+_SAME_WORDS_NEARBY = 0.2  # and with which one at its code does.
 
 
 class Topic:
@@ -150,10 +153,10 @@ class Placer:
     ) -> Card | None:
         """The card with its anchor, unless the lines have gone or a comment there says the same."""
         best, tree = found[0], self.tree
-        files = [_file_today(best, tree), *card.paths]
-        if not files[0] or any(repeated_share(card.text, f, tree) >= _SAME_WORDS for f in files):
+        if not (place := _place_today(best, tree)) or _is_explained(card, best, *place, tree):
             return None
-        names, texts = names_in_code(topic, found), list(map(tree.read, files))
+        names = names_in_code(topic, found)
+        texts = [tree.read(path) for path in (place[0], *card.paths)]
         if not all(any(_has_name(name, text) for text in texts) for name in names):
             return None
         # A revert that only took lines out has none of its own to rest on.
@@ -319,11 +322,16 @@ def _narrow(likely: Sequence[str], files: Collection[str]) -> tuple[str, ...]:
     return tuple(likely[:_MAX_NAMED_FILES]) if is_wide else places
 
 
-def _file_today(evidence: Evidence, tree: Tree) -> str:
-    """The file that has the longest line of the evidence today; empty if it has gone."""
+def _place_today(evidence: Evidence, tree: Tree) -> tuple[str, int] | None:
+    """The file and line where most of the evidence is today; None if it has gone."""
     then = evidence.diff.new_text.split("\n")[evidence.first - 1 : evidence.last]
-    longest, paths = max(map(str.strip, then), key=len), tree.namesakes(evidence.diff.path)
-    return next((p for p in paths if longest in map(str.strip, tree.read(p).split("\n"))), "")
+    longest = max(map(str.strip, then), key=len)
+    for path in tree.namesakes(evidence.diff.path):
+        lines = [line.strip() for line in tree.read(path).split("\n")]
+        numbers = [number for number, line in enumerate(lines, 1) if line == longest]
+        if numbers:
+            return path, min(numbers, key=lambda number: abs(number - evidence.first))
+    return None
 
 
 def names_in_code(topic: Topic, found: Sequence[Evidence]) -> tuple[str, ...]:
@@ -340,6 +348,21 @@ def repeated_share(text: str, path: str, tree: Tree) -> float:
     words = _stems(text)
     shared = (len(words & _stems(c.text)) for c in comments_in(path, tree.read(path)))
     return max(shared, default=0) / max(len(words), 1)
+
+
+def _is_explained(card: Card, evidence: Evidence, path: str, line: int, tree: Tree) -> bool:
+    """Whether a comment at the code says much the same, or one came with it, in whatever words."""
+    words = _stems(card.text)
+    written = "\n".join(line for hunk in evidence.diff.hunks for line in hunk.added)
+    for comment in comments_in(path, tree.read(path)):
+        is_near = comment.first - _BELOW <= line <= comment.last + _ABOVE
+        is_new = comment.lines[0] in written and len(comment.text.encode()) >= _EXPLANATION
+        is_new &= is_near or card.origin != "revert"  # A revert only brings old comments back.
+        shared = len(words & _stems(comment.text)) if is_near else 0
+        if is_new or shared >= max(_SAME_WORDS_NEARBY * len(words), 2):
+            return True
+    files = dict.fromkeys([path, *card.paths])
+    return any(repeated_share(card.text, file, tree) >= _SAME_WORDS for file in files)
 
 
 def _stems(text: str) -> set[str]:

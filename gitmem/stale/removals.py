@@ -1,4 +1,4 @@
-"""Tell whether what a rule mentions has gone, which commit removed it, and where a file went.
+"""Tell whether what a rule mentions has gone, which commit removed it, and what it is called now.
 
 Searching all of history for a name takes minutes. So each absent thing is looked for in a few
 commits only, chiefly the one where a rule first mentioned it, and then followed from there.
@@ -36,7 +36,7 @@ from gitmem.stale.rule_files import (
     words_in,
 )
 
-Removal = tuple[str, str]  # The commit, empty if there is none yet, and a file's new name.
+Removal = tuple[str, str]  # The commit, empty if there is none yet, and any new name.
 
 _COMMITS_SEARCHED = 5_000  # For a rule's first mention of something.
 _COMMITS_READ = 20  # The latest are read whole, for a rule that came after the removal.
@@ -171,13 +171,31 @@ class RemovalFinder:
                 and re.search(pattern, re.sub("(?m)^[-+]", "", patch.text), re.MULTILINE)
             ]
             if touching and (not commit or files >= {patch.path for patch in touching}):
-                return commit, ""
+                return commit, self._new_name(ref, touching)
             files |= {patch.path for patch in touching}
             # git is many times quicker with a pattern that starts with the name.
             later = last_change(self._repo, self._head, pattern.removeprefix(_WORD_START), files)
             if later in ("", commit):
-                return (commit, "") if touching else None
+                return (commit, self._new_name(ref, touching)) if touching else None
             commit, patches = later, committed_patches(self._repo, [later])
+
+    def _new_name(self, ref: Reference, patches: list[Patch]) -> str:
+        """`def fetch(url):` giving way to `def load(url):` is a rename, if `load` is new."""
+        word = r"(\w+)" if ref.kind == NAME else r"([\w:./-]+)"
+        for patch in patches:
+            old_text = self._paths.read(
+                f"{patch.commit}^" if patch.commit else self._head, patch.path
+            )
+            for hunk in patch.text.split("\n@@"):
+                for before, after in re.findall(rf"(?m)^-(.*)\b{re.escape(ref.name)}\b(.*)", hunk):
+                    for new in re.findall(
+                        rf"(?m)^\+{re.escape(before)}{word}{re.escape(after)}$", hunk
+                    ):
+                        renamed = ref._replace(name=new)
+                        is_new = not re.search(_pattern(renamed), old_text or "", re.MULTILINE)
+                        if is_new and not self._absent([renamed]):
+                            return str(new)
+        return ""
 
 
 def _places(checkout: Checkout, asked: Collection[Reference]) -> dict[Reference, list[str]]:

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from gitmem.cards.card import Anchor, Card
 from gitmem.code import outline
 from gitmem.code.source import Source, occurrences
-from gitmem.code.syntax import HASHED, PROSE, SCRIPT
-from gitmem.code.tokens import KEYWORDS, LITERAL, Token, bare, is_name, texts
+from gitmem.code.syntax import HASHED, PROSE, PYTHON, SCRIPT, Syntax
+from gitmem.code.tokens import KEYWORDS, LITERAL, WORD, Token, bare, is_name, texts
 from gitmem.verify.digests import line_digest, rows_from
 from gitmem.verify.files import Files
 from gitmem.verify.locate import Match
@@ -29,30 +29,48 @@ def stems(text: str) -> set[str]:
 
 
 def restyled(match: Match) -> Match:
-    """The match with the old and the new code in Prettier's style, which changes a few tokens."""
-    if match.source.syntax != SCRIPT:
+    """The match with the old and the new code in one style."""
+    syntax = match.source.syntax
+    if syntax in (PROSE, *HASHED):
         return match
-    *old, old_end = _in_one_style([*match.old.tokens, Token("", 0, match.old.tail)])
-    *new, following = _in_one_style([*match.tokens, match.following])
-    pattern = match.old._replace(tokens=old, tail=old_end.lead)
-    return match._replace(old=pattern, tokens=new, following=following)
+    old = [*match.old.tokens, Token("", 0, match.old.tail + "\n")]
+    new = [*match.tokens, match.following._replace(lead=match.following.lead + "\n")]
+    # A constant that became a variable is set somewhere.
+    keeps_constants = texts(new).count("const") >= texts(old).count("const")
+    old, new = (_in_one_style(side, syntax, keeps_constants) for side in (old, new))
+    pattern = match.old._replace(tokens=old[:-1], tail=old[-1].lead[:-1])
+    return match._replace(
+        old=pattern, tokens=new[:-1], following=new[-1]._replace(lead=new[-1].lead[:-1])
+    )
 
 
-def _in_one_style(tokens: Sequence[Token]) -> list[Token]:
+def _in_one_style(tokens: Sequence[Token], syntax: Syntax, keeps_constants: bool) -> list[Token]:
     """The last token only holds the closing punctuation."""
     kept: list[Token] = []
     carried = ""  # The punctuation of a token that was dropped.
-    for token in tokens:
-        lead, previous, carried = carried + token.lead, texts(kept[-2:]), ""
-        if previous[:1] == ["new"] and len(previous) == 2:
+    for token in _with_templates_joined(tokens):
+        text, lead = token.text, carried + token.lead
+        previous, carried = texts(kept[-2:]), ""
+        if syntax == SCRIPT and previous[:1] == ["new"] and len(previous) == 2:
             lead = lead.removeprefix("()")  # `new Foo()`
-        if kept and lead.startswith(":") and _is_quoted_key(kept):
+        if syntax == SCRIPT and kept and lead.startswith(":") and _is_quoted_key(kept):
             kept[-1] = kept[-1]._replace(text=bare(kept[-1].text))
-        starts_union = token.text == "|" and (previous[-1:] == ["="] or lead.startswith((":", "(")))
-        if starts_union and token is not tokens[-1]:
+        if (
+            syntax == SCRIPT
+            and previous[-1:] == ["!"]
+            and kept[1:]
+            and lead[:1] in tuple(".),;]\n")
+        ):
+            lead = kept.pop().lead + lead  # `user!.name`
+        if syntax == SCRIPT and text in ("var", "let") and keeps_constants:
+            text = "const"
+        if syntax == PYTHON and previous == ["return", "None"] and lead.lstrip(";")[:1] == "\n":
+            kept.pop()
+        starts_union = text == "|" and (previous[-1:] == ["="] or lead.startswith((":", "(")))
+        if syntax == SCRIPT and starts_union and token is not tokens[-1]:
             carried = lead
         else:
-            kept.append(token._replace(lead=lead))
+            kept.append(Token(text, token.row, lead))
     return kept
 
 
@@ -61,6 +79,29 @@ def _is_quoted_key(tokens: Sequence[Token]) -> bool:
     key = tokens[-1]
     starts_entry = len(tokens) == 1 or key.lead.rstrip("\n").endswith(("{", ","))
     return starts_entry and key.text[0] == LITERAL and key.text[1:].isidentifier()
+
+
+def _with_templates_joined(tokens: Sequence[Token]) -> list[Token]:
+    """One token for each string with `{code}` in it, where formatters move spaces and quotes."""
+    joined: list[Token] = []
+    at = 0
+    while at < len(tokens) - 1:
+        end = at + 1
+        while tokens[at].text[0] == WORD and end < len(tokens) - 1 and _is_next_word(tokens[end]):
+            end += 1
+        content = "".join(bare(token.text) for token in tokens[at:end])
+        if tokens[at].text[0] in (LITERAL, WORD) and re.search(
+            r"\{[A-Za-z_][^{}]*[-+*/[(,?|]", content
+        ):
+            joined.append(tokens[at]._replace(text=LITERAL + re.sub(r"""['"\\\s]""", "", content)))
+        else:
+            joined += tokens[at:end]
+        at = end
+    return [*joined, tokens[-1]]
+
+
+def _is_next_word(token: Token) -> bool:
+    return not token.lead and (token.text[0] in (WORD, *"<>=!") or token.text[0].isdigit())
 
 
 def swapped_names(card: Card, match: Match) -> dict[str, str]:

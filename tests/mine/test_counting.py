@@ -46,6 +46,13 @@ def test_three_files_share_one_card(project):
     )
 
 
+def test_a_list_of_files_takes_in_one_that_joined_late(project):
+    repeat(project, 40, "lang/en.json", "lang/zh.json")
+    repeat(project, 7, "lang/en.json", "lang/zh.json", "lang/tw.json", subject="Word it")
+    [text] = mined(project)
+    assert text.startswith("`lang/en.json`, `lang/tw.json` and `lang/zh.json` nearly always")
+
+
 def test_folders_that_meet_only_in_wide_features_are_no_coupling(project):
     layers = (f"{layer}/f{{}}.go" for layer in ("auth", "store", "jobs"))
     project.commit(
@@ -99,6 +106,8 @@ def test_a_missing_file_is_named_after_an_edit_and_at_commit(project):
     ("one", "other", "guessable"),
     [
         ("lib/pool.c", "include/pool.h", True),
+        ("src/pool.rs", "src/pool/idle.rs", True),
+        ("ui/index.ts", "ui/button.ts", True),
         ("docs/start.md", "docs/news.md", True),
         ("core/pom.xml", "admin/pom.xml", True),
         ("README.md", "README.zh.md", False),

@@ -21,11 +21,7 @@ def texts(clone):
 @pytest.mark.parametrize(
     ("message", "files", "later"),
     [
-        (
-            RULE,
-            {"src/money.py": f"# Floats round money, so invoices were a cent off.\n{DECIMALS}"},
-            None,
-        ),
+        (RULE, {"src/money.py": f"# Floats round money wrongly.\n{DECIMALS}"}, None),
         (RULE, {"src/db.py": "POOL = 9\n"}, None),
         (RULE, {"src/money.py": DECIMALS}, "def total(items):\n    return cents(items)\n"),
         (

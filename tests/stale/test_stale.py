@@ -95,10 +95,10 @@ def test_renames_are_followed_through_a_long_history(ruled, monkeypatch):
     renamed = head(ruled)
     ruled.commit("Other", {"src/db.py": "POOL = 5\n"})
     assert found(ruled) == [
-        ("AGENTS.md", 3, "name", "debug_log", renamed, ""),
+        ("AGENTS.md", 3, "name", "debug_log", renamed, "debug_log_v2"),
         ("AGENTS.md", 3, "path", "src/trace.py", moved, "src/logs.py"),
-        ("AGENTS.md", 8, "script", "test:unit", renamed, ""),
-        ("AGENTS.md", 8, "target", "lint", renamed, ""),
+        ("AGENTS.md", 8, "script", "test:unit", renamed, "test:fast"),
+        ("AGENTS.md", 8, "target", "lint", renamed, "style"),
     ]
     ruled.git("checkout", "-q", "HEAD~3")
     assert found(ruled) == []
@@ -150,7 +150,7 @@ def test_a_commit_hears_only_of_the_lines_that_it_breaks(ruled):
     ruled.replace("src/http.py", "MAX_RETRIES", "ATTEMPTS")
     said = hook()
     assert "AGENTS.md:3: the path `src/trace.py` was renamed to `src/logs.py`" in said
-    assert "AGENTS.md:4: the name `MAX_RETRIES` was removed" in said
+    assert "AGENTS.md:4: the name `MAX_RETRIES` was renamed to `ATTEMPTS`" in said
     assert "lint" not in said and "debug_log" not in said
     ruled.write({"AGENTS.md": RULES.replace("trace", "logs").replace("MAX_RETRIES", "ATTEMPTS")})
     assert "AGENTS.md" not in hook()

@@ -191,8 +191,9 @@ DOUBTS = [
 HARMLESS = [
     (FIELD, ".routes", ".#routes"),
     (STYLE, "{'a': 1}", "{ a: 1 };"),
-    (STYLE, "new Foo", "new Foo();"),
+    (STYLE, "let n = new Foo", "const n = new Foo();"),
     (STYLE, "= A | B", "=\n  | A\n  | B;"),
+    (STYLE, "${a+b}`, o!", "${a + b}`, o"),
     (CHECKED, "no job", "there is no job"),
     (CHECKED, "\tjob.Name = name()\n", ""),
     (CHECKED, "\tjob.Name", "\tjob.Owner = 1\n\tif odd {\n\t\tcount()\n\t}\n\tjob.Name"),
