@@ -9,6 +9,7 @@ from gitmem.cards import globs
 from gitmem.cards.card import Card
 
 SUBFOLDERS = "/**/*/"
+_CONTENTS = r"(?:^|/)(?:\*\*/)?\*$|/$"  # The end of a pattern that takes all of a folder.
 # As web frameworks name a route: `[id]`, `[...slug]`, `[[lang=locale]]`; not `[a-z]`.
 _ROUTE = r"\[\[?(?:\.\.\.)?[A-Za-z_]\w+(?:[-=]\w\w+)*\]\]?"
 
@@ -74,19 +75,27 @@ def scope_of(paths: Iterable[str], exists: Callable[[str], bool]) -> Scope:
                     patterns += (_rooted(form, exists) for form in _with_brackets(pattern, exists))
                     has_glob = True
     if any(pattern[0] == "!" for pattern in patterns):
-        # Nothing in a matched folder can be excluded, so its files are matched and its folders not.
         whole_folders = set(map(globs.escape, folders))
-        patterns = [
-            part
-            for pattern in patterns
-            for part in (
-                [f"{pattern}/**/*", f"!{pattern}{SUBFOLDERS}"]
-                if pattern.lower() in whole_folders
-                else [pattern]
-            )
-        ]
+        patterns = [part for pattern in patterns for part in _files_only(pattern, whole_folders)]
     compiled = globs.compile_entries(patterns) if has_glob else []
     return Scope(tuple(dict.fromkeys(patterns)), tuple(literals), tuple(folders), tuple(compiled))
+
+
+def _files_only(pattern: str, folders: set[str]) -> list[str]:
+    """Nothing in a matched folder can be excluded, so its files are matched and its folders not."""
+    if pattern.lower() in folders:
+        folder = pattern
+    elif pattern[0] != "!" and (contents := re.search(_CONTENTS, pattern)):
+        folder = _floating(pattern) if contents[0] == "/" else pattern[: contents.start()]
+    else:
+        return [pattern]
+    return [f"{folder}/**/*", f"!{folder}{SUBFOLDERS}"]
+
+
+def _floating(pattern: str) -> str:
+    """A folder's pattern that more can follow: with no slash inside, it matches at any depth."""
+    name = pattern.rstrip("/")
+    return name if "/" in name else f"**/{name}"
 
 
 def _with_brackets(pattern: str, exists: Callable[[str], bool]) -> list[str]:
@@ -113,10 +122,12 @@ def _rooted(pattern: str, exists: Callable[[str], bool]) -> str:
     """Keep gitignore's meaning where the client's differs."""
     if pattern.startswith("!"):
         name = pattern[1:].strip("/")
+        # The client excludes files only, so a folder needs its contents named.
         if exists(name):
-            # The client excludes files only, so a folder needs its contents named.
             return f"!{globs.escape(name)},!{globs.escape(name)}/**/*"
-        return "!" + _rooted(pattern[1:], exists)
+        if re.search(r"[^/]\.[^/]*$|(?:^|/)\*\*(?:/\*)?$", pattern[1:]):  # Files, already.
+            return "!" + _rooted(pattern[1:], exists)
+        return f"{pattern},!{_floating(pattern[1:])}/**/*"
     return pattern + "/*" if pattern.endswith("/**") or pattern == "**" else pattern
 
 
