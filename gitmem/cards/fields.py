@@ -170,7 +170,9 @@ def read_paths(value: Any) -> tuple[str, ...]:
 
 def split_place(place: str) -> tuple[str, int, int]:
     """The path, first line and last line in `PATH[:A[-B]]`; 0 where no line is given."""
-    if found := re.fullmatch(r"(.+?)(?::L?|#L)(\d{1,9})(?: ?[-–] ?L?(\d{1,9}))?", place.strip()):
+    # `scan` gives a place with its function, and that is how it gets copied.
+    form = r"(.+?)(?::L?|#L)(\d{1,9})(?: ?[-–] ?L?(\d{1,9}))?(?: in \S+)?"
+    if found := re.fullmatch(form, place.strip()):
         return found[1], int(found[2]), int(found[3] or found[2])
     return place.strip(), 0, 0
 

@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from gitmem.admit import from_root
 from gitmem.cards.card import Anchor, Card, Tier, short_id
 from gitmem.cards.check import Check
 from gitmem.cards.fields import from_fields
@@ -146,7 +147,7 @@ def _card_from_fixes(project: Project, job: Job, proposal: Proposal, today: Toda
     evidence = records(proposal.get("evidence"))[:_MOST_CLAIMS]
     if not evidence and (card.has_pattern or "evidence" in proposal):
         raise GitmemError("it has no `evidence`: cite the lines that show each claim")
-    anchors = tuple(dict.fromkeys(_anchor(claim, today) for claim in evidence))
+    anchors = tuple(dict.fromkeys(_anchor(claim, today, project.repo.root) for claim in evidence))
     newest = max(commits, key=lambda commit: commit.date)
     return card._replace(
         commits=tuple(dict.fromkeys(filter(None, [*(c.id for c in commits), job.foreign]))),
@@ -157,9 +158,10 @@ def _card_from_fixes(project: Project, job: Job, proposal: Proposal, today: Toda
     )
 
 
-def _anchor(claim: Proposal, today: Today) -> Anchor:
+def _anchor(claim: Proposal, today: Today, root: str) -> Anchor:
     """Models copy lines well and count them badly, so a line's number only chooses among copies."""
     path, near, *_ = [*re.split(r":(\d{1,9})[-\d]*$", str(claim.get("file"))), "0"]
+    path = from_root(path, root)
     if not (text := today.read(path)):
         raise GitmemError(f"its evidence cites {clip(path, 100)}, which is not a committed file")
     quoted = ["".join(line.split()) for line in str(claim.get("code") or "").split("\n")]

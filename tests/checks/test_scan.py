@@ -61,7 +61,7 @@ def test_scan_shows_the_lesson_its_fix_and_each_line_that_people_wrote(stores):
 
 
 def test_a_dismissal_follows_its_line_and_passes_to_no_other(stores):
-    stores.mem("scan", "--dismiss", "a.py:2", "--why", "Read-only", cwd="src")
+    stores.mem("scan", "--dismiss", "a.py:2 in load", "--why", "Read-only", cwd="src")
     assert (
         "dismissed already"
         in stores.mem("scan", "--dismiss", "src/a.py:2", "--why", "x", code=2).stderr
