@@ -276,6 +276,12 @@ def _stored(project: Project, card_id: str) -> str:
         "the one that is wrong."
         for _, other in contradicted(project, [entry.id])[:3]
     ]
+    clashes += [
+        f" {short_id(other.id)} has the same words with another pattern, which runs too: forget "
+        "it if this replaces it."
+        for other in (project.index.with_patterns() if entry.card.has_pattern else ())
+        if other.live and other.id != entry.id and other.card.text == entry.card.text
+    ]
     return f"Stored {short_id(entry.id)} as {standing}. {state}{''.join(clashes)}"
 
 

@@ -85,7 +85,7 @@ def add(
         card = card._replace(author=card.author or author, created=card.created or today)
         stated[card.id] = _restated(stated[card.id], card) if card.id in stated else card
     if tier == Tier.PERSONAL and not only_new:
-        for card in (card for card in stated.values() if card.origin == "person"):
+        for card in (card for card in stated.values() if card.origin in ("person", "agent")):
             _refuse_project_copy(project, card)
     new: set[str] = set()
     reverted: set[str] = set()
