@@ -61,6 +61,12 @@ class Draft(NamedTuple):
     open_matches: Sequence[Match] = ()  # Those in today's code that it does not call harmless.
     twin: str = ""  # A sentence for the model, on a known card that is much like it.
 
+    def unmatched_bugs(self) -> dict[str, str]:
+        """How each place fails that the model calls a bug, though no check matches there."""
+        matched = {f"{match.path}:{match.line}" for match in self.open_matches}
+        bugs = _judged(self, "bugs", "how_it_fails")
+        return {place: how for place, how in bugs.items() if place not in matched}
+
     def without_failed_patterns(self) -> Draft:
         """For when there is no further round: the lesson and a sound pattern are worth keeping."""
         card, proof = self.card, self.proof

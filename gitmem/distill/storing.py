@@ -65,7 +65,7 @@ class Outcome:
         if self.bugs:
             places = count(len(self.bugs), "place")
             lines += [f"The same mistakes seem to be at {places} in today's code:", *self.bugs]
-            lines.append("`git mem scan` shows each with its lesson and the earlier fix.")
+            lines.append("`git mem scan` shows the matches, with their lessons and earlier fixes.")
         return lines
 
     def drop(self, text: object, cause: str) -> None:
@@ -138,6 +138,9 @@ def _store_from_fixes(
         if draft.remark:
             outcome.changed.append(f"{name}: {draft.remark}")
         outcome.bugs += (f"  {match.path}:{match.line}  {name}" for match in draft.open_matches)
+        for place, how in draft.unmatched_bugs().items():
+            if project.checkout.has(place.rpartition(":")[0]):
+                outcome.bugs.append(f"  {clip(place, 200)}  {name}, not in scan: {clip(how, 200)}")
     if not again:  # Or a CI job that ended here would tell the team of work that it has lost.
         log.add_fixes(job.keys)
 

@@ -215,7 +215,10 @@ def checked(commits, match="fetch_plain\\(request", **fields):
 
 JUDGED = {
     "harmless": [{"place": "src/api/notes.py:2", "why": "One thread serves it."}],
-    "bugs": [{"place": "src/api/teams.py:2", "how_it_fails": "Two requests deadlock."}],
+    "bugs": [
+        {"place": "src/api/teams.py:2", "how_it_fails": "Two requests deadlock."},
+        {"place": "src/db.py:1", "how_it_fails": "No pattern sees it."},
+    ],
 }
 
 
@@ -270,7 +273,7 @@ def test_a_model_with_no_tools_gets_one_round_to_mend_and_judge(project, fixes, 
     said, found = distill().stderr, prompt_of(api.requests[1])
     assert "return fetch_plain(request.teams)" in found and "matches nothing in the code" in found
     assert "fetch_CANARY" not in api.sent()
-    assert "Stored without its check" in said and "at 1 place in today's code" in said
+    assert "Stored without its check" in said and "not in scan: No pattern sees it." in said
 
 
 def test_the_model_sees_the_notes_and_no_repeat_or_denial_goes_unremarked(project, fixes):
