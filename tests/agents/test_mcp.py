@@ -142,3 +142,14 @@ def test_a_relative_path_starts_from_the_agent_s_folder_as_on_the_command_line(p
     talk(project, conversation)
     paths = sorted(card["paths"] for card in project.json("list"))
     assert paths == [["src/**/*.py"], ["src/package.json"]]
+
+
+def test_an_agent_that_stores_a_lesson_again_hears_of_the_first(project):
+    lesson = {"text": "Never sleep.", "paths": ["src/"]}
+    first = project.add("Never sleep.", "--path", "src/", "--trigger", "sleep")[:7]
+
+    async def conversation(client, call):
+        assert f"{first} has the same words" in await call("update", **lesson, trigger=r"sleep\(")
+        assert first in await call("update", **lesson, tier="personal", fails=True)
+
+    talk(project, conversation)

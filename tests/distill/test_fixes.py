@@ -199,7 +199,7 @@ def test_each_claim_cites_lines_and_the_card_comes_into_doubt_with_them(project,
         rule(fixes, evidence=[]),
     ]
     said = answer(
-        project, cards=[*wrong, citing("src/lock.py:9", "with LOCK:\nreturn fetch_plain(")]
+        project, cards=[*wrong, citing("./src/lock.py:9", "with LOCK:\nreturn fetch_plain(")]
     )
     assert "`with GUARD:` is not in src/lock.py" in said and said.count("Dropped") == 3
     assert distilled(project)[0]["places"] == [{"path": "src/lock.py", "first": 3, "last": 4}]
