@@ -65,10 +65,12 @@ def test_exclusions_hold_also_in_rules_that_are_hidden_from_copilot(project, cla
     project.add("Never log", "--path", "lib/", "--path", "!lib/gen/", "--path", "!c.py")
     project.add("Avoid print", "--path", "**/*.py", "--path", "!lib/gen/", "--path", "!c.py")
     project.add("Never block", "--path", "*.html")
+    project.add("Be terse", "--path", "l*/", "--path", "!*/gen/", "--path", "!c.py")
+    told = ("Never log", "Avoid print", "Never block", "Be terse")
     sent = claude(read(project, "lib/gen/a.py"), read(project, "lib/x/c.py"))
-    assert not any(words in sent for words in ("Never log", "Avoid print", "Never block"))
+    assert not any(words in sent for words in told)
     sent = claude(read(project, "lib/x/b.py"), read(project, "web/a.html"))
-    assert all(words in sent for words in ("Never log", "Avoid print", "Never block"))
+    assert all(words in sent for words in told)
 
 
 @needs_claude
