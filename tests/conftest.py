@@ -80,8 +80,10 @@ def slow_git(tmp_path):
     def environment(word, seconds=2):
         (fake.parent / "armed").mkdir(parents=True, exist_ok=True)
         stall = f"rmdir '{fake.parent}/armed' 2>&- && sleep {seconds} <&- >&- 2>&-"
-        fake.write_text(f'#!/bin/sh\ncase "$*" in *{word}*) {stall};; esac\nexec {real} "$@"\n')
-        fake.chmod(0o755)
+        new = fake.with_name("new")  # A background run may be starting the old one.
+        new.write_text(f'#!/bin/sh\ncase "$*" in *{word}*) {stall};; esac\nexec {real} "$@"\n')
+        new.chmod(0o755)
+        new.replace(fake)
         return {"PATH": f"{fake.parent}{os.pathsep}{os.environ['PATH']}"}
 
     return environment

@@ -14,11 +14,11 @@ SQL = r"\s*(?:SELECT .* FROM|(?:INSERT|REPLACE).* INTO|DELETE FROM|CREATE TABLE|
 @pytest.fixture(scope="module")
 def nodes():
     """Each node of the source, with its part of the package and its place."""
-    return [
-        (file.relative_to(ROOT).parts[1].removesuffix(".py"), node, file.relative_to(ROOT))
-        for file in ROOT.glob("gitmem/**/*.py")
-        for node in ast.walk(ast.parse(file.read_bytes()))
-    ]
+    found = []
+    for file in (path.relative_to(ROOT) for path in ROOT.glob("gitmem/**/*.py")):
+        part, tree = file.parts[1].removesuffix(".py"), ast.parse((ROOT / file).read_bytes())
+        found += [(part, node, file) for node in ast.walk(tree)]
+    return found
 
 
 def outside(home, nodes, test):

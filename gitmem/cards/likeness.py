@@ -1,7 +1,8 @@
 """Tell when two texts state the same lesson."""
 
 import re
-from collections.abc import Set
+from collections.abc import Mapping, Set
+from functools import lru_cache
 
 from gitmem.words import CJK, stem
 
@@ -129,7 +130,8 @@ def _gist(text: str) -> list[str]:
     return list(dict.fromkeys(map(stem, telling)))
 
 
-def stances(text: str) -> dict[str, str]:
+@lru_cache(maxsize=4096)  # Each text is compared with many others.
+def stances(text: str) -> Mapping[str, str]:
     """Each question that a text answers, with its answer. Two answers to one are opposites.
 
     "Always cache totals" and "Never cache totals, as they go stale" answer one question. So do
@@ -163,11 +165,11 @@ def are_opposites(first: str, second: str) -> bool:
     """Whether no reader could follow both. `contradicts` also takes in likely cases."""
     ours, theirs = stances(first), stances(second)
     clashes = [key for key in ours.keys() & theirs.keys() if ours[key] != theirs[key]]
-    if any("|" not in key for key in clashes):
-        return True
+    if not clashes or any("|" not in key for key in clashes):
+        return bool(clashes)
     # A choice between two things may go one way for reads and the other for writes.
     fewer, more = sorted(({*_gist(text)} - _CHOOSING for text in (first, second)), key=len)
-    return bool(clashes) and fewer <= more
+    return fewer <= more
 
 
 def contradicts(first: str, second: str) -> bool:

@@ -134,7 +134,7 @@ def test_a_stale_lock(project):
 
 
 def test_a_held_cache_does_not_hold_up_a_commit(project):
-    project.mem("init")
+    project.mem("init"), project.git("config", "gitmem.hookSeconds", "1")
     holder = sqlite3.connect(project.path / ".git/gitmem/cache.sqlite")
     holder.execute("BEGIN IMMEDIATE")
     project.write({"src/db.py": "POOL = 2\n"})

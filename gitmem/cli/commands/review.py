@@ -261,8 +261,10 @@ def _open(project: Project, proposal: Proposal, *, changed: bool) -> int:
     if changed and not address:
         file = project.repo.state_path("PROPOSAL.md")
         write_atomically(file, describe(project, proposal).encode(errors="replace"))
-        base = project.policy.branch
-        say(f"Unless it has one, open a pull request from it into {base}, described as in {file}")
+        step = "Unless it has one, open a pull request"
+        if forge.site_of(project.repo, proposal.remote).forge == "gitlab":
+            step = "GitLab was asked for a merge request"
+        say(f"{step} from it into {project.policy.branch}, described as in {file}")
         address = forge.link(project, proposal)
     if address:
         show(address)
