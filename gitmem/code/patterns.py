@@ -287,11 +287,13 @@ def regex_rows(check: Check, path: str, text: str, seconds: float) -> Rows:
         lambda part: compiled(check.unless).search(part)
     )
     rows: dict[int, None] = {}
-    row = counted = 0
-    for found in compiled(check.match).finditer(code):
+    row = counted = position = 0
+    while position <= len(code) and (found := compiled(check.match).search(code, position)):
         start, end = found.span()
         if words := code[start:end].lstrip():  # `^\s*` may start at a blank line above.
             start = end - len(words)
+        # A greedy match may run on through the file, and must not hide those that start in it.
+        position = code.find(b"\n", start, end) + 1 or max(end, start + 1)
         row, counted = row + code.count(b"\n", counted, start), start
         if time.monotonic() > last_moment:
             return f"{_too_slow(seconds)} on {path}"

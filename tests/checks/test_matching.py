@@ -42,6 +42,7 @@ def lines(check, text, path="a.py", seconds=20):
         (r"open_store\(", "lock=True", "function", [14]),
         (r"^\s*def ", "@locked", "function", [6, 13]),
         (r"open_store\(", "lock=True", "file", []),
+        (r"def [^#]*path", "", "line", [2, 6, 13]),
     ],
 )
 def test_unless_looks_as_far_as_it_is_told(match, unless, within, expected):
