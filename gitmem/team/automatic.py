@@ -7,6 +7,7 @@ unless the user has agreed.
 import os
 import time
 
+from gitmem.files import write_atomically
 from gitmem.git.refs import remotes
 from gitmem.git.repo import Repo
 from gitmem.programs import start_detached
@@ -59,6 +60,12 @@ def last_failure(repo: Repo) -> str:
     with open(log, encoding="utf-8", errors="replace") as lines:
         failures = [line for line in lines if line.startswith("git mem: ")]
     return failures[0].removeprefix("git mem: ").strip() if failures else ""
+
+
+def forget_failure(repo: Repo) -> None:
+    """A new attempt is under way, and says for itself how it ends."""
+    if last_failure(repo):
+        write_atomically(repo.state_path(_LOG, shared=True), b"")
 
 
 def is_unanswered(project: Project, starts_team: bool = False) -> bool:

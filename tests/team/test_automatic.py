@@ -25,6 +25,8 @@ def test_a_failure_in_the_background_shows_in_status(team):
     a.hook("SessionEnd")
     wait_for(lambda: "git mem:" in a.read(".git/gitmem/team.log"))
     assert "origin refused gitmem/proposals/landed" in a.mem("status").stdout
+    team.remote.write({"hooks/pre-receive": None}), a.mem("propose", "--rolling")
+    assert "Stuck" not in a.mem("status").stdout
 
 
 def test_a_user_of_the_pre_commit_framework_hears_once_how_to_connect_an_agent(project):

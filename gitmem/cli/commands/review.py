@@ -21,6 +21,7 @@ from gitmem.ops.edit import decline
 from gitmem.ops.rules import update_rules
 from gitmem.project import Project
 from gitmem.team import description, forge, propose
+from gitmem.team.automatic import forget_failure
 from gitmem.team.description import describe
 from gitmem.team.proposals import Proposal, pushed_code, unshared
 from gitmem.team.rolling import roll
@@ -212,6 +213,8 @@ def run_propose(project: Project, args: Namespace) -> int:
 
 
 def _rolling(project: Project, args: Namespace) -> int:
+    if not args.dry_run:
+        forget_failure(project.repo)
     proposal, added, withdrawn = roll(
         project, args.remote, landed=args.landed, own=args.rolling, dry_run=args.dry_run
     )

@@ -17,6 +17,7 @@ from gitmem.ops.tidy import Offer, offers, tidy
 from gitmem.project import Project
 from gitmem.render.rules import CLAUDE_FILE
 from gitmem.store.intake import tips_of
+from gitmem.team.automatic import forget_failure
 from gitmem.team.remote import workflows_at
 from gitmem.team.share import AFTER_A_REWRITE, REWRITTEN, STORES, migrate, pull, push, store_of
 from gitmem.text import count, one_line
@@ -109,6 +110,7 @@ def run_pull(project: Project, args: Namespace) -> None:
       git mem pull
     """
     store = store_of(project)
+    forget_failure(project.repo)
     pulled = pull(project, follow_rewrite=args.follow_rewrite)
     if store_of(project) != store:
         say(f"The team moved the memory to {project.policy.ref}, and this clone has followed.")
