@@ -278,7 +278,7 @@ def dismissing(card: Card, match: Match, matches: Iterable[Match], why: str) -> 
 
 
 def dismissed_among(card: Card, matches: Collection[Match]) -> set[Match]:
-    """Those that the card dismisses. `matches` must have all at its dismissals' paths.
+    """The matches that the card dismisses. `matches` must have all at its dismissals' paths.
 
     A dismissal stays with its line. Once that has left its place, it goes to the one equal line
     that kept the file or the function, and is new there. If that is unclear, none is dismissed.

@@ -80,7 +80,9 @@ def npm_range(spec: str) -> str:
     """
     spec = re.sub(r"^(?:(?:npm|jsr|workspace):(?:@?[^@]+@)?)(?=[<>=^~ ]*\d)", "", spec)
     partial = r"(>=|[<^~>]|<=|=|(?<![^\s|]))( *v?\d+(?:\.\d+)?)(?![^\s,|])"
-    return re.sub(partial, lambda found: found[0] + ".x" * (found[1] in _WIDENED), spec)
+    return re.sub(
+        partial, lambda found: f"{found[0]}.x" if found[1] in _WIDENED else found[0], spec
+    )
 
 
 def _requirements(text: str) -> Pairs:
@@ -173,7 +175,8 @@ def _cargo(text: str) -> Iterator[tuple[str, str]]:
             yield "rust", f">={oldest}"
         for kind in ("dependencies", "dev-dependencies", "build-dependencies"):
             for name, spec in _table(section.get(kind, {})):
-                yield name, npm_range("^" * (spec[:1].isdigit() and "*" not in spec) + spec)
+                is_bare = spec[:1].isdigit() and "*" not in spec  # Cargo reads `1.2` as `^1.2`.
+                yield name, npm_range(f"^{spec}" if is_bare else spec)
 
 
 def _go_mod(text: str) -> Iterator[tuple[str, str]]:

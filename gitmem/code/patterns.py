@@ -117,12 +117,12 @@ class Sieve:
             self._filter.Compile()
 
     def likely(self, checks: Iterable[Check], text: str) -> list[Check]:
-        """Those that could match this file."""
+        """The checks that could match this file."""
         present = self._present(text)
         return [check for check in checks if _is_met(self._needs[check], present)]
 
     def concerned(self, text: str) -> set[Check]:
-        """Those with any part in these few lines, or that need no particular text."""
+        """The checks with any part in these few lines, or that need no particular text."""
         present = self._present(text)
         return {
             check

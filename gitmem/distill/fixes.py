@@ -138,7 +138,7 @@ class Study:
         return after_last_study(commits, self._studied) if aim.only_new else commits
 
     def _ranked(self, fixes: Sequence[Fix], new: Collection[str]) -> Iterator[Fix]:
-        """Those that came after the last study, then the most promising, then the newest."""
+        """The fixes since the last study, then the most promising, then the newest."""
         left = set(fixes)
         for best in sorted(fixes, key=lambda fix: (fix.commit.id not in new, -self._promise(fix))):
             if best in left:
@@ -148,7 +148,7 @@ class Study:
                 yield from together
 
     def _first_pass(self, fixes: Sequence[Fix]) -> list[Fix]:
-        """Those that changed code of which something is left. One that landed twice counts once."""
+        """The fixes of whose code something is left. One that landed twice counts once."""
         distinct = {(*fix.commit.paths, *fix.removed, "", *fix.added): fix for fix in fixes}
         return [
             fix
@@ -173,7 +173,7 @@ class Study:
 
     @cached_property
     def _fixes(self) -> list[Fix]:
-        """Those that wait, and the others to which they may be related."""
+        """The fixes that wait, and the others to which they may be related."""
         others = self._project.history.fixes(everything=self._aim.everything)
         return self._read({commit.id: commit for commit in (*self._waiting, *others)}.values())
 

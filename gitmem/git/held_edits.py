@@ -50,7 +50,7 @@ def _patches_in_git_dir(repo: Repo) -> Iterator[str]:
 
 
 def _framework_patches(repo: Repo) -> Iterator[str]:
-    """Those whose process still runs, in whichever repository."""
+    """The patches whose process still runs, in whichever repository."""
     has_framework = os.path.exists(os.path.join(repo.root, ".pre-commit-config.yaml"))
     if not (has_framework or "PRE_COMMIT" in os.environ):
         return

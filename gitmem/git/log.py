@@ -81,7 +81,7 @@ def difference(repo: Repo, old: str, new: str) -> Difference | None:
 
 
 def existing(repo: Repo, ids: Sequence[str]) -> list[str]:
-    """Those of these commits that have not been garbage-collected, newest first."""
+    """The given commits that have not been garbage-collected, newest first."""
     return _rev_list(repo, ids, "--no-walk=sorted") if ids else []
 
 
@@ -221,7 +221,7 @@ def made_by_revert(repo: Repo) -> str:
 
 
 def reachable(repo: Repo, commits: Sequence[str], tips: Sequence[str]) -> set[str]:
-    """Those of the commits that some tip can reach."""
+    """The given commits that some tip can reach."""
     if not commits or not tips:
         return set()
     present = present_commits(repo, commits)

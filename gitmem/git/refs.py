@@ -84,7 +84,7 @@ def worktrees(repo: Repo) -> list[str]:
     fields = repo.fields("worktree", "list", "--porcelain", "-z")
     folders = (field.removeprefix("worktree ") for field in fields if field.startswith("worktree "))
     # A submodule is listed by its git directory.
-    return [*{repo.root, *(one for one in folders if os.path.exists(os.path.join(one, ".git")))}]
+    return [*{repo.root, *(top for top in folders if os.path.exists(os.path.join(top, ".git")))}]
 
 
 def remotes(repo: Repo) -> list[str]:

@@ -74,7 +74,7 @@ def stage(repo: Repo, paths: Iterable[str]) -> None:
 
 
 def ignored(repo: Repo, paths: Collection[str]) -> set[str]:
-    """Those of the paths that an ignore rule matches, tracked or not."""
+    """The given paths that an ignore rule matches, tracked or not."""
     names = os.fsencode("".join(f"./{path}\0" for path in paths))
     command = ("check-ignore", "--no-index", "--stdin", "-z")
     done = repo.attempt(*command, stdin=names, env={"GIT_LITERAL_PATHSPECS": "0"})

@@ -51,7 +51,7 @@ def finish_status(repo: Repo, process: subprocess.Popen[bytes]) -> Status:
 
 
 def _unwatched_files(repo: Repo) -> list[str]:
-    """Those marked assume-unchanged or skip-worktree. The list lasts until the index changes."""
+    """The files marked assume-unchanged or skip-worktree, cached until the index changes."""
     cache, stamp = repo.state_path("unwatched"), signature(os.path.join(repo.git_dir, "index"))
     with suppress(OSError), open(cache, "rb") as file:
         known, *paths = os.fsdecode(file.read()).split("\0")

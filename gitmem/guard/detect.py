@@ -199,7 +199,7 @@ class Edits:
         return self._files[path]
 
     def touching(self, hunks: Iterable[tuple[str, FixHunk]]) -> list[Touched]:
-        """Those of a fix's hunks, each given with its path, at or next to which lines changed."""
+        """A fix's hunks, each given with its path, at or next to which lines changed."""
         found = []
         for path, hunk in hunks:
             file = self.file(path)

@@ -101,7 +101,7 @@ class History:
         return list(walk(self.repo, self.head)) if self.head else []
 
     def contains(self, ids: Collection[str]) -> set[str]:
-        """Those of these commits that are under the head, however old."""
+        """The given commits that are under the head, however old."""
 
         def look_up() -> set[str]:
             sql = "SELECT id, under_head FROM places WHERE id IN (?)"

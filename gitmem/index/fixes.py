@@ -118,7 +118,7 @@ class FixIndex:
         self.database.transaction(lambda: self.database.run_each(sql, rows))
 
     def hunks_in(self, paths: Iterable[str]) -> list[StoredHunk]:
-        """Those that stand in these files, or have yet to be looked for there."""
+        """The hunks that stand in these files, or have yet to be looked for there."""
         sql = "SELECT rowid, id, path, lines FROM hunks WHERE stands IS NOT 0 AND path IN (?)"
         return list(map(_hunk, self.database.rows_in(sql, map(os.fsencode, paths))))
 

@@ -221,7 +221,7 @@ class Provenance:
 def trusted_commits(
     repo: Repo, policy: Policy, commits: Collection[str], *, asked: bool = False
 ) -> set[str]:
-    """Those made here, and those on the default branch unless the team requires review.
+    """The commits made here, and those on the default branch unless the team requires review.
 
     Review governs what is said unasked: whoever `asked` may read all of the default branch.
     """

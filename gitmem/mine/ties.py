@@ -132,7 +132,7 @@ def _near_words(quote: str) -> str:
 
 
 def _files(tie: _Tie, tree: Tree) -> list[str]:
-    """Those that the comment names, less any that the code it speaks of has left."""
+    """The files that the comment names, less any that the code it speaks of has left."""
     words = _near_words(tie.quote)
     files = tree.files_named(words, tie.path)
     symbols = re.findall(_SYMBOL, re.sub(r"\S*/[\w./-]*|\w+\.\w{1,4}\b", "", words))

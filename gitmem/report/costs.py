@@ -51,4 +51,4 @@ def folder_costs(files: Sequence[str], rules: Sequence[Rule]) -> list[dict[str, 
 
 def _bases(scope: Scope) -> list[str]:
     """The part of each pattern before its first wildcard."""
-    return [*scope.literals, *(re.split(r"[*?\[]", one.lower())[0] for one in scope.patterns)]
+    return [*scope.literals, *(re.split(r"[*?\[]", glob.lower())[0] for glob in scope.patterns)]

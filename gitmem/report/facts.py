@@ -46,7 +46,7 @@ def gather(project: Project, *, private: bool) -> dict[str, Any]:
     files = [path for path in tracked(project.repo) if project.checkout.has(path)]
     fixes = guarded_fixes(project)
     cited = {commit for entry in entries for commit in entry.card.commits}
-    stale = [one for one in stale_lines(project) if private or one.file in files]
+    stale = [line for line in stale_lines(project) if private or line.file in files]
     shown = pushed.commits(sorted({*cited, *(fix.commit for fix, _ in fixes)}))
     links = _links(project, shown)
     commits = read_commits(project.repo, shown, changes=False)
@@ -57,7 +57,7 @@ def gather(project: Project, *, private: bool) -> dict[str, Any]:
         | {
             "observed": seen.cards.get(entry.id, CardEvidence()).describe(),
             "history": history.get(entry.id, [])[:10],
-            "sources": [_commit(one, subjects, links) for one in entry.card.commits],
+            "sources": [_commit(commit, subjects, links) for commit in entry.card.commits],
         }
         for entry in entries
     ]

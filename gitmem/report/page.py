@@ -64,7 +64,7 @@ def difference(old: Sequence[str], new: Sequence[str]) -> Iterator[DiffLine]:
 def _marked(line: str, others: Sequence[str]) -> list[tuple[str, bool]]:
     """The line's words, marked where the most similar of the other lines lacks them."""
     parts = re.findall(r"\w+|\s+|.", line)
-    matchers = (SequenceMatcher(None, parts, re.findall(r"\w+|\s+|.", one)) for one in others)
+    matchers = (SequenceMatcher(None, parts, re.findall(r"\w+|\s+|.", text)) for text in others)
     if (closest := max(matchers, key=SequenceMatcher.quick_ratio, default=None)) is None:
         return [(line, False)]
     steps = closest.get_opcodes()

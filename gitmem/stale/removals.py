@@ -57,7 +57,7 @@ class RemovalFinder:
         self._at: Callable[[str], Checkout] = cache(lambda commit: Revision(self._repo, commit))
 
     def since_head(self, asked: Collection[Reference]) -> dict[Reference, Removal | None]:
-        """Those that HEAD has and the checkout lacks. It reads no history."""
+        """The references that HEAD has and the checkout lacks. No history is read."""
         return dict(self._gone_since(self._head, self._absent(asked)))
 
     def in_history(

@@ -334,7 +334,7 @@ def reason_to_doubt(card: Card, anchor: Anchor, match: Match) -> str:
 
 
 def _lacking(lines: Sequence[str], others: Sequence[str], match: Match) -> list[str]:
-    """Those of the lines that have no equal among the others, whatever their layout."""
+    """The lines that have no equal among the others, whatever their layout."""
     syntax = match.source.syntax
 
     def words(line: str) -> tuple[str, ...]:
