@@ -61,11 +61,17 @@ def note_mended(
     done.update(here)
     gone = [row for row in rows if row.card in cards and match_key(row) not in done]
     times = {match_key(row): row.time for row in record.select(*SHOWN)} if gone else {}
+
+    def changed_at(path: str) -> float:
+        """A match that nobody was shown is no newer than its file."""
+        file = os.path.join(project.repo.root, path)
+        return os.path.getmtime(file) if os.path.exists(file) else math.inf
+
     mended = []
     for row in gone:
         version, code, function, _ = row.detail.split(".")
         # A line that moved, or was edited and still matches, shows as a newer match.
-        newer = (m for key, m in here.items() if times.get(key, math.inf) > row.time)
+        newer = (m for key, m in here.items() if times.get(key, changed_at(m.path)) > row.time)
         if version == _version(cards[row.card]) and not any(
             (m.path, digest(m.function)) == (row.path, function) or digest(m.words) == code
             for m in newer

@@ -247,6 +247,12 @@ def test_a_repeat_that_went_elsewhere_was_not_mended(stores, how):
     assert stores.json("status")["evidence"]["repeats_stopped"] == 0
 
 
+def test_an_old_twin_that_nobody_was_shown_is_not_where_a_mended_repeat_went(stores):
+    edit(stores, {"src/new.py": LOAD})
+    stores.write({"src/new.py": LOAD.replace("(path).", "(path, lock=True).")})
+    assert stores.json("status")["evidence"]["repeats_stopped"] == 1
+
+
 def test_scan_on_the_memory_branch_says_why_it_finds_nothing(stores):
     stores.mem("accept", "--all"), stores.git("switch", "-q", "gitmem/memory")
     assert "no code to scan" in stores.mem("scan").stderr
