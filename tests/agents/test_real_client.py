@@ -202,7 +202,7 @@ def test_what_loads_is_true_in_a_nested_worktree_and_the_tools_work_there(projec
         call("EnterWorktree", path=str(project.path / ".claude/worktrees/w")),
         call("mcp__gitmem__memory_update", text="There are 5 tries.", anchors=["src/http.py:3"]),
     )
-    assert "MAX_RETRIES = 5" in project.mem("export").stdout
+    assert "MAX_RETRIES = 5" in project.mem("export", "--tier=project", "--tier=personal").stdout
 
 
 @needs_claude
