@@ -1,7 +1,10 @@
 # git's own completion calls _git_mem for `git mem`; `complete` covers `git-mem`.
 _git_mem() {
   local first=1 word current=${COMP_WORDS[COMP_CWORD]}
-  while ((first < COMP_CWORD)) && [[ ${COMP_WORDS[first - 1]} != ?(*git-)mem ]]; do ((first++)); done
+  while ((first < COMP_CWORD)); do
+    case ${COMP_WORDS[first - 1]} in mem | *git-mem) break ;; esac
+    ((first++))
+  done
   COMPREPLY=()
   while IFS= read -r word; do
     [[ $word == -* && $current != -* ]] && continue
