@@ -21,7 +21,7 @@ class Document(NamedTuple):
 
 
 def load(text: str, name: str) -> Document:
-    if marker := re.search(r"^(?:<{7}|>{7})(?: |$)", text, re.MULTILINE):
+    if marker := re.search(r"\n(?:<{7}|>{7})(?![^ \n])", f"\n{text}"):
         line = text.count("\n", 0, marker.start()) + 1
         raise GitmemError(f"{name}:{line}: merge conflict markers", "Keep one side.")
     try:
@@ -55,11 +55,11 @@ class _Reader:
     def __init__(self, text: str, name: str) -> None:
         self.name = name
         self.source = text
-        self.events: Iterator[Any] = iter(yaml.parse(text, Loader=_Loader))
+        self.events: Iterator[Any] = iter(_Loader(text).get_event, None)
         self.anchors: dict[str, Any] = {}
         self.aliased = 0
         self.lines: dict[str, range] = {}
-        self.last_line = 0
+        self.end: Any = None  # Of the last value that was read.
 
     def document(self) -> Document:
         values: Any = ""
@@ -82,9 +82,8 @@ class _Reader:
             raise self.error(event, "a value that starts with ! needs quotes", _QUOTE_IT)
         found: Any
         if isinstance(event, yaml.ScalarEvent):
-            blank = not event.style and event.value in ("null", "~")
-            found = "" if blank else event.value
-            self.reach(event)
+            found = "" if event.value in ("null", "~") and not event.style else event.value
+            self.end = event.end_mark
         elif isinstance(event, yaml.SequenceStartEvent):
             found = [self.value(item, depth + 1) for item in self.until_end(event)]
         else:
@@ -100,14 +99,16 @@ class _Reader:
             key = self.value(key_event, depth + 1)
             if not isinstance(key, str):
                 raise self.error(key_event, "a key must be text", _QUOTE_IT)
-            if key.lower() in seen:
+            if (lowered := key.lower()) in seen:
                 raise self.error(key_event, f"the key {key!r} appears twice", "Keep one.")
-            seen.add(key.lower())
+            seen.add(lowered)
             event = next(self.events)
             found[key] = self.value(event, depth + 1)
             if depth == 0:
-                self.lines[key] = range(key_event.start_mark.line, self.last_line + 1)
-                if key.lower() in _PROSE_KEYS and self.is_cut_off(event):
+                self.lines[key] = range(
+                    key_event.start_mark.line, self.end.line + (self.end.column > 0)
+                )
+                if lowered in _PROSE_KEYS and self.is_cut_off(event):
                     raise self.error(event, f"` #` cuts {key} short, as a comment", _QUOTE_IT)
         return found
 
@@ -115,10 +116,7 @@ class _Reader:
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
             yield event
         if start.flow_style:
-            self.reach(event)
-
-    def reach(self, event: Any) -> None:
-        self.last_line = event.end_mark.line - (event.end_mark.column == 0)
+            self.end = event.end_mark
 
     def alias(self, event: Any) -> Any:
         if event.anchor not in self.anchors:
@@ -126,7 +124,7 @@ class _Reader:
         self.aliased += len(repr(self.anchors[event.anchor]))
         if self.aliased > MAX_ALIAS_CHARACTERS:
             raise self.error(event, f"aliases repeat over {MAX_ALIAS_CHARACTERS:,} characters")
-        self.reach(event)
+        self.end = event.end_mark
         return self.anchors[event.anchor]
 
     def is_cut_off(self, event: Any) -> bool:

@@ -12,7 +12,7 @@ from gitmem.database import HOOK_WAIT_SECONDS, WAIT_SECONDS
 from gitmem.files import folder_signature, signature
 from gitmem.git.checkout import Checkout, Revision, WorkTree
 from gitmem.git.held_edits import held_edits
-from gitmem.git.refs import read_targets
+from gitmem.git.refs import read_targets, ref_signature
 from gitmem.git.repo import Repo
 from gitmem.git.status import Status, finish_status, start_status
 from gitmem.index.entry import Entry
@@ -203,21 +203,22 @@ class Project:
         }
         places = [repo.common_dir, *map(os.environ.get, _HOME_VARIABLES)]
         inputs = repr([config, places, settings.require_review, settings.branch])
+        stamp = ref_signature(repo, known.policy.watched_refs) if known else ""
         if known and known.inputs == inputs:
-            policy, refs = known.policy, read_targets(repo, known.policy.watched_refs)
-            if refs == known.refs:
+            if stamp == known.stamp:
                 return known
+            policy, refs = known.policy, read_targets(repo, known.policy.watched_refs)
             default = [ref for ref in policy.default_refs if ref in refs and ref in known.refs]
             moved = {ref for ref, _ in refs.items() ^ known.refs.items()}
-            if default and moved.issubset(default):
+            if default and moved and moved.issubset(default):
                 tips = list(dict.fromkeys(refs[ref] for ref in default))
                 policy = follow_default_branch(repo, policy, settings, tips)
-            else:
+            elif moved:
                 policy = read_policy(repo, settings, policy.user_folder)
             if policy.watched_refs != known.policy.watched_refs:
                 refs = read_targets(repo, policy.watched_refs)
         else:
             policy = read_policy(repo, settings)
             refs = read_targets(repo, policy.watched_refs)
-        self.index.state.policy = known = KnownPolicy(inputs, policy, refs)
+        self.index.state.policy = known = KnownPolicy(inputs, policy, refs, stamp)
         return known

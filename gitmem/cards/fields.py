@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from gitmem.cards import globs
@@ -26,6 +27,7 @@ class FieldError(GitmemError):
         self.key = key
 
 
+@lru_cache(maxsize=256)
 def field_name(key: str) -> str:
     """The field that a key means, however it is capitalised."""
     name = key.strip().lower()
@@ -85,7 +87,7 @@ def _check_format(value: Any) -> None:
 
 
 def _raw_text(value: Any) -> str:
-    if isinstance(value, list | dict | bool):
+    if isinstance(value, (list, dict, bool)):
         raise GitmemError("expected text", "Put the value in quotes.")
     return str(value).encode(errors="replace").decode()
 
@@ -187,12 +189,12 @@ def _anchors(value: Any) -> tuple[AnchorSet, ...]:
         if "path" not in given:
             raise GitmemError("an anchor needs a path")
         parts: dict[str, Any] = {
-            name: _number(given[name]) if isinstance(default, int) else _raw_text(given[name])
-            for name, default in Anchor._field_defaults.items()
-            if name in given
+            name: _number(part) if Anchor._field_defaults[name] == 0 else _raw_text(part)
+            for name, part in given.items()
+            if name in Anchor._field_defaults
         }
         anchor = Anchor(_path(given["path"]).lstrip("/"), **parts)
-        groups.setdefault(_number(given.get("set", 1)), []).append(anchor)
+        groups.setdefault(_number(given["set"]) if "set" in given else 1, []).append(anchor)
     return tuple(dict.fromkeys(tuple(group) for group in groups.values()))
 
 

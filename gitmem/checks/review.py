@@ -3,14 +3,12 @@
 Each function in `CHECKS` takes a `Change` and yields remarks. Whoever asked prints them.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from gitmem.cards.card import Tier, Trust, Verdict, short_id
 from gitmem.errors import GitmemError
@@ -106,20 +104,20 @@ class Change:
     @classmethod
     def on_disk(
         cls, project: Project, paths: Collection[str], were_live: Collection[str] = ()
-    ) -> Change:
+    ) -> Self:
         """These files against HEAD, with no `git status`, which an agent's hook cannot afford."""
         head = project.repo.objects.describe("HEAD")
         return cls(project, Stage.WORK_TREE, head[0] if head else "", paths, were_live=were_live)
 
     @classmethod
-    def staged(cls, project: Project) -> Change:
+    def staged(cls, project: Project) -> Self:
         """Exactly what is being committed."""
         head = project.status.head
         paths = staged_changes(project.repo, head) if head else Staged(project.repo).files
         return cls(project, Stage.STAGED, head, paths)
 
     @classmethod
-    def committed(cls, project: Project, base: str, commits: Collection[str]) -> Change:
+    def committed(cls, project: Project, base: str, commits: Collection[str]) -> Self:
         """What `commits`, which lead from `base` to HEAD, have done."""
         from gitmem.git.trees import changed_paths
 
@@ -242,7 +240,7 @@ def is_doubted_by_code(entry: Entry) -> bool:
     return is_served and entry.verdict == entry.finding.verdict and not entry.verdict.is_true
 
 
-def mistake_remark(entry: Entry, match: Match, fix: str) -> Remark:
+def mistake_remark(entry: Entry, match: "Match", fix: str) -> Remark:
     """`fix` is a sentence that names the commit which taught the lesson."""
     commit = entry.card.commits[0] if entry.card.commits else ""
     remark = Remark(REPEATS_MISTAKE, match.path, match.line, _lesson(entry), False, commit, entry)

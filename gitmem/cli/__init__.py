@@ -10,6 +10,7 @@ from contextlib import suppress
 from gitmem.cli.commands import SUMMARIES, in_git_hook, load
 from gitmem.cli.output import say
 from gitmem.errors import GitmemError, HookError
+from gitmem.git.repo import Repo, discover_ahead
 
 BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 70, 130
 _ALLOCATIONS_PER_COLLECTION = 100_000
@@ -59,8 +60,6 @@ def _run_guarded(words: list[str]) -> int:
 
 
 def _default_command() -> str:
-    from gitmem.git.repo import Repo
-
     try:
         Repo.discover()
     except GitmemError:
@@ -83,6 +82,8 @@ def _run(words: list[str]) -> int:
         close = difflib.get_close_matches(name, SUMMARIES, 1)
         hint = f"Did you mean `git mem {close[0]}`?" if close else "See `git mem help --all`."
         raise GitmemError(f"{name[:40]!r} is not a command", hint)
+    if name != "help":
+        discover_ahead()
     command = load(name)
     # Hooks call a few commands so often that even argparse is worth skipping.
     if command.shortcut and (code := command.shortcut(rest)) is not None:

@@ -12,8 +12,9 @@ from gitmem.clients import Agent, last_start_file
 from gitmem.database import Database
 from gitmem.git.log import made_by_revert
 from gitmem.git.repo import Repo
+from gitmem.ops.put_off import note_reviewed
 from gitmem.ops.rules import update_rules
-from gitmem.ops.sync import Synced, sync
+from gitmem.ops.sync import Synced, awaiting_fix, sync
 from gitmem.programs import start_detached
 from gitmem.project import Project
 from gitmem.render.rules import commits_rules
@@ -28,10 +29,10 @@ _UNSAID = "unsaid"  # What a background run had to say, until a hook can say it.
 _TURN_SECONDS = 3600  # How long a background run waits for the one before it.
 
 
-def sync_before_commit() -> None:
-    project = Project(Repo.discover())
+def sync_before_commit(repo: Repo) -> None:
+    project = Project(repo)
     # A false rule must never be committed, so this step alone has no time limit.
-    if commits_rules(project.repo.root, project.settings) and not project.on_memory_branch:
+    if commits_rules(repo.root, project.settings) and not project.on_memory_branch:
         from gitmem.ops.committed_rules import stage_for_commit
 
         if note := stage_for_commit(project):
@@ -39,6 +40,8 @@ def sync_before_commit() -> None:
     with _in_time(project):
         project.update_index()
         _review_commit(project)
+        if not awaiting_fix(project):
+            note_reviewed(repo, project.status.head)
 
 
 def _review_commit(project: Project) -> None:
@@ -65,8 +68,8 @@ def _say_how_to_connect(project: Project) -> None:
         say(f"  pipx install {source}\n  git mem init")
 
 
-def sync_after_git(event: str, arguments: list[str]) -> None:
-    project = Project(Repo.discover())
+def sync_after_git(repo: Repo, event: str, arguments: list[str]) -> None:
+    project = Project(repo)
     with _in_time(project):
         is_new = event == "post-checkout" and bool(arguments) and not arguments[0].strip("0")
         heal(project, is_new_worktree=is_new)
@@ -91,7 +94,7 @@ def _review_revert(project: Project) -> None:
     review_aloud(Change.committed(project, parent, [project.status.head]))
 
 
-def finish_sync() -> None:
+def finish_sync(repo: Repo) -> None:
     """Do all that a hook had no time for, without the network. The rules come first."""
 
     def finish() -> None:
@@ -106,7 +109,7 @@ def finish_sync() -> None:
         _say_new_cards(project, sync(project))
         update_rules(Project(repo))  # The work tree may have moved on while history was read.
 
-    _in_background(repo := Repo.discover(), finish)
+    _in_background(repo, finish)
 
 
 def _say_new_cards(project: Project, synced: Synced) -> None:

@@ -1,4 +1,4 @@
-"""What differs between two versions: which files, and which lines."""
+"""Which lines differ between two versions."""
 
 import os
 import re
@@ -37,23 +37,6 @@ class FileDiff(NamedTuple):
     def added_rows(self) -> list[int]:
         """The numbers, from 1, of the lines that `new_text` gained."""
         return [hunk.new_start + row for hunk in self.hunks for row in range(len(hunk.added))]
-
-
-def changed_files(repo: Repo, old: str, new: str | None) -> tuple[list[str], dict[str, str]]:
-    """The paths whose content differs, and the new name of each file that was only renamed.
-
-    Without `new`, the commit `old` is compared with what is being committed.
-    """
-    command = ("diff-tree", "-r", old, new) if new else ("diff-index", "--cached", old)
-    options = ("-z", "--name-status", "-M100%", "--ignore-submodules=all", "--")
-    fields = iter(repo.fields(*command, *options, env=Staged(repo).env))
-    edited, renamed = [], {}
-    for status, path in zip(fields, fields, strict=False):
-        if status.startswith("R"):
-            renamed[path] = next(fields)
-        else:
-            edited.append(path)
-    return edited, renamed
 
 
 def read_diff(repo: Repo, change: Change) -> FileDiff | None:

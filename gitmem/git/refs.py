@@ -6,24 +6,45 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from gitmem.errors import GitError
-from gitmem.files import is_older
+from gitmem.files import is_older, signature
 from gitmem.git.config import configured_hooks, hooks_path, without_hooks
 from gitmem.git.repo import Repo, complaint, decode, git_program
 
 STALE_LOCK_SECONDS = 5  # git holds a ref's lock for milliseconds.
+_REF_TABLES = ("packed-refs", "reftable/tables.list")
 _WHOLE_HISTORY = 1_000_000
 
 
 def read_refs(repo: Repo, patterns: Iterable[str]) -> dict[str, str]:
     """The object of each ref that is named, or lies under a name, in `patterns`."""
-    rows = repo.text("for-each-ref", "--format=%(refname) %(objectname)", *patterns)
-    return dict(row.split(" ") for row in rows.split("\n") if row)
+    return {name: value.split()[0] for name, value in read_targets(repo, patterns).items()}
 
 
-def read_targets(repo: Repo, names: Iterable[str]) -> dict[str, str]:
-    """As `read_refs`, but a symbolic ref's value also has the name that it points to."""
-    rows = repo.text("for-each-ref", "--format=%(refname) %(objectname)%(symref)", *names)
-    return dict(row.split(" ") for row in rows.splitlines())
+def read_targets(repo: Repo, patterns: Iterable[str]) -> dict[str, str]:
+    """As `read_refs`, but a symbolic ref's value goes on with the name that it points to.
+
+    One operation asks many times, so git is asked only about those whose files have changed.
+    """
+    known, stamps = repo.known_refs, {p: ref_signature(repo, [p]) for p in patterns}
+    if due := [p for p in stamps if "*" in p or known.get(p, ("", {}))[0] != stamps[p]]:
+        rows = repo.text("for-each-ref", "--format=%(refname) %(objectname) %(symref)", *due)
+        found = dict(row.rstrip(" ").split(" ", 1) for row in rows.split("\n") if row)
+        for pattern in due:
+            under = (
+                name for name in found if "*" in pattern or f"{name}/".startswith(f"{pattern}/")
+            )
+            known[pattern] = (stamps[pattern], {name: found[name] for name in under})
+    return dict(sorted(item for pattern in stamps for item in known[pattern][1].items()))
+
+
+def ref_signature(repo: Repo, names: Iterable[str]) -> str:
+    """Text that changes whenever a ref at or under these names moves. Take it before reading."""
+    paths = [os.path.join(repo.common_dir, name) for name in names]
+    below = [f"{top}/{file}" for path in paths for top, _, files in os.walk(path) for file in files]
+    # A symbolic ref moves with the ref that it points to, which is in the same folder.
+    folders = dict.fromkeys(map(os.path.dirname, paths))
+    tables = (os.path.join(repo.common_dir, name) for name in _REF_TABLES)
+    return repr({path: signature(path) for path in (*paths, *below, *folders, *tables)})
 
 
 def unmerged_branches(repo: Repo, tips: Iterable[str]) -> list[str]:
@@ -103,13 +124,10 @@ def default_branch(repo: Repo, remote: str | None) -> DefaultBranch:
     folders = [*([f"refs/remotes/{remote}/"] if remote else []), "refs/heads/"]
     chosen = [name] if (name := repo.config.get("gitmem.defaultbranch")) else []
     asked = [folder + name for name in (*chosen, "HEAD", "main", "master") for folder in folders]
-    rows = repo.text("for-each-ref", "--format=%(refname) %(objectname) %(symref)", *asked)
-    listed = [row.split(" ") for row in rows.split("\n") if row]
-    tips = {ref: oid for ref, oid, _ in listed}
-    pointed = [target.removeprefix(folders[0]) for _, _, target in listed if target]
-    if unasked := [f + name for name in pointed for f in folders if f + name not in asked]:
-        asked += unasked
-        tips |= read_refs(repo, unasked)
+    targets = (value.partition(" ")[2] for value in read_targets(repo, asked).values())
+    pointed = [target.removeprefix(folders[0]) for target in targets if target]
+    asked += [f + name for name in pointed for f in folders if f + name not in asked]
+    tips = read_refs(repo, asked)
     for name in (*chosen, *pointed, "main", "master"):
         if found := [tips[folder + name] for folder in folders if folder + name in tips]:
             return DefaultBranch(name, tuple(dict.fromkeys(found)), tuple(asked))

@@ -40,6 +40,12 @@ _STEADY_CONFIG = (
     "log.showSignature=false",
     "submodule.recurse=false",
 )
+_PATHS = (
+    *("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"),
+    "--show-object-format",
+)
+_CONFIG = ("config", "--list", "-z")
+_ahead: list[list[subprocess.Popen[bytes]]] = []  # See `discover_ahead`.
 
 
 def decode(data: bytes) -> str:
@@ -81,6 +87,36 @@ def create_bare(folder: str, branch: str) -> None:
     subprocess.run(command, env=env | {"GIT_DEFAULT_REF_FORMAT": "files"}, check=True)
 
 
+def discover_ahead() -> None:
+    """Have git answer the next `Repo.discover` of this folder while Python is still importing."""
+    _ahead.append(_ask_about("."))
+
+
+def _ask_about(folder: str) -> list[subprocess.Popen[bytes]]:
+    git, env = (git_program(), "-C", folder), {**os.environ, "LC_ALL": "C"}
+    return [_start([*git, *question], env) for question in (_PATHS, _CONFIG)]
+
+
+def _start(
+    command: list[str], env: Mapping[str, str], cwd: str | None = None
+) -> subprocess.Popen[bytes]:
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe)
+
+
+def _finish(
+    process: subprocess.Popen[bytes], stdin: bytes = b""
+) -> subprocess.CompletedProcess[bytes]:
+    with process:
+        stdout, stderr = process.communicate(stdin)
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def _settings(listing: bytes) -> dict[str, str]:
+    entries = (entry.partition("\n") for entry in os.fsdecode(listing).split("\0")[:-1])
+    return {key: value if has_value else "true" for key, has_value, value in entries}
+
+
 class Repo:
     """A work tree and its git directories. Paths are absolute; `root` is empty when bare."""
 
@@ -89,20 +125,19 @@ class Repo:
         self.git_dir = git_dir
         self.common_dir = common_dir
         self.object_format = object_format
+        self.known_refs: dict[str, tuple[str, dict[str, str]]] = {}  # Kept by `read_targets`.
 
     @classmethod
     def discover(cls, start: str = ".") -> Repo:
         """The repository around the folder `start`."""
-        asked = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
-        done = subprocess.run(
-            [git_program(), "-C", start, "rev-parse", "--path-format=absolute", *asked],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env={**os.environ, "LC_ALL": "C"},
-        )
-        if done.returncode:
-            raise GitmemError(complaint(done.stderr), "Run gitmem inside a git work tree.")
-        return cls(*os.fsdecode(done.stdout).removesuffix("\n").split("\n"))
+        is_here = _ahead and os.path.realpath(start) == os.getcwd()
+        paths, config = map(_finish, _ahead.pop() if is_here else _ask_about(start))
+        if paths.returncode:
+            raise GitmemError(complaint(paths.stderr), "Run gitmem inside a git work tree.")
+        repo = cls(*os.fsdecode(paths.stdout).removesuffix("\n").split("\n"))
+        if not config.returncode:
+            repo.config = _settings(config.stdout)
+        return repo
 
     def worktree_at(self, path: str) -> Repo:
         """The worktree of this repository that a path lies in; this one if it is in no other."""
@@ -126,14 +161,7 @@ class Repo:
         variables |= {**({} if network else _OFFLINE), **(env or {})}
         place = [f"--git-dir={self.git_dir}", *([f"--work-tree={self.root}"] if self.root else [])]
         config = [word for setting in _STEADY_CONFIG for word in ("-c", setting)]
-        return subprocess.Popen(
-            [git_program(), *place, *config, *args],
-            cwd=self.root or self.git_dir,
-            env=variables,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-        )
+        return _start([git_program(), *place, *config, *args], variables, self.root or self.git_dir)
 
     def attempt(
         self,
@@ -143,9 +171,7 @@ class Repo:
         network: bool = False,
     ) -> subprocess.CompletedProcess[bytes]:
         """Run git and leave its exit status to the caller."""
-        with self.spawn(*args, env=env, network=network) as process:
-            stdout, stderr = process.communicate(stdin)
-        return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
+        return _finish(self.spawn(*args, env=env, network=network), stdin)
 
     def run(
         self,
@@ -183,13 +209,15 @@ class Repo:
         return None if done.returncode else done.stdout.decode().strip()
 
     def is_ancestor(self, older: str, newer: str) -> bool:
-        return self.attempt("merge-base", "--is-ancestor", older, newer).returncode == 0
+        return (
+            older == newer
+            or not self.attempt("merge-base", "--is-ancestor", older, newer).returncode
+        )
 
     @cached_property
     def config(self) -> dict[str, str]:
         """Every git setting, with section and key in lower case; the last value wins."""
-        entries = (entry.partition("\n") for entry in self.fields("config", "--list", "-z"))
-        return {key: value if has_value else "true" for key, has_value, value in entries}
+        return _settings(self.run(*_CONFIG))
 
     def flag(self, key: str, default: bool = False) -> bool:
         """A boolean git setting."""

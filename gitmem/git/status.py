@@ -4,6 +4,7 @@ import os
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from gitmem.errors import GitError
@@ -70,19 +71,36 @@ class Changed(NamedTuple):
     listing: bool  # Whether a file may have been added or deleted.
 
 
+class ChangedFiles(NamedTuple):
+    edited: dict[str, str]  # With git's letter for each: A, D, M or T.
+    renamed: dict[str, str]  # The new name of each file that was only renamed.
+
+
+@lru_cache(maxsize=1)  # The cards and the guard ask in turn.
+def changed_files(repo: Repo, old: str, new: str) -> ChangedFiles:
+    """What differs between two commits, given by id."""
+    fields = iter(repo.fields("diff-tree", "-r", "-z", "--name-status", "-M100%", old, new, "--"))
+    found = ChangedFiles({}, {})
+    for letter, path in zip(fields, fields, strict=False):
+        if letter.startswith("R"):
+            found.renamed[path] = next(fields)
+        else:
+            found.edited[path] = letter
+    return found
+
+
 def changes_between(repo: Repo, old: Status, new: Status) -> Changed | None:
     """The files that may differ between two statuses; None if git can no longer tell."""
     differing = old.dirty.items() ^ new.dirty.items()
     paths = {path for path, _ in differing}
     listing = any(state.startswith("+") for _, state in differing)
     if old.head != new.head:
-        options = ("-r", "-z", "--name-status", "--no-renames")
-        done = repo.attempt("diff-tree", *options, old.head, new.head, "--")
-        if done.returncode:
+        try:
+            edited, renamed = changed_files(repo, old.head, new.head)
+        except GitError:
             return None
-        fields = os.fsdecode(done.stdout).split("\0")[:-1]
-        paths.update(fields[1::2])
-        listing = listing or any(status != "M" for status in fields[::2])
+        paths.update(edited, renamed, renamed.values())
+        listing = listing or bool(renamed) or any(letter != "M" for letter in edited.values())
         # Committing a file leaves it as it was, though staging it may let git see a rename.
         paths -= {
             path

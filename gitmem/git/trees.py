@@ -36,16 +36,15 @@ def changed_paths(repo: Repo, old: str, new: str) -> set[str]:
 
 def edit_tree(repo: Repo, commit: str | None, changes: Changes) -> str:
     """The tree of `commit` with the changes made."""
-    script = [b"commit refs/gitmem/scratch\nmark :1\ncommitter gitmem <> 0 +0000\ndata 0\n"]
+    script = [b"commit refs/gitmem/scratch\ncommitter gitmem <> 0 +0000\ndata 0\n"]
     script += [f"from {commit}\n".encode()] if commit else []
     for path, data in changes.items():
         quoted = '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(path)) + '"'
         entry = f"D {quoted}\n" if data is None else f"M 100644 inline {quoted}\ndata {len(data)}\n"
         script += [entry.encode(), data or b""]
     # Resetting the ref to nothing makes fast-import write the objects and no ref.
-    script += [b"\nget-mark :1\nreset refs/gitmem/scratch\n\n"]
-    made = repo.run("fast-import", "--quiet", stdin=b"".join(script)).decode().strip()
-    return repo.text("rev-parse", f"{made}^{{tree}}")
+    script += [b'ls ""\n\nreset refs/gitmem/scratch\n\n']
+    return repo.run("fast-import", "--quiet", stdin=b"".join(script)).split()[2].decode()
 
 
 def commit_tree(

@@ -1,7 +1,5 @@
 """Decide whether a change undoes a fix, by comparing the tokens that each added and removed."""
 
-from __future__ import annotations
-
 import re
 import time
 from collections import Counter
@@ -51,7 +49,7 @@ class Difference:
         old = {name for left, name, right in _triples(self.old) if (left, right) in places}
         return set(filter(is_name, old)).difference(self.new)
 
-    def mirrors(self, other: Difference) -> bool:
+    def mirrors(self, other: "Difference") -> bool:
         """Whether this takes out each line that the other put in, and the other way round."""
         sides = (self.old_lines, self.new_lines, other.old_lines, other.new_lines)
         before, after, old, new = (Counter(filter(None, map(str.rstrip, side))) for side in sides)
@@ -61,7 +59,7 @@ class Difference:
         return old - new <= after - before and new - old <= before - after
 
 
-def combined(parts: Sequence[Difference]) -> Difference:
+def combined(parts: Sequence[Difference]) -> "Difference":
     old = [line for part in parts for line in part.old_lines]
     return Difference(old, [line for part in parts for line in part.new_lines])
 
@@ -117,7 +115,7 @@ class EditedFile:
         return Source(self.before, syntax).lines, Source(self.after, syntax).lines
 
     @cached_property
-    def difference(self) -> Difference:
+    def difference(self) -> "Difference":
         """Of the lines of code that only one side has."""
         sides = self.code if self.before != self.after else ([], [])
         old, new = (Counter(map(str.strip, lines)) for lines in sides)

@@ -11,10 +11,11 @@ from gitmem.code.paths import generated_notice, is_code
 from gitmem.code.skipped import Skipped
 from gitmem.code.syntax import PROSE, syntax_of
 from gitmem.git.checkout import Revision, as_text
-from gitmem.git.diffs import FileDiff, changed_files
+from gitmem.git.diffs import FileDiff
 from gitmem.git.log import Commit, present_commits
 from gitmem.git.partial import obtain
 from gitmem.git.repo import Repo
+from gitmem.git.status import changed_files
 from gitmem.git.trees import blobs_in
 from gitmem.guard.hunks import FixHunk, Searchable, key_of
 from gitmem.history.commits import History, IdList

@@ -27,12 +27,12 @@ from gitmem.git.log import (
 )
 from gitmem.git.partial import lacks_trees, obtain
 from gitmem.git.repo import Repo
+from gitmem.history.kinds import VERDICT_WORDS, has_verdict, is_fix
 
 WINDOW = 2000  # The commits that a first run reads, not counting merges.
-# A commit that answers for a card, or takes another back, has one of these.
-_VERDICT_WORDS = ("confirms:", "retires:", "revert", "backs out", "amend! ")
-_VERDICT_DEPTH = 5000  # First parents that are searched for them.
+_VERDICT_DEPTH = 5000  # First parents that are searched for verdicts.
 _BATCH = 250
+_FEW = 10
 _WAIT_SECONDS = 10  # No transaction here reads a diff, so none is long.
 # The first window's positions run down from 0, later commits' up, and older ones have none.
 # `is_fix` is null until the commit's changes have been listed.
@@ -158,8 +158,11 @@ class History:
         They are looked for at some depth, and back to the day `since` if that is further.
         """
         self._at_head(lambda: self._search(since))
-        if unread := self._ids("position > 0 AND has_verdict IS NULL"):
+        unread = self._ids("position > 0 AND has_verdict IS NULL")
+        if len(unread) > _FEW or lacks_trees(self.repo) or self._boundary.intersection(unread):
             self._store(read_commits(self.repo, unread, changes=False))
+        else:
+            list(self._read(unread))  # Mining and the guard will want their changes next.
         ids = self._ids(f"has_verdict {_NEWEST_FIRST}")
         found = self._load(ids)
         return [found[key] for key in ids if key in found]
@@ -204,8 +207,6 @@ class History:
             yield from batch
 
     def _fixes_among(self, commits: Sequence[Commit]) -> set[str]:
-        from gitmem.history.kinds import is_fix
-
         noted = set(self._asked_to_fix.read())
         return {
             commit.id
@@ -216,7 +217,7 @@ class History:
     def _store(self, commits: Iterable[Commit], fixes: Collection[str] | None = None) -> None:
         """Without `fixes`, the commits come without their changes."""
         rows = [
-            (c.id, _has_verdict(c), None if fixes is None else c.id in fixes, json.dumps(c))
+            (c.id, has_verdict(c), None if fixes is None else c.id in fixes, json.dumps(c))
             for c in commits
         ]
         sql = f"INSERT OR {'IGNORE' if fixes is None else 'REPLACE'} INTO commits VALUES (?,?,?,?)"
@@ -295,22 +296,17 @@ class History:
         if searched and not "" < since < searched:
             return
         if self.head and not searched:
-            found = search_log(self.repo, _VERDICT_WORDS, self.head, depth=_VERDICT_DEPTH)
+            found = search_log(self.repo, VERDICT_WORDS, self.head, depth=_VERDICT_DEPTH)
             # Where history ends above that depth, all of it has been searched.
             is_deeper = self.repo.objects.describe(f"{self.head}~{_VERDICT_DEPTH}")
             searched = "9999" if is_deeper else "0"
         if self.head and "" < since < searched:
-            found += search_log(self.repo, _VERDICT_WORDS, self.head, since=since)
+            found += search_log(self.repo, VERDICT_WORDS, self.head, since=since)
             searched = since
         self._store(found)
         rows = ((commit.id,) for commit in found)
         self._database.run_each("INSERT OR IGNORE INTO places VALUES (?, 1, NULL)", rows)
         self._save(cursor._replace(searched_since=searched))
-
-
-def _has_verdict(commit: Commit) -> bool:
-    lowered = commit.message.lower()
-    return any(word in lowered for word in _VERDICT_WORDS)
 
 
 def _cursor(values: Any) -> _Cursor:

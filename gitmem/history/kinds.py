@@ -76,6 +76,8 @@ _NOT_A_REASON = (
     r"(?:#\d|https?:|@|\w+-\d|.*<.*@)|[\w]+-[\w-]+: |#|<!--|[-*] \[.\]|\W*$|https?:\S+$"
     r"|this reverts commit|\(cherry picked|\W*generated with"
 )
+# A commit that answers for a card, or takes another back, has one of these.
+VERDICT_WORDS = ("confirms:", "retires:", "revert", "backs out", "amend! ")
 _LONGEST_SUBJECT = 300
 _LONGEST_BODY = 4000
 
@@ -151,6 +153,11 @@ def reverted_by(message: str) -> Reverted | None:
     named = [] if quoted else re.findall(_COMMIT_ID, subject)
     named += re.findall(rf"(?aim)^revert(?:ed|ing)? (?:commit )?({_COMMIT_ID})", body)
     return Reverted(tuple(dict.fromkeys(ids + named)), quoted[1] if quoted else "")
+
+
+def has_verdict(commit: Commit) -> bool:
+    lowered = commit.message.lower()
+    return any(word in lowered for word in VERDICT_WORDS)
 
 
 def is_bot(commit: Commit) -> bool:

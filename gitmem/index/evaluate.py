@@ -3,8 +3,6 @@
 Given an index that it filled before, `evaluate` checks only the cards that a change could affect.
 """
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -50,7 +48,7 @@ class Wording(Protocol):
     def line(self, entry: Entry) -> str: ...
 
 
-def stored_cards(store: Store, *, network: bool) -> Cards:
+def stored_cards(store: "Store", *, network: bool) -> Cards:
     """Every tier of this clone, with its drafts."""
     contents = store.read()
     has_offers = contents.accepted.obtain_offers(network=network)
@@ -67,7 +65,7 @@ def stored_cards(store: Store, *, network: bool) -> Cards:
     return Cards(contents.versions(), load, obtain, has_offers)
 
 
-def accepted_cards(snapshot: Snapshot) -> Cards:
+def accepted_cards(snapshot: "Snapshot") -> Cards:
     """One commit of the team's memory. Fails in a partial clone that lacks any of it."""
 
     def load(ids: list[str]) -> dict[str, Entry]:

@@ -32,6 +32,8 @@ CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
 CREATE TABLE cards (serial INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, version, {_COLUMNS});
 CREATE INDEX tally ON cards (counts);
 CREATE INDEX looking ON cards (looks_at);
+CREATE INDEX verdicts ON cards (verdict);
+CREATE INDEX drafts ON cards (pending);
 CREATE INDEX versions ON cards (id, version);
 CREATE INDEX watching_all ON cards (id) WHERE watches_all;
 CREATE TABLE problems (id TEXT PRIMARY KEY, version TEXT, message TEXT);

@@ -29,7 +29,8 @@ class Indexed(NamedTuple):
 class KnownPolicy(NamedTuple):
     inputs: str  # The settings that it was worked out from.
     policy: Policy
-    refs: dict[str, str]  # Its watched refs, as they were then.
+    refs: dict[str, str]  # Its watched refs, as they were then,
+    stamp: str  # and their `ref_signature`.
 
 
 class MinedUpTo(NamedTuple):
@@ -101,7 +102,7 @@ def _answers(values: Any) -> "KnownAnswers":
 class State:
     # The settings file's text and what it says, which spares a run the YAML parser.
     settings = Saved(lambda v: (str(v[0]), Settings(tuple(v[1][0]), *v[1][1:])))
-    policy = Saved(lambda v: KnownPolicy(v[0], Policy(*v[1]), v[2]))
+    policy = Saved(lambda v: KnownPolicy(v[0], Policy(*v[1]), v[2], v[3]))
     indexed = Saved(lambda v: Indexed(Status(*v[0]), *v[1:]))
     unchecked = Saved(list[str])  # The ids of the cards that a deadline left as they were.
     is_filling = Saved(bool)  # Whether it started empty, and has yet to read some cards.

@@ -1,19 +1,14 @@
-"""What signals share: the commits being mined, today's files, and the work that they put off.
-
-The quick tests of what a signal could find are here too, so that most commits load no signal.
-"""
+"""What signals share: the commits being mined, today's files, and the work that they put off."""
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from gitmem.cards.card import Card
-from gitmem.code.manifests import is_manifest
-from gitmem.code.paths import is_fixture, is_lock, is_test
 from gitmem.code.skipped import Skipped
-from gitmem.git.checkout import Checkout, Revision, as_text, files_containing
+from gitmem.git.checkout import Checkout, Revision, as_text
 from gitmem.git.log import Change, Commit
 
 CommitChange = tuple[Commit, Change]
@@ -27,12 +22,6 @@ LABELS = {
     "记住|記住|切记|切記|踩坑|教训|教訓",
     "convention": "convention|约定|約定",
 }
-# A comment that ties two files has one of these.
-_TIE_WORDS = (
-    *(" sync", "lockstep", "in step", "consistent with", "t match", "to match", "d match"),
-    *("mirror", "t agree", "the same as", "identical to", "duplicated", "同步", "一致"),
-)
-_FEW_FILES = 300  # Reading this many is quicker than searching them all.
 
 
 class Candidate(NamedTuple):
@@ -124,33 +113,3 @@ def listed(names: Iterable[str], joint: str = "and") -> str:
 def has_label(message: str) -> bool:
     lowered = message.lower()
     return any(key in lowered for keys in LABELS.values() for key in keys.split("|"))
-
-
-def manifest_changes(batch: Batch) -> Iterator[CommitChange]:
-    """Edits to the manifests that the project itself still keeps."""
-    for path, changes in batch.changes.items():
-        is_own = is_manifest(path) and not (is_lock(path) or is_fixture(path) or is_test(path))
-        if is_own and changes[0][1].status != "D":
-            yield from ((commit, change) for commit, change in changes if change.status == "M")
-
-
-def new_tie_lines(batch: Batch) -> dict[str, set[int]]:
-    """For each file, the lines with a tie word that it has today and lacked before the batch."""
-    tree = batch.tree
-    paths = {path for path, changes in batch.changes.items() if changes[0][1].new_blob}
-    if len(paths) > _FEW_FILES:
-        paths.intersection_update(files_containing(tree.repo, tree.head, _TIE_WORDS, paths))
-    found = {}
-    for path in sorted(paths):
-        lowered = tree.read(path).lower()
-        if not (phrases := [phrase for phrase in _TIE_WORDS if phrase in lowered]):
-            continue
-        # A card names the file, so a renamed file starts afresh.
-        oldest = batch.changes[path][-1][1]
-        old = set(("" if oldest.status == "R" else tree.text(oldest.old_blob)).lower().split("\n"))
-        lines = lowered.split("\n")
-        rows = {row for phrase in phrases for row, line in enumerate(lines) if phrase in line}
-        # A sentence runs over several lines, and a change to any of them makes it new.
-        if new := {r + 1 for r in rows if not old.issuperset(lines[max(r - 1, 0) : r + 2])}:
-            found[path] = new
-    return found

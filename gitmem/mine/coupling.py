@@ -1,7 +1,5 @@
 """What a coupling card asks of a change: the files or folders that should change with it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 

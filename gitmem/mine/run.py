@@ -4,8 +4,6 @@ What has been mined is kept in files that all worktrees share. Losing one costs 
 nothing else. Each version of the miner has its own, so an upgraded clone mines again.
 """
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -19,8 +17,9 @@ from gitmem.git.checkout import Checkout
 from gitmem.git.log import Change, Commit, existing, walk
 from gitmem.git.repo import Repo
 from gitmem.history.commits import WINDOW, History, IdList
-from gitmem.history.kinds import is_bot, reverted_by
-from gitmem.mine.batch import Batch, Candidate, Tree, has_label, manifest_changes, new_tie_lines
+from gitmem.history.kinds import is_bot
+from gitmem.mine import signals
+from gitmem.mine.batch import Batch, Candidate, Tree
 from gitmem.mine.coupling import Coupling
 
 _BATCH_SIZE = 300_000  # Commits and changed files held in memory at once.
@@ -164,7 +163,7 @@ class _Reader:
         for commits in self._batches(ids, progress):
             batch = Batch([commit for commit in commits if not is_bot(commit)], self._tree)
             cards: list[Card] = []
-            for candidate in self._ready(list(_candidates(batch))):
+            for candidate in self._ready(list(signals.candidates(batch))):
                 # A first batch is always finished, or a slow one would hold up every run.
                 if self.done and self._is_late():
                     break
@@ -222,26 +221,6 @@ class _Reader:
                 needs.setdefault(key, []).extend(change for _, change in candidate.needs)
         ready = self.history.at_hand(needs)
         return [found for found in candidates if all(c.id in ready for c, _ in found.needs)]
-
-
-def _candidates(batch: Batch) -> Iterator[Candidate]:
-    """From the signals that read commits one by one. `counting.py` reads many at once."""
-    if any(has_label(commit.message) for commit in batch.commits):
-        from gitmem.mine import labels
-
-        yield from labels.candidates(batch)
-    if any(reverted_by(commit.message) for commit in batch.commits):
-        from gitmem.mine import reverts
-
-        yield from reverts.candidates(batch)
-    if changes := list(manifest_changes(batch)):
-        from gitmem.mine import held_back
-
-        yield from held_back.candidates(batch, changes)
-    if lines := new_tie_lines(batch):
-        from gitmem.mine import ties
-
-        yield from ties.candidates(batch, lines)
 
 
 def _aged(tally: Tally, commits: Sequence[Commit]) -> Tally:

@@ -52,7 +52,7 @@ class _Tie(NamedTuple):
 
 
 def candidates(batch: Batch, gained: dict[str, set[int]]) -> Iterator[Candidate]:
-    """`gained` is from `new_tie_lines`."""
+    """`gained` has, for each file, the new lines with a tie word."""
     tree = batch.tree
     # A test that falls out of step says so by failing.
     paths = [path for path in gained if not (is_test(path) or is_fixture(path))]

@@ -8,6 +8,7 @@ from gitmem.cards.card import MODEL_ORIGINS, Tier
 from gitmem.files import signature
 from gitmem.git.checkout import Revision
 from gitmem.guard.fixes import count_guarded
+from gitmem.index.entry import Entry
 from gitmem.index.state import MinedUpTo, Rendered
 from gitmem.ops.rules import rendering_once
 from gitmem.project import Project
@@ -44,6 +45,12 @@ def sync(
             synced = _mine(project, since, everything, progress)
     guarded = count_guarded(project, everything=everything)
     return synced._replace(rendered=rendered[0], fixes_guarded=guarded)
+
+
+def awaiting_fix(project: Project) -> list[Entry]:
+    """The checks that a model wrote for a fix which is not committed yet."""
+    drafts = project.index.select(tier=Tier.PROJECT, pending=True, cites=False, has_pattern=True)
+    return [entry for entry in drafts if entry.card.check and entry.card.origin in MODEL_ORIGINS]
 
 
 def _take_in(project: Project) -> None:
@@ -126,8 +133,7 @@ def _mine(
     last = project.index.state.mined
     head, branch, *_ = last.history.split(" ") if last else ("", "")
     record_withdrawals(project, new, head if branch == project.status.branch else "")
-    drafts = project.index.select(tier=Tier.PROJECT, pending=True, cites=False, has_pattern=True)
-    if uncited := [e for e in drafts if e.card.check and e.card.origin in MODEL_ORIGINS]:
+    if uncited := awaiting_fix(project):
         from gitmem.ops.patterns import cite_fix
 
         cite_fix(project, uncited)

@@ -48,7 +48,9 @@ class MemoryRef(CardRef):
         shown, copy = refs.get(self.ref), refs.get(place.copy_ref)
         remote = [refs[ref] for ref in (place.fetched_ref, place.taken_ref) if ref and ref in refs]
         is_wanted = shown or self.ref == NOTES_REF
-        is_wanted = is_wanted or not any(new and self.repo.is_ancestor(new, tip) for tip in remote)
+        is_wanted = is_wanted or not any(
+            new and (new == tip or self.repo.is_ancestor(new, tip)) for tip in remote
+        )
         swaps = {self.ref: (shown, new)} if is_wanted and shown != new else {}
         if swaps:
             self.refuse_if_checked_out()

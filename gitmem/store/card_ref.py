@@ -89,7 +89,8 @@ class Snapshot:
     def data(self, card_id: str) -> bytes | None:
         if not (blob := self.blob(card_id)):
             return None
-        self.preload([card_id])
+        if blob not in self._data:
+            self.preload([card_id])
         if blob not in self._data:
             hint = "Run `git mem sync` while online to fetch it."
             raise GitmemError(f"{self.path(card_id)}: not in this partial clone", hint)

@@ -54,6 +54,7 @@ def line_words(line: str, syntax: Syntax) -> tuple[str, ...]:
     return tuple(bare(token.text) for token in tokens)
 
 
+@lru_cache(maxsize=1 << 14)
 def quick_digest(line: str, syntax: Syntax) -> str:
     """What `line_digest` gives for most lines, without the cost of the tokenizer."""
     return digest(re.sub(_PUNCTUATION, "", _hide_strings(line, syntax)))

@@ -1,7 +1,5 @@
 """A checkout's files, each read and searched at most once, and those at which a card applies."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -52,7 +50,7 @@ class Files:
             ]
         return self._code_with[word]
 
-    def at(self, commit: str) -> Files:
+    def at(self, commit: str) -> "Files":
         """The files of an earlier commit."""
         if commit not in self._earlier:
             self._earlier[commit] = Files(Revision(self.checkout.repo, commit))

@@ -284,3 +284,24 @@ def test_the_user_s_own_server_and_skill_of_that_name_are_left_alone(project):
     assert project.files().items() >= before.items()
     project.mem("uninstall")
     assert project.files() == before
+
+
+def test_a_commit_that_can_teach_nothing_is_left_for_the_next_run(hooked):
+    hooked.write(IDLE)
+    log = hooked.run("git", "commit", "-qam", "Fix the pool", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert log.stderr.count(" gitmem.project\n") == 1
+    synced = hooked.json("sync")
+    assert (synced["read"], synced["fixes_guarded"]) == (1, 1)
+
+
+def test_a_commit_that_skipped_its_first_hook_still_updates_the_rules(hooked):
+    hooked.add_retries()
+    hooked.commit("Idle", IDLE)
+    hooked.commit("More retries", MORE_RETRIES, "--no-verify")
+    assert RETRIES not in hooked.rules()
+
+
+def test_a_tie_between_files_is_told_as_soon_as_it_is_committed(hooked):
+    tie = "# Keep this in sync with MAX_RETRIES in src/http.py.\nRETRIES = 3\n"
+    hooked.commit("Retry too", {"src/db.py": f"POOL = 4\n{tie}"})
+    assert "src/http.py" in hooked.rules()

@@ -11,6 +11,7 @@ from gitmem.cli.commands import argument, command
 from gitmem.cli.output import say
 from gitmem.clients import CLIENTS, DISTILLING, Agent
 from gitmem.errors import GitmemError
+from gitmem.git.repo import Repo
 
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -72,11 +73,16 @@ def _read_event() -> dict[str, object]:
 
 
 def _answer_git(event: str, arguments: list[str]) -> None:
+    from gitmem.ops.put_off import can_wait
+
+    repo = Repo.discover()
+    if event == "post-commit" and can_wait(repo):
+        return
     from gitmem.cli import git_hooks
 
     if event == "pre-commit":
-        git_hooks.sync_before_commit()
+        git_hooks.sync_before_commit(repo)
     elif event == "finish":
-        git_hooks.finish_sync()
+        git_hooks.finish_sync(repo)
     else:
-        git_hooks.sync_after_git(event, arguments)
+        git_hooks.sync_after_git(repo, event, arguments)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from gitmem.cli.commands import command, in_git_hook, json_option
 from gitmem.cli.output import say, show, show_json
 from gitmem.cli.syncing import sync_aloud
+from gitmem.git.repo import Repo
 from gitmem.project import Project, open_project
 from gitmem.render.rules import commits_rules
 
@@ -21,7 +22,7 @@ def _sync_shortcut(words: list[str]) -> int | None:
         return sync_aloud(open_project(network=True))
     from gitmem.cli.git_hooks import sync_before_commit
 
-    sync_before_commit()
+    sync_before_commit(Repo.discover())
     return 0
 
 
