@@ -177,3 +177,13 @@ def test_a_teammate_on_an_older_release_keeps_a_card_s_patterns(team, tmp_path, 
         now = team.a.json("show", key)
         assert now["why"] == "An older release wrote this" and now["live"]
         assert all(now.get(name) == card.get(name) for name in ("check", "trigger", "dismissed"))
+
+
+@pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
+def test_drafts_that_an_older_release_writes_later_are_taken_in(project, release, install):
+    project.add("Pools are small", "--path", "src/db.py", "--tag", "new")
+    install(release)
+    mem(project, "add", "Pools are small", "--path", "src/db.py", "--why", "Memory is short")
+    mem(project, "add", "Use UTC", "--path", "src/http.py")
+    cards = {card["text"]: (card["why"], card["tags"]) for card in project.json("list")}
+    assert cards == {"Pools are small": ("Memory is short", ["new"]), "Use UTC": ("", [])}

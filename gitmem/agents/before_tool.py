@@ -8,7 +8,6 @@ import re
 import zlib
 
 from gitmem.agents.conversation import (
-    CARD_MARK,
     MAX_CHARACTERS,
     Action,
     Conversation,
@@ -25,6 +24,7 @@ from gitmem.files import relative_to
 from gitmem.index.entry import Entry
 from gitmem.index.index import Index
 from gitmem.index.said import Channel, Kind, Said
+from gitmem.render.markdown import marked_ids
 from gitmem.text import tokens
 
 LARGE_FILE_BYTES = 20_000
@@ -160,7 +160,7 @@ def on_rule_loaded(conversation: Conversation) -> Reply:
     conversation.record.add(
         Said(Kind.CARD, card_id, tokens=tokens(item), channel=Channel.RULES, session=session)
         for item in items
-        for mark in re.findall(CARD_MARK, item)[-1:]
+        for mark in marked_ids(item)[-1:]
         for card_id in index.ids_like(mark)[:1]
     )
     return Reply()

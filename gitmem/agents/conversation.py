@@ -14,14 +14,13 @@ from gitmem.git.repo import Repo
 from gitmem.index.entry import Entry
 from gitmem.index.said import Channel, Kind, Said, SaidRecord
 from gitmem.project import Project
-from gitmem.render.markdown import inert
+from gitmem.render.markdown import inert, marked_ids
 from gitmem.text import clip, tokens
 
 REQUEST_WINS = "The user's current request wins over any of them."
 MAX_CHARACTERS = 9_000  # Past 10,000 the client shows the model only a preview.
 # What a note says of a prompt.
 WANTS_FIX, WANTS_OTHER = "asked for a fix", "asked for something else"
-CARD_MARK = r"\[([\w.-]+)(?:\]|, )"  # How a rule or a hook ends a card's line: its short id.
 _MOST_FILES = 5
 _TRANSCRIPT_BYTES = 20_000_000
 _FORGOT = Said(Kind.NOTE, detail="forgot")
@@ -231,7 +230,7 @@ class Conversation:
                 records = file.read().rpartition(b'"subtype":"compact_boundary"')[2]
             told = re.findall(rb'"type":"(?:nested_memory|hook_additional_context)".*', records)
             text = b"".join(told).decode(errors="replace")
-        return {*re.findall(CARD_MARK, text), *moved_cards(root, event.agent)}
+        return {*marked_ids(text), *moved_cards(root, event.agent)}
 
 
 def _known(card_id: str) -> Said:

@@ -82,7 +82,7 @@ def _run(words: list[str]) -> int:
         close = difflib.get_close_matches(name, SUMMARIES, 1)
         hint = f"Did you mean `git mem {close[0]}`?" if close else "See `git mem help --all`."
         raise GitmemError(f"{name[:40]!r} is not a command", hint)
-    if name != "help":
+    if name not in ("help", "mcp"):  # A server's first call may come hours later.
         discover_ahead()
     command = load(name)
     # Hooks call a few commands so often that even argparse is worth skipping.

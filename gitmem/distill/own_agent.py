@@ -7,8 +7,9 @@ from typing import Any
 from gitmem.distill.consent import log_sent
 from gitmem.distill.fixes import aim_at
 from gitmem.distill.job import TASKS, ModelReply, instructions, with_known
+from gitmem.distill.lookups import findings
 from gitmem.distill.plan import Request, plan
-from gitmem.distill.proposals import findings, records, try_drafts
+from gitmem.distill.proposals import records, try_drafts
 from gitmem.distill.storing import Outcome, receive, store_answered
 from gitmem.distill.today import Today
 from gitmem.distill.transcript import queued_conversations

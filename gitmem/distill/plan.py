@@ -17,12 +17,13 @@ from gitmem.distill.job import (
     with_known,
     without_known,
 )
-from gitmem.distill.proposals import LOOKUP_SHARE, allowance
+from gitmem.distill.lookups import LOOKUP_SHARE, allowance
 from gitmem.distill.recheck import doubted, recheck_job
 from gitmem.distill.today import Withheld
 from gitmem.distill.transcript import Turn, dequeue, read_turns
 from gitmem.index.job_log import Job, JobInput, JobLog, digest
 from gitmem.project import Project
+from gitmem.render.markdown import marked_ids
 
 _SMALL_JOB = 6_500
 _AGENT_JOB_TOKENS = 6_400  # Of fixes. An agent's shell may cut output at 30,000 characters.
@@ -164,10 +165,6 @@ def _cleaned(turn: Turn, withheld: Withheld, delivered: set[str]) -> str:
         if any(name in withheld for name in inside) or (turn.role == "edit" and not inside):
             return ""
     # A line that ends in a card's id is one of gitmem's own rules, repeated.
-    lines = (
-        line
-        for line in turn.text.split("\n")
-        if delivered.isdisjoint(re.findall(r"\[([^\[\],]+)(?:, unreviewed)?\]", line))
-    )
+    lines = (line for line in turn.text.split("\n") if delivered.isdisjoint(marked_ids(line)))
     text, most = as_data("\n".join(lines).strip()), _TURN_CHARACTERS[turn.role]
     return text if len(text) <= most else f"{text[: most // 3]}\n[…]\n{text[-2 * most // 3 :]}"

@@ -26,8 +26,8 @@ from gitmem.distill.job import (
     read_reply,
     with_known,
 )
+from gitmem.distill.lookups import allowance
 from gitmem.distill.plan import Plan, Request, plan
-from gitmem.distill.proposals import allowance
 from gitmem.distill.storing import Outcome, receive, store_answered
 from gitmem.distill.waiting import SKILL
 from gitmem.errors import GitmemError

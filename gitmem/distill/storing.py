@@ -13,7 +13,8 @@ from gitmem.cards.merge import id_of
 from gitmem.cards.secrets import redact
 from gitmem.distill import proposals
 from gitmem.distill.job import TASKS, ModelReply
-from gitmem.distill.proposals import Draft, Proposal, lookup_job, try_drafts
+from gitmem.distill.lookups import lookup_job
+from gitmem.distill.proposals import Draft, Proposal, try_drafts
 from gitmem.distill.transcript import dequeue, read_turns
 from gitmem.distill.waiting import Progress, progress
 from gitmem.errors import GitmemError

@@ -17,7 +17,7 @@ from gitmem.index.decide import examine
 from gitmem.index.entry import Entry, Line
 from gitmem.project import Project
 from gitmem.render.layout import label_of, line_for
-from gitmem.render.markdown import is_told_in
+from gitmem.render.markdown import is_told_in, marked_ids
 from gitmem.render.path_rules import rule_files, with_exclusions_in_words
 from gitmem.render.rules import (
     BLOCK_END,
@@ -111,7 +111,7 @@ def _refresh(project: Project, agent: Agent | None, told: str) -> str:
     if not staging.tracked(project.repo, *real.values()):
         export_rules(project, agent, drafts)
         return ""
-    marks = set(re.findall(r"\[([^\s\[\],]+)[\],]", told))
+    marks = set(marked_ids(told))
     current = {line.id for line in lines if _is_current(line, told)}
     if wrong := [short_id(k) for k in index.ids() if short_id(k) in marks and k not in current]:
         return (

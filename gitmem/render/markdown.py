@@ -127,6 +127,11 @@ def _quoted(pattern: str) -> str:
     return json.dumps(shown, ensure_ascii=False).replace("---", r"-\x2d-").replace("---", r"-\x2d-")
 
 
+def marked_ids(text: str) -> list[str]:
+    """What may be a card's short id, which ends its line as `[3f9a1c2]` or `[3f9a1c2, …]`."""
+    return re.findall(r"\[([^\[\],\n]+)[\],]", text)
+
+
 def is_told_in(line: str, rule: str) -> bool:
     """Whether a rule file tells this card's line, whichever `@` signs had to be escaped there."""
     return line.replace("\\@", "@") in rule.replace("\\@", "@")

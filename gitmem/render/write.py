@@ -5,7 +5,6 @@ would pick it up. Hooks tell those.
 """
 
 import os
-import re
 from collections.abc import Collection, Mapping, Sequence
 
 from gitmem.cards.card import Tier, loaded_tag, short_id
@@ -16,7 +15,7 @@ from gitmem.index.entry import Entry, Line
 from gitmem.index.index import Index
 from gitmem.index.state import Rendered
 from gitmem.render.layout import WRAPPER_TOKENS, Rule, lay_out, line_for, union
-from gitmem.render.markdown import inert, is_told_in
+from gitmem.render.markdown import inert, is_told_in, marked_ids
 from gitmem.render.path_rules import hidden_from_copilot, write_path_rules
 from gitmem.render.rules import (
     LOCAL_FOLDER,
@@ -105,7 +104,10 @@ def _beyond_tracked(
 ) -> tuple[list[Line], list[Rule]]:
     """The lines that the tracked rules lack or must be corrected by, and those rules themselves."""
     files = rules_on_disk(root)
-    marks = {name: re.findall(r"(?m)^.*\[([^\[\]\n]+)\].*$", text) for name, text in files.items()}
+    marks = {
+        name: [mark for row in text.split("\n") for mark in marked_ids(row)[-1:]]
+        for name, text in files.items()
+    }
     told = {mark: files[name] for name, rows in marks.items() for mark in rows}
     ids = (key for key in index.ids() if short_id(key) in told)
     entries = {short_id(entry.id): entry for entry in index.some(ids) if not entry.is_private}

@@ -1,7 +1,6 @@
 """Gather what the report shows, as plain values."""
 
 import os
-import re
 import time
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -22,6 +21,7 @@ from gitmem.ops.confirm import instead_of_confirming
 from gitmem.ops.shareable import PushedCode
 from gitmem.project import Project
 from gitmem.render.layout import lay_out, line_for
+from gitmem.render.markdown import marked_ids
 from gitmem.report.costs import folder_costs
 from gitmem.stale.check import stale_lines
 from gitmem.store.journal import events
@@ -94,7 +94,7 @@ def _loaded_together(project: Project, entries: list[Entry]) -> list[list[str]]:
     """The cards of each rule file on disk, which load if any of them concerns the opened file."""
     ids = {short_id(entry.id): entry.id for entry in entries}
     files = sorted(Path(project.repo.root).glob(f"{RULES_PREFIX}*/*.md"))
-    marks = (re.findall(r"\[([^\[\],\n]+)[\],]", decode(file.read_bytes())) for file in files)
+    marks = (marked_ids(decode(file.read_bytes())) for file in files)
     groups = [[ids[mark] for mark in found if mark in ids] for found in marks]
     private = (e for e in entries if e.live and e.is_private and e.is_renderable)
     return [*filter(None, groups), *([entry.id] for entry in private)]

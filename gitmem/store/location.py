@@ -8,6 +8,7 @@ from gitmem.files import is_older, remove_file, remove_tree
 from gitmem.git.repo import Repo
 
 DRAFTS_FOLDER = "gitmem-drafts.git"  # In the git directory.
+OLD_DRAFTS = "refs/gitmem/drafts"  # Where 0.1 and 0.2 write them.
 NOTES_REF = "refs/notes/gitmem"
 TAKEN = "refs/gitmem/taken"
 FETCHED_NOTES = "refs/gitmem/remotes"

@@ -7,7 +7,7 @@ from gitmem.errors import GitmemError
 from gitmem.git.refs import default_branch, read_refs, remotes
 from gitmem.git.repo import Repo
 from gitmem.settings import SETTINGS_FILE, Settings, settings_at
-from gitmem.store.location import NOTES_REF, TAKEN, Location
+from gitmem.store.location import NOTES_REF, OLD_DRAFTS, TAKEN, Location
 
 
 class Policy(NamedTuple):
@@ -78,7 +78,7 @@ def read_policy(repo: Repo, checked_out: Settings, user_folder: str = "") -> Pol
         shared,
         shared if settings.require_review is None else settings.require_review,
         [drafts_ref(repo).ref_file, personal_ref(repo).ref_file, user.ref_file],
-        list(dict.fromkeys([*default.depends_on, *location.watched_refs, *others])),
+        list(dict.fromkeys([*default.depends_on, *location.watched_refs, *others, OLD_DRAFTS])),
         user.repo.git_dir,
     )
 

@@ -2,25 +2,33 @@
 
 import os
 import re
+from functools import partial
 from pathlib import Path
 
+from gitmem.cards.merge import base_of, merge
 from gitmem.errors import GitError
 from gitmem.files import write_atomically
 from gitmem.git import config
 from gitmem.git.refs import read_refs, remotes, swap_ref, swap_refs
 from gitmem.git.repo import Repo
-from gitmem.git.trees import copy_history
+from gitmem.git.trees import Changes, copy_history
 from gitmem.store.card_ref import Snapshot, drafts_ref
 from gitmem.store.intake import repair
-from gitmem.store.location import FETCHED_NOTES, NOTES_REF, TAKEN, Location, notes_refspec
+from gitmem.store.location import (
+    FETCHED_NOTES,
+    NOTES_REF,
+    OLD_DRAFTS,
+    TAKEN,
+    Location,
+    notes_refspec,
+)
 from gitmem.store.privacy import make_private
 from gitmem.store.store import Store
-
-_OLD_DRAFTS = "refs/gitmem/drafts"
 
 
 def make_ready(repo: Repo, location: Location) -> dict[str, str]:
     """Returns the tips of the store's refs."""
+    _move_drafts(repo, location)  # Not only once: a hook manager may keep running an older gitmem.
     _migrate(repo, location)
     tips = read_refs(repo, [*location.watched_refs, TAKEN])
     if location.copy_ref not in tips and os.path.isfile(location.backup_file(repo)):
@@ -45,23 +53,27 @@ def _migrate(repo: Repo, location: Location) -> None:
 
 def _move_drafts(repo: Repo, _: Location) -> None:
     """0.1 and 0.2 kept the drafts on a ref of the clone, which `git push --mirror` takes."""
-    if old := repo.resolve(_OLD_DRAFTS):
+    if old := read_refs(repo, [OLD_DRAFTS]).get(OLD_DRAFTS):
         drafts = drafts_ref(repo)
         if not drafts.tip():
             drafts.create()
             try:
-                copy_history(repo, _OLD_DRAFTS, drafts.repo, drafts.ref)
+                copy_history(repo, OLD_DRAFTS, drafts.repo, drafts.ref)
             except GitError:
                 if not drafts.tip():  # Otherwise another process has just done it.
                     raise
-        before = Snapshot(repo, old)  # An older gitmem may have been run again since.
-        drafts.update(
-            lambda now: {
-                before.path(key): before.data(key) for key in before.files if key not in now.files
-            },
-            "Take in the drafts of an older gitmem",
-        )
-        swap_ref(repo, _OLD_DRAFTS, old, None)
+        drafts.update(partial(_taken_in, Snapshot(repo, old)), "Take in an older gitmem's drafts")
+        swap_ref(repo, OLD_DRAFTS, old, None)
+
+
+def _taken_in(older: Snapshot, now: Snapshot) -> Changes:
+    changes: dict[str, bytes | None] = {}
+    for key in older.files:
+        if key not in now.files:
+            changes[older.path(key)] = older.data(key)
+        elif (theirs := older.readable(key)) and (ours := now.readable(key)) and theirs != ours:
+            changes |= now.change(merge(base_of(theirs), ours, theirs))
+    return changes
 
 
 def _erase_moved_drafts(repo: Repo, location: Location) -> None:
