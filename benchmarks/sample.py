@@ -1,4 +1,4 @@
-"""A generated repository, and lessons about its code, the same for every tool that is timed."""
+"""A generated or cloned repository and lessons about its code, the same for every tool timed."""
 
 import json
 import random
@@ -6,6 +6,7 @@ from itertools import count
 
 CARDS_PER_FILE = 5
 FILES_PER_FOLDER = 10
+CODE = (".c", ".go", ".java", ".py", ".rb", ".rs", ".ts")
 SYLLABLES = "ba ce di fo gu ha je ki lo mu na pe".split()
 WORDS = ["retry", "timeout", *(one + two + "n" for one in SYLLABLES for two in SYLLABLES)]
 
@@ -13,9 +14,28 @@ WORDS = ["retry", "timeout", *(one + two + "n" for one in SYLLABLES for two in S
 class Sample:
     """`cards` has each lesson with its file, and its first and last line there."""
 
-    def __init__(self, scratch, cards, other_files=0):
+    def __init__(self, scratch, cards, other_files=0, source=None):
         self.scratch, self.repo = scratch, scratch.folder / "repo"
         self._rng, self._sessions = random.Random(0), count()
+        if source:
+            self._clone(source, cards)
+        else:
+            self._generate(cards, other_files)
+        self.cards = [
+            (self.lesson(), name, 4 * n + 1, 4 * n + 3)
+            for name in self.files
+            for n in range(CARDS_PER_FILE)
+        ]
+
+    def _clone(self, source, cards):
+        self.scratch.run(self.scratch.folder, "git", "clone", "--single-branch", source, "repo")
+        self.git("remote", "remove", "origin")
+        code = sorted(path for path in self.repo.rglob("*") if path.suffix in CODE)
+        long = (path for path in code if path.is_file() and path.read_bytes().count(b"\n") > 100)
+        names = [path.relative_to(self.repo).as_posix() for path in long]
+        self.files = self._rng.sample(names, min(cards // CARDS_PER_FILE, len(names)))
+
+    def _generate(self, cards, other_files):
         self.files = [
             f"src/d{n // FILES_PER_FOLDER}/f{n}.py" for n in range(cards // CARDS_PER_FILE)
         ]
@@ -26,11 +46,6 @@ class Sample:
             (self.repo / name).write_text(text)
         for command in ("init -b main", "add -A", "commit -m Start"):
             self.git(*command.split())
-        self.cards = [
-            (self.lesson(), name, 4 * n + 1, 4 * n + 3)
-            for name in self.files
-            for n in range(CARDS_PER_FILE)
-        ]
 
     def run(self, *command, **options):
         return self.scratch.run(self.repo, *command, **options)
