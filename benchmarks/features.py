@@ -111,6 +111,7 @@ def measure(sample):
         sample.git("clone", "../remote.git", f"../{name}")
     for words in WRITING:
         command(words)
+    sample.git("status")  # Until it has run, git reads each file that is as new as its index.
     sample.run("sh", "-c", "git mem list --json > ../list.json")
     ids = {
         card["text"]: card["id"] for card in json.loads((scratch.folder / "list.json").read_text())

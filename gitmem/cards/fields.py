@@ -282,6 +282,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 MAX_CARD_BYTES = 1_500_000
 
 
+@lru_cache(maxsize=4096)  # Accepting a card reads the same bytes five times.
 def parse(data: bytes, name: str, card_id: str) -> Card:
     """The card in a file called `name`. An error names the line and the cause."""
     from gitmem import plain_yaml  # Slow to import, and most runs read no card's file.

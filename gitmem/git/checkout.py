@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from gitmem.files import is_linked
 from gitmem.git.partial import promisor
@@ -97,8 +97,12 @@ class Checkout:
         if likely is not None:
             self.expect(likely)
         for path in sorted(self.files if likely is None else likely) if words else ():
-            text = self.read(path) or ""
-            for word in wanted.intersection(text.encode().translate(_WORD_BYTES).split()):
+            spaced = f" {self.read(path) or ''} ".encode().translate(_WORD_BYTES)
+            if likely is None:
+                present = wanted.intersection(spaced.split())
+            else:
+                present = {word for word in wanted if b" %b " % word in spaced}
+            for word in present:
                 found[word.decode()].append(path)
         return found
 
@@ -161,6 +165,7 @@ class WorkTree(Checkout):
     def __init__(self, repo: Repo, held: Mapping[str, str] = {}) -> None:
         super().__init__(repo)
         self._held = held
+        self._is_linked_folder = cache(is_linked)
 
     def _grep(self, words: Iterable[str]) -> set[str] | None:
         # No one `git grep` sees tracked, untracked and sparse files alike.
@@ -197,7 +202,9 @@ class WorkTree(Checkout):
         if self._entry(path) != "":
             return super().read(path)
         full = os.path.normpath(os.path.join(self._real_root, path))
-        if is_linked(full) or not os.path.isfile(full):
+        if self._is_linked_folder(os.path.dirname(full)) or os.path.islink(full):
+            return None
+        if not os.path.isfile(full):
             return None
         try:
             with open(full, "rb") as file:
