@@ -1,4 +1,4 @@
-const { files, scopes, groups } = JSON.parse(document.getElementById("data").textContent);
+const { files, scopes, groups, privateCards } = JSON.parse(document.getElementById("data").textContent);
 const FIXES_AT_FIRST = 10;
 const MATCHES_AT_FIRST = 10;
 const SUGGESTIONS = 20;
@@ -52,15 +52,19 @@ function choose(changes, replace = false) {
   show();
 }
 
-// What was typed may be part of a path, a full one, or `path:line` from an error message.
+// What was typed may be part of a path, a longer one, or a line of an error message.
 function resolve(typed) {
-  const path = typed.trim().replaceAll("\\", "/").replace(/(:\d+(-\d+)?)+:?$/, "").replace(/^(\.?\/)+|\/+$|^\.$/g, "");
+  const named = places.includes(typed) ? typed : typed.trim().replace(/(:\d|#L\d|\(\d+[,)]|", line ).*|:$|^(File )?"|"$/g, "");
+  const path = named.replaceAll("\\", "/").replace(/^(\.?\/)+|\/+$|^\.$/g, "");
   const lower = path.toLowerCase();
+  const endings = places.map((place) => place.toLowerCase()).filter((place) => lower.endsWith(`/${place}`));
+  const [longestEnding] = endings.sort((a, b) => b.length - a.length);
   const tests = [
     (place) => place === lower,
     (place) => place.endsWith(`/${lower}`),
     (place) => place.includes(lower),
-    (place) => /^(\/|[a-z]:)/i.test(typed) && lower.endsWith(`/${place}`),
+    // A new file in a known folder is not the file of that name at the root.
+    (place) => !places.includes(path.split("/")[0]) && place === longestEnding,
   ];
   if (!path || places.includes(path)) return { path, candidates: [] };
   const found = tests.map((test) => places.filter((place) => test(place.toLowerCase()))).find((some) => some.length) ?? [];
@@ -72,12 +76,15 @@ function toldAt(isHere) {
   return new Set(groups.filter((group) => group.some(isHere)).flat());
 }
 
-function answer(path, candidates, told) {
+function answer(path, candidates, told, privately) {
   if (!path) return "";
-  if (candidates.length) return `${candidates.length} paths have “${path}”. Choose one:`;
+  const choice = candidates.length > SUGGESTIONS ? `Type more, or choose one of the first ${SUGGESTIONS}` : "Choose one";
+  if (candidates.length) return `${candidates.length} paths have “${path}”. ${choice}:`;
   const where = places.includes(path) ? path : `${path}, which is not in this checkout`;
-  const unwritten = !groups.length && cards.some((card) => card.state.startsWith("told"));
-  return `${told.size} told at ${where}.${unwritten ? " This clone has no rule files: git mem sync writes them." : ""}`;
+  const unwritten = !groups.length && cards.some((card) => card.state.startsWith("told") && !card.route);
+  const remedy = " This clone has no rule files. git mem sync writes them, and so does a connected agent as it starts.";
+  const others = privately ? `, and up to ${privately} private` : "";
+  return `${told.size} told at ${where}${others}.${unwritten ? remedy : ""}`;
 }
 
 function searchFor(query) {
@@ -107,7 +114,7 @@ function show() {
   const isUnder = (item) => !path || item.paths.split("\n").some((file) => `${file}/`.startsWith(`${path}/`));
   const hasWords = searchFor(q);
   const told = toldAt(isHere);
-  byId("answer").textContent = answer(wanted, candidates, told);
+  byId("answer").textContent = answer(wanted, candidates, told, privateCards.filter(isHere).length);
   byId("candidates").replaceChildren(...candidates.slice(0, SUGGESTIONS).map(linkTo));
 
   const isLinked = (id) => id.startsWith(only);

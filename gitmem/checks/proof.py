@@ -68,6 +68,8 @@ class Proof(NamedTuple):
         if self.awaits_fix:
             lines.append("Its fix is not pushed to the default branch yet.")
         has_check = bool(card.check) and not card.check.command
+        if has_check and not (self.fault or self.proved or self.awaits_fix):
+            lines.append("No fix bears the check out: it is only known to be rare.")
         recent = f"of the last {count(self.commits_tried, 'commit')}"
         if has_check and self.commits_tried:
             lines.append(f"The check would have fired on {self.check_fired} {recent}.")

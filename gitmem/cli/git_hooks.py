@@ -41,7 +41,7 @@ def sync_before_commit(repo: Repo) -> None:
         project.update_index()
         _review_commit(project)
         if not awaiting_fix(project):
-            note_reviewed(repo, project.status.head)
+            note_reviewed(repo, project.status)
 
 
 def _review_commit(project: Project) -> None:

@@ -19,7 +19,7 @@ class Route(StrEnum):
 
     RULE = "by a rule"
     HOOK = "by a hook"
-    PATTERN = "when their pattern matches"
+    PATTERN = "when the pattern matches"
     BRIEF = "in the brief"
     OWN_FILE = "by a file that Claude reads itself"
     SEARCH = "only on a search"

@@ -9,12 +9,15 @@ from gitmem.errors import GitmemError
 from gitmem.index.answers import anchored_again
 from gitmem.index.decide import examine
 from gitmem.index.entry import Entry
-from gitmem.ops.edit import change
+from gitmem.ops.edit import REWORD, change
 from gitmem.ops.lookup import pull_command, unpulled
 from gitmem.project import Project
 from gitmem.search.importance import CONFIRMED, record_use
+from gitmem.store.journal import standing_operations
 from gitmem.verify.masks import conceal
 from gitmem.verify.names import lost_names
+
+_CONFIRM = "Confirm"
 
 
 class Confirmed(NamedTuple):
@@ -28,15 +31,28 @@ def confirm(
     """Vouch that cards are true of today's code: at `anchors`, or where their evidence went."""
     entries = project.find(ids)
     confirmed = {entry.id: _confirmed(project, entry, tuple(anchors)) for entry in entries}
+    reworded = _reworded(project)
 
     def apply(card: Card) -> Card:
         new = confirmed[card.id]
+        if card.id in reworded and new.anchors != card.anchors:
+            # Its new words are not true of the old code.
+            card, new = card._replace(anchors=()), new._replace(anchors=new.anchors[-1:])
         return with_evidence_of(conceal(card), new)._replace(names=new.names, paths=new.paths)
 
     record_use(project.repo, confirmed, CONFIRMED)
-    change(project, entries, "Confirm", apply)
+    change(project, entries, _CONFIRM, apply)
     lost = {entry.id: lost_names(entry.card, project.checkout) for entry in entries}
     return [Confirmed(entry, lost[entry.id]) for entry in project.index.some(confirmed)]
+
+
+def _reworded(project: Project) -> set[str]:
+    """The cards that were reworded here while in doubt, and not confirmed since."""
+    latest: dict[str, str] = {}
+    for event in reversed(standing_operations(project.store)):
+        if (verb := event.subject.partition(" ")[0]) in (REWORD, _CONFIRM):
+            latest |= dict.fromkeys(event.cards, verb)
+    return {card_id for card_id, verb in latest.items() if verb == REWORD}
 
 
 def instead_of_confirming(project: Project, entry: Entry) -> str:

@@ -22,6 +22,7 @@ from gitmem.store.privacy import kept_on, published_ids, withdraw
 from gitmem.store.store import Stored
 from gitmem.text import count
 
+REWORD = "Reword"  # In the log, an edit of the text of a card whose code has changed.
 _MOST_NAMED = 3
 
 
@@ -81,7 +82,8 @@ def revise(project: Project, entry: Entry, edited: Card, layout: bytes | None = 
         merged = checked if current == entry.card else merge(entry.card, checked, current)
         return merged._replace(base=current.base)
 
-    return change(project, [entry], "Edit", apply, layout)
+    is_correction = edited.text != entry.card.text and not entry.finding.verdict.is_true
+    return change(project, [entry], REWORD if is_correction else "Edit", apply, layout)
 
 
 def _checked_edit(project: Project, entry: Entry, edited: Card) -> Card:

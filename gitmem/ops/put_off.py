@@ -1,11 +1,14 @@
 """Leave a commit that can teach nothing for the next run to read, which halves its second hook."""
 
+import json
 import os
 from contextlib import suppress
 
+from gitmem.files import signature
 from gitmem.git.checkout import Revision
 from gitmem.git.log import read_commits
 from gitmem.git.repo import Repo, are_few
+from gitmem.git.status import Status
 from gitmem.history.kinds import has_verdict
 from gitmem.mine import signals
 from gitmem.mine.batch import Batch, Tree
@@ -13,22 +16,27 @@ from gitmem.mine.batch import Batch, Tree
 _REVIEWED = "reviewed"
 
 
-def note_reviewed(repo: Repo, head: str) -> None:
-    """The pre-commit hook has brought the rules up to date, for the commit that follows `head`."""
+def note_reviewed(repo: Repo, status: Status) -> None:
+    """The pre-commit hook has brought the rules up to date with this state of the work tree."""
+    signatures = {path: state.lstrip("+~") for path, state in status.dirty.items()}
     with suppress(OSError), open(repo.state_path(_REVIEWED), "wb") as file:
-        file.write(head.encode())
+        file.write(json.dumps([status.head, signatures]).encode())
 
 
 def can_wait(repo: Repo) -> bool:
     """Whether the commit just made was reviewed, and reading it could change no card."""
     try:
-        with open(path := repo.state_path(_REVIEWED), encoding="latin-1") as file:
-            reviewed = file.read()
+        with open(path := repo.state_path(_REVIEWED), "rb") as file:
+            parent, signatures = json.load(file)
         os.unlink(path)
-    except OSError:
+    except (OSError, ValueError):
         return False
     [commit] = read_commits(repo, ["HEAD"])
-    if commit.parents != (reviewed,) or has_verdict(commit) or not are_few(commit.paths):
+    if commit.parents != (parent,) or has_verdict(commit) or not are_few(commit.paths):
+        return False
+    # The reviewed commit may have been given up, or a later hook may have edited files.
+    files = {*signatures, *commit.paths}
+    if {path: signature(os.path.join(repo.root, path)) for path in files} != signatures:
         return False
     # Cards follow a file that moves, and the team's settings count from when they are committed.
     if any(c.status not in "AM" or c.path.startswith(".claude/") for c in commit.changes):

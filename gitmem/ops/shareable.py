@@ -43,7 +43,7 @@ class PushedCode:
 
         def shown(quoted: re.Match[str]) -> str:
             code = quoted[1].rstrip("…")
-            is_known = code in card.text or any(self._has(path, code) for path in paths)
+            is_known = code in card.text or any(self.has(path, code) for path in paths)
             return quoted[0] if is_known else mask_of(code)
 
         reason = re.sub(r"(?<!\S)`(.+?)`(?![^\s,.])", shown, entry.reason)
@@ -51,7 +51,7 @@ class PushedCode:
 
     def lines(self, path: str, lines: Iterable[str], commits: Sequence[str] = ()) -> list[str]:
         """These lines of a file, with a mask for each that the remote lacks."""
-        return [line if self._has(path, line, commits) else masked_line(line) for line in lines]
+        return [line if self.has(path, line, commits) else masked_line(line) for line in lines]
 
     def is_safe(self, card: Card) -> bool:
         """Whether the card shows nothing that the remote lacks."""
@@ -64,7 +64,7 @@ class PushedCode:
         lines = [*card.example.split("\n"), *(regex.replace("\\", "") for regex in patterns)]
         for path in self._unpushed_files if any(lines) else ():
             text = _packed(self._project.checkout.read(path) or "")
-            for line in (s.strip() for s in lines if _packed(s) in text and not self._has(path, s)):
+            for line in (s.strip() for s in lines if _packed(s) in text and not self.has(path, s)):
                 holders = (files_containing(self._repo, tip, [line]) for tip in self._tips)
                 if all(map(self._unpushed_files.issuperset, holders)):
                     return True
@@ -95,7 +95,7 @@ class PushedCode:
         if self._has_all_of(anchor, commits):
             return anchor
         code = "\n".join(self.lines(anchor.path, anchor.code.split("\n"), commits))
-        has_names = all(self._has(anchor.path, name, commits) for name in anchor.inside.split("."))
+        has_names = all(self.has(anchor.path, name, commits) for name in anchor.inside.split("."))
         inside = anchor.inside if has_names else mask_of(anchor.inside)
         return concealed(anchor._replace(code=code, inside=inside))
 
@@ -128,9 +128,9 @@ class PushedCode:
             text for text in (anchor.before, anchor.after, anchor.was) if not is_digested(text)
         )
         lines = "\n".join([anchor.code, *around, *anchor.inside.split(".")]).split("\n")
-        return all(self._has(anchor.path, line, commits) for line in lines)
+        return all(self.has(anchor.path, line, commits) for line in lines)
 
-    def _has(self, path: str, line: str, commits: Sequence[str] = ()) -> bool:
+    def has(self, path: str, line: str, commits: Sequence[str] = ()) -> bool:
         """Whether a pushed version of a file has what is readable of a line, however spaced."""
         pieces = [_packed(piece) for piece in re.split(MASK, line) if not is_layout(piece)]
         texts = (_packed(text) for text in self._versions(path, commits))

@@ -16,7 +16,7 @@ from gitmem.git.log import reachable, read_commits
 from gitmem.git.repo import decode
 from gitmem.git.staging import tracked
 from gitmem.guard.fixes import guarded_fixes
-from gitmem.index.entry import CountedAs, Entry, standing_in
+from gitmem.index.entry import CountedAs, Entry, Route, standing_in
 from gitmem.ops.confirm import instead_of_confirming
 from gitmem.ops.shareable import PushedCode
 from gitmem.project import Project
@@ -78,7 +78,8 @@ def gather(project: Project, *, private: bool) -> dict[str, Any]:
         "folders": folder_costs(files, rules),
         "cards": cards,
         "loaded_together": _loaded_together(project, entries),
-        "open_matches": _open_matches(seen.scan, pushed, {entry.id for entry in entries}),
+        "private_told": [e.id for e in entries if e.live and e.is_private and e.is_renderable],
+        "open_matches": _open_matches(project, seen.scan, pushed, {e.id for e in entries}),
         "evidence": seen.summary() | {"helped": seen.helped(), "cost": seen.cost()},
         "fixes": [_commit(fix.commit, subjects, links) | {"paths": at} for fix, at in fixes],
         "stale": stale,
@@ -95,13 +96,17 @@ def _loaded_together(project: Project, entries: list[Entry]) -> list[list[str]]:
     ids = {short_id(entry.id): entry.id for entry in entries}
     files = sorted(Path(project.repo.root).glob(f"{RULES_PREFIX}*/*.md"))
     marks = (marked_ids(decode(file.read_bytes())) for file in files)
-    groups = [[ids[mark] for mark in found if mark in ids] for found in marks]
-    private = (e for e in entries if e.live and e.is_private and e.is_renderable)
-    return [*filter(None, groups), *([entry.id] for entry in private)]
+    groups = ([ids[mark] for mark in found if mark in ids] for found in marks)
+    return list(filter(None, groups))
 
 
-def _open_matches(scanned: Scan, pushed: PushedCode, ids: set[str]) -> list[dict[str, Any]]:
+def _open_matches(
+    project: Project, scanned: Scan, pushed: PushedCode, ids: set[str]
+) -> list[dict[str, Any]]:
     def shown(match: Match) -> dict[str, Any]:
+        # Its code is several lines joined and cut short, so it need not be in the file as such.
+        if (text := project.checkout.read(match.path)) and pushed.has(match.path, text):
+            return {**match.summary()}
         code, *names = pushed.lines(match.path, [match.code, *match.function.split(".")])
         return {**match._replace(code=code, function=".".join(names)).summary()}
 
@@ -129,6 +134,7 @@ def _card(
         "instead_of_confirming": instead_of_confirming(project, entry) if is_doubted else "",
         "short": short_id(entry.id),
         "state": _name(standing),
+        "route": entry.route if standing == CountedAs.TOLD and entry.route != Route.RULE else "",
         "waits": entry.pending and standing != CountedAs.OUTDATED and entry.trust != Trust.FOREIGN,
         "evidence": anchors,
         "scope": entry.scope._asdict(),

@@ -29,7 +29,12 @@ def page(facts: dict[str, Any]) -> str:
     html = shipped("report.html.j2").render(
         facts,
         labels={standing.name.lower(): standing.value for standing in CountedAs},
-        data={"files": facts["files"], "scopes": scopes, "groups": facts["loaded_together"]},
+        data={
+            "files": facts["files"],
+            "scopes": scopes,
+            "groups": facts["loaded_together"],
+            "privateCards": facts["private_told"],
+        },
         by_id={card["id"]: card for card in facts["cards"]},
         words=lambda text: Markup(markdown.render(text)),
         difference=difference,

@@ -75,15 +75,21 @@ def _history(name: str, card_ref: CardRef, limit: int, card_id: str | None) -> l
     return found[::-1]
 
 
-def undo(store: Store) -> Event:
-    """Take back the latest operation made in this clone that still stands."""
+def standing_operations(store: Store) -> list[Event]:
+    """The events of what users asked for and have not undone, newest first."""
     history = events(store, _UNDO_DEPTH)
     undone = {0, *(event.undoes for event in history)}
+    return [event for event in history if event.operation not in undone]
+
+
+def undo(store: Store) -> Event:
+    """Take back the latest operation made in this clone that still stands."""
+    history = standing_operations(store)
     # Only this clone writes drafts, so a teammate's operation is never taken for one of ours.
     own = [
         event
         for event in history
-        if event.store != "accepted" and event.operation not in undone
+        if event.store != "accepted"
         if not event.clone or is_this_clone(store.repo, event.clone)
     ]
     if not own:

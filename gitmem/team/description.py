@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitmem.cards.card import Card, Review, short_id
+from gitmem.cards.card import MODEL_ORIGINS, Card, Review, short_id
 from gitmem.cards.fields import dump
 from gitmem.cards.secrets import redact
 from gitmem.checks.proof import Proof, prove
@@ -99,13 +99,15 @@ def grounds_for(
         for entry in standing
     ]
     grounds = {entry.id: Grounds() for entry in entries}
-    proofs = prove(project, cards, code.commit if code else "")
-    for entry, proof in zip(standing, proofs, strict=True):
+    tip = code.commit if code else ""
+    for entry, proof in zip(standing, prove(project, cards, tip), strict=True):
         if code and proof.check_fault and not proof.proved:
             # With no id, its matches are not recorded as shown.
             [here] = prove(project, [entry.card._replace(id="")])
             if here.proved and not here.check_fault:
                 proof = proof._replace(check_fault="", awaits_fix=True)
+        if proof.check_fault and not (entry.card.commits or entry.card.origin in MODEL_ORIGINS):
+            [proof] = prove(project, [proof.card], tip, needs_fix=False)
         fixes = [
             Fix(commit, clip(redact(subjects[commit]), 80), _diff(entry, commit, patches))
             for commit in proof.card.commits[-_MOST_FIXES:]

@@ -129,8 +129,12 @@ def test_the_report_answers_as_an_agent_would_be_told(project, browser):
     assert "lib/a.py:1\neval(text)" in text("#matches", "") and "lib/new.py:1" in text("main", "")
     assert "unpushed" not in browser.page_source
     # Both cards share the one rule file, and the third waits for its pattern.
-    for typed in ("lib/a.py", "lib/a.py:12:3", "a.py", "/home/me/repo/lib/a.py", "LIB/A&q=naps"):
+    pasted = ("lib/a.py:1 in f", "lib/a.py:12:3: bad", "lib/a.py:", "lib/a.py#L3", "b/lib/a.py")
+    pasted += ('File "/app/lib/a.py", line 3, in f', "C:\\repo\\lib\\a.py(3,1)")
+    for typed in ("lib/a.py", "a.py", "LIB/A&q=naps", *map(quote, pasted)):
         assert text("#answer", f"path={typed}") == "2 told at lib/a.py."
+    assert "not in this checkout" in text("#answer", "path=lib/README.md")
+    assert "told when the pattern matches" in text("#cards", "q=evaluate")
     assert text("#candidates", "path=b.py").split() == ["lib/b.py", "src/b.py"]
     for query in (first, "arctic", "decision", quote('"warm walrus"')):
         assert text("#count", f"q={query}") == "1 of 3"
@@ -148,6 +152,16 @@ def test_the_report_answers_as_an_agent_would_be_told(project, browser):
     project.mem("report"), browser.refresh()
     assert "1 bug found and mended" in text("#caught", "")
     assert text("#answer", "path=lib/a.py").startswith("0 told at lib/a.py. This clone has no rule")
+
+
+def test_a_match_of_several_lines_is_shown_only_if_it_is_pushed(team):
+    call = "run(\n    first,  # A remark.\n    second,\n)\n"
+    team.a.commit("Run", {"src/old.py": call})
+    team.a.git("push", "-q"), team.a.write({"src/new.py": call.replace("second", "unpushed")})
+    team.a.add("Never run two at once", "--path", "src/", "--check", r"run\(")
+    [lesson] = team.a.json("report")["open_matches"]
+    new, old = (match["code"] for match in lesson["matches"])
+    assert "unpushed" not in new and old.startswith("run(first,")
 
 
 def test_confirm_is_not_offered_where_it_would_be_refused(project):

@@ -301,6 +301,23 @@ def test_a_commit_that_skipped_its_first_hook_still_updates_the_rules(hooked):
     assert RETRIES not in hooked.rules()
 
 
+def test_a_commit_that_was_given_up_does_not_vouch_for_the_next(hooked):
+    hooked.add_retries()
+    hooked.write(IDLE)
+    hooked.run("git", "commit", "-am", "", code=1)
+    hooked.commit("More retries", MORE_RETRIES, "--no-verify")
+    assert RETRIES not in hooked.rules()
+
+
+def test_an_edit_by_a_later_step_of_the_hook_is_seen(hooked):
+    hooked.add_retries()
+    step = "cp .git/new.py src/http.py && git add src/http.py\n"
+    hook = hooked.read(".git/hooks/pre-commit") + step
+    hooked.write({".git/hooks/pre-commit": hook, ".git/new.py": MORE_RETRIES["src/http.py"]})
+    hooked.commit("Explain", {"src/http.py": f"{HTTP}# The end\n"})
+    assert "= 5" in hooked.git("show", "HEAD:src/http.py") and RETRIES not in hooked.rules()
+
+
 def test_a_tie_between_files_is_told_as_soon_as_it_is_committed(hooked):
     tie = "# Keep this in sync with MAX_RETRIES in src/http.py.\nRETRIES = 3\n"
     hooked.commit("Retry too", {"src/db.py": f"POOL = 4\n{tie}"})

@@ -70,6 +70,31 @@ def test_verify_shows_then_and_now_and_confirm_keeps_both(project, card):
     assert project.card(card)["live"]
 
 
+@pytest.mark.parametrize("is_undone", [False, True])
+def test_a_card_reworded_for_new_code_does_not_hold_on_the_old(project, is_undone):
+    card = project.add("A 302 is followed by hand", "--anchor", "src/http.py:9")
+    project.mem("accept", card)
+    project.replace("src/http.py", "302", "307")
+    project.mem("edit", card, "--text", "A 307 is followed by hand")
+    if is_undone:
+        project.mem("undo")
+    project.mem("confirm", card)
+    project.replace("src/http.py", "== 307", "in (307,)")
+    project.mem("confirm", card)
+    project.replace("src/http.py", "in (307,)", "== 307")
+    assert project.card(card)["live"]
+    project.git("checkout", "src/http.py")
+    assert project.card(card)["live"] == is_undone
+
+
+def test_a_condition_on_a_dependency_that_no_manifest_lists_is_pointed_out(project):
+    project.commit("Pin", {"requirements.txt": "urllib3==1.26\n"})
+    card = project.add("Pool.close() leaks sockets", "--requires", "urllib3<2")
+    assert "lists urlib3" in project.mem("edit", card, "--requires", "urlib3<2").stderr
+    assert "manifest" not in project.mem("edit", card, "--requires", "urllib3<2").stderr
+    assert "lists nmpy" in project.mem("add", "Arrays copy", "--requires", "nmpy<2").stderr
+
+
 def test_a_card_without_anchors_is_held_to_its_names_and_paths(project):
     project.add("Never raise `MAX_RETRIES`, nor add a `FUTURE_LIMIT`")
     project.add("Pools are small", "--path", "src/db.py")

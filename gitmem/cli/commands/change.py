@@ -4,13 +4,14 @@ import os
 from argparse import Namespace
 
 from gitmem.admit import anchor_at, scope_path
-from gitmem.cards.card import TIER_NAMES, Tier, short_id
+from gitmem.cards.card import TIER_NAMES, Card, Tier, short_id
 from gitmem.cli.cards import facts, show_entries, show_evidence, withholding
 from gitmem.cli.commands import argument, command, json_option
 from gitmem.cli.commands.parser import field_options, given_fields, positive, read_records
 from gitmem.cli.editor import edit_card
 from gitmem.cli.output import say, show
 from gitmem.clients import has_agent_hooks
+from gitmem.code.versions import parse
 from gitmem.errors import GitmemError
 from gitmem.index.entry import Entry, Route
 from gitmem.ops.add import CardError, add, contradicted
@@ -18,6 +19,7 @@ from gitmem.ops.confirm import confirm, way_back
 from gitmem.ops.edit import edit_fields, forget, undo
 from gitmem.project import Project
 from gitmem.text import clip, count
+from gitmem.verify.conditions import DEPENDENCY
 
 _MOST_CONTRADICTIONS = 5
 
@@ -65,6 +67,7 @@ def run_add(project: Project, args: Namespace) -> None:
         verb = "Added" if added.new else "Restored" if added.reverted else "Already known as"
         show(f"{verb} {short_id(entries[0].id)} ({facts(entries[0])})")
         _say_if_untold(project, entries[0])
+        _say_if_unlisted(entries[0].card)
         if added.reverted:
             live = ", and is live again" if entries[0].live else ""
             say(f"It had been retired or reworded{live}. `git mem undo` takes this back.")
@@ -88,6 +91,12 @@ def _say_if_untold(project: Project, entry: Entry) -> None:
         say("A private card reaches an agent only by a hook. `git mem init` connects yours.")
     elif entry.route == Route.RULE and entry.id not in (project.index.state.in_rules or ()):
         say("It can be searched, but is in no rule. Raise its --importance, or shorten it.")
+
+
+def _say_if_unlisted(card: Card) -> None:
+    for wanted in map(parse, card.requires):
+        if wanted.kind == "version" and DEPENDENCY + wanted.subject not in card.names:
+            say(f"No manifest here lists {wanted.subject}, so that condition always holds.")
 
 
 @command(
@@ -124,6 +133,8 @@ def run_edit(project: Project, args: Namespace) -> None:
         say(f"It is still retired. {way_back(project, now)}")
     elif not now.live:
         say(f"It is withheld here, {withholding(now)}.")
+    if now.card.requires != entry.card.requires:
+        _say_if_unlisted(now.card)
 
 
 @command(
@@ -135,8 +146,9 @@ def run_edit(project: Project, args: Namespace) -> None:
 def run_confirm(project: Project, args: Namespace) -> None:
     """Say that withheld cards are still true, and anchor them to the code as it is now.
 
-    The old anchors stay, so a card still holds on branches that have the old code. A line
-    `Confirms: ID` in a commit message does the same, for everyone who trusts that commit.
+    The old anchors stay, so a card still holds on branches that have the old code, unless it was
+    reworded for the new. A line `Confirms: ID` in a commit message confirms a card for everyone who
+    trusts that commit.
 
     Examples:
       git mem confirm 3f9a1c2

@@ -154,7 +154,8 @@ def _say_summary(result: Scan) -> None:
     aside = f" ({dismissed:,} dismissed)" if dismissed else ""
     if result.total:
         lines, lessons = count(result.total, "line"), count(len(result.lessons), "lesson")
-        say(f"Your history says that {lines} may be wrong. {lessons} matched{aside}.")
+        source = "history" if all(found.fix for found in result.lessons) else "memory"
+        say(f"Your {source} says that {lines} may be wrong. {lessons} matched{aside}.")
         say('Mend each, or if it is harmless: git mem scan --dismiss PATH:LINE --why "…"')
     elif result.checked:
         say(f"Ran {count(len(result.checked), 'check')}: no open match{aside}.")
