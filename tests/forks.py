@@ -1,18 +1,21 @@
-"""Run `git-mem` by forking one warm process, which spares each call its imports.
+"""Run `git-mem` by forking one warm process, which spares each call importing and compiling.
 
 A call still gets its own process, folder, environment and streams. Git hooks, and tests that use
 `Clone.run`, start the installed command.
 """
 
 import atexit
+import gc
 import importlib
 import os
 import pickle
 import pkgutil
+import re
 import signal
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -42,23 +45,39 @@ def _server():
 
 def _serve():
     import gitmem
+    from gitmem.render.templates import CARD, RULE, shipped
 
     own = (module.name for module in pkgutil.walk_packages(gitmem.__path__, "gitmem."))
     for name in ("pygit2", "jinja2", "pathspec", "markdown_it", "platformdirs", *own):
         if name not in _LEFT_OUT:
             importlib.import_module(name)
+    for name in (CARD, RULE, "proposal.md.j2"):
+        shipped(name)
+    re._MAXCACHE = 100_000
+    uses = Counter()
+    gc.freeze()
     while sys.stdin.buffer.peek(1):
         request = pickle.load(sys.stdin.buffer)
         if (child := os.fork()) == 0:
             _be_the_command(*request)
-        pickle.dump(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), sys.stdout.buffer)
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        _learn_expressions(Path(request[3], "expressions"), uses)
+        pickle.dump(code, sys.stdout.buffer)
         sys.stdout.flush()
+
+
+def _learn_expressions(file, uses):
+    """Compiling regular expressions is a fifth of a call. Keep those that two calls needed."""
+    for key in pickle.loads(file.read_bytes()) if file.exists() else ():
+        uses[key] += 1
+        if uses[key] == 2:
+            re.compile(*key[1:])
 
 
 def _be_the_command(arguments, cwd, env, folder, timeout):
     from gitmem.cli import main
 
-    code = 1
+    code, compiled = 1, len(re._cache)
     try:
         signal.alarm(timeout)
         os.chdir(cwd)
@@ -73,6 +92,7 @@ def _be_the_command(arguments, cwd, env, folder, timeout):
     except SystemExit as stop:
         code = stop.code or 0
     finally:
+        Path(folder, "expressions").write_bytes(pickle.dumps(list(re._cache)[compiled:]))
         atexit._run_exitfuncs()
         sys.stdout.flush()
         sys.stderr.flush()

@@ -11,6 +11,8 @@ import pytest
 
 from tests.sandbox import HTTP, RETRIES, Clone, Team
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 RELEASES = {
     "0.1.0": "c4ea2bf88eae9f2c25e8878a06adcd02cd3e5352",

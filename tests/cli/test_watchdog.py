@@ -10,6 +10,8 @@ from gitmem.ops.sync import sync
 from gitmem.project import Project
 from tests.sandbox import RETRIES
 
+pytestmark = pytest.mark.slow
+
 
 def limits(value):
     """250 files, of which those with an odd number have this value."""

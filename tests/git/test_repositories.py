@@ -7,6 +7,8 @@ import pytest
 
 from tests.sandbox import HTTP, RETRIES, Clone
 
+pytestmark = pytest.mark.slow
+
 LESSON = "Idle sockets must close before the proxy's minute is up."
 ODD_NAME = "src/a b/[id], 文档.py"
 GIT = tuple(map(int, re.findall(r"\d+", subprocess.getoutput("git version"))[:2]))

@@ -4,6 +4,8 @@ import pytest
 
 from tests.sandbox import share
 
+pytestmark = pytest.mark.slow
+
 FETCHED_NOTES = "refs/gitmem/remotes/origin/notes/gitmem"
 
 

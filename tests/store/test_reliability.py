@@ -15,6 +15,8 @@ import pytest
 from tests.distill.answers import answer_by_file, separate_lessons
 from tests.sandbox import RETRIES, ROUNDS, Clone, share
 
+pytestmark = pytest.mark.slow
+
 KILLS = ROUNDS // 4 or 5
 
 

@@ -22,6 +22,8 @@ from gitmem.git.trees import edit_tree
 from gitmem.project import open_project
 from tests.sandbox import ROUNDS, card_file
 
+pytestmark = pytest.mark.slow
+
 FIELDS = ("text", "why")
 WORD = r"zq[a-z]{7}"
 MEMORY = "refs/heads/gitmem/memory"

@@ -12,6 +12,8 @@ from gitmem.cli.commands import SUMMARIES
 from gitmem.cli.commands.parser import parser_for
 from tests.sandbox import HTTP, share
 
+pytestmark = pytest.mark.slow
+
 IDLE = "Nothing (of yours|to)|No drafts are left|No live cards"
 LESSON = "Shrink\n\nGotcha: The pool deadlocks above three connections."
 

@@ -2,6 +2,8 @@ import pytest
 
 from tests.sandbox import RETRIES, SECRET, card_file, share
 
+pytestmark = pytest.mark.slow
+
 
 def said(done):
     return done.stdout + done.stderr

@@ -12,6 +12,8 @@ from tests.distill.answers import REASON, proposal, reply
 from tests.sandbox import HTTP, RETRIES, share
 from tests.team.jobs import run_github_job, run_gitlab_job
 
+pytestmark = pytest.mark.slow
+
 SOURCE = "git+https://example.invalid/gitmem.git"
 QUIET = ("--no-hooks", "--no-claude")
 

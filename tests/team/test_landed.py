@@ -72,6 +72,14 @@ def test_a_check_is_shown_with_its_proof_and_the_cards_job_proves_it_again(team)
     assert "proof: check: it matches the fixed code" in failed
 
 
+def test_a_check_written_by_hand_is_not_shown_as_failing_for_want_of_a_fix(team):
+    share(team.a, "Be kind")
+    team.a.add("Never evaluate input", "--path", "src/", "--check", r"eval\(")
+    team.a.mem("propose", "--rolling")
+    body = team.a.read(".git/gitmem/PROPOSAL.md")
+    assert "No fix bears the check out" in body and "fails" not in body
+
+
 def test_the_description_is_enough_to_decide_by(team):
     commit = land(
         team.a, f"Cap the retries\n\nGotcha: {RETRIES}", {"src/http.py": HTTP.replace("= 3", "= 2")}

@@ -5,6 +5,8 @@ import pytest
 from tests.sandbox import RETRIES, ROUNDS, SECRET, card_file, share
 from tests.tools import needs
 
+pytestmark = pytest.mark.slow
+
 LESSON = "Idle sockets must close before the proxy's minute is up."
 
 
