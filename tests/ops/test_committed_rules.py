@@ -2,6 +2,8 @@ import pytest
 
 from tests.sandbox import HTTP, RETRIES, share
 
+pytestmark = pytest.mark.slow
+
 FOLDER = ".claude/rules/gitmem"
 
 

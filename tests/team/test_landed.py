@@ -2,6 +2,8 @@ import pytest
 
 from tests.sandbox import HTTP, RETRIES, ROUNDS, card_file, share
 
+pytestmark = pytest.mark.slow
+
 ROLLING = "gitmem/proposals/landed"
 POOL = "The driver deadlocks when `POOL` is above three."
 IDLE = "Keep `IDLE_SECONDS` under 60, or the proxy cuts the socket first."
