@@ -157,9 +157,8 @@ def _steps(
     edits = {commit.id: [c for c in commit.changes if c.path in applying] for commit in commits}
     ready = history.at_hand(edits)
     changes = [change for key in ready for change in edits[key]]
-    versions = sorted(
-        {(c.path, blob) for c in changes for blob in (c.old_blob, c.new_blob) if blob}
-    )
+    versions = sorted({(c.path, blob) for c in changes for blob in c.blobs})
+    history.repo.objects.expect(blob for _, blob in versions)
     files = ((path, _text(history.repo, blob), applying[path]) for path, blob in versions)
     found = dict(zip(versions, matcher.find(tried, files), strict=False))
     steps = []

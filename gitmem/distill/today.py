@@ -96,6 +96,7 @@ class Today:
         """The files of code."""
         paths = sorted(filter(is_code, self._code.files))
         self.withheld.look_up(paths)
+        self._code.read_ahead(paths)
         return {path: text for path in paths if (text := self.read(path))}
 
     @cached_property

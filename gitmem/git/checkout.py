@@ -89,6 +89,10 @@ class Checkout:
         oid = self._entry(path)
         return as_text(self.repo.objects.read(oid)) if oid else None
 
+    def read_ahead(self, paths: Iterable[str]) -> None:
+        """These files are about to be read, in this order."""
+        self.repo.objects.expect(self._entry(path) or "" for path in paths)
+
     def search(self, words: Collection[str]) -> dict[str, list[str]]:
         """For each identifier, the files that have it as a whole word."""
         found: dict[str, list[str]] = {word: [] for word in words}
@@ -96,7 +100,8 @@ class Checkout:
         likely = self._grep(words) if 0 < len(words) <= _FEW_WORDS else None
         if likely is not None:
             self.expect(likely)
-        for path in sorted(self.files if likely is None else likely) if words else ():
+        self.read_ahead(paths := sorted(self.files if likely is None else likely) if words else [])
+        for path in paths:
             spaced = f" {self.read(path) or ''} ".encode().translate(_WORD_BYTES)
             if likely is None:
                 present = wanted.intersection(spaced.split())

@@ -27,6 +27,10 @@ class Change(NamedTuple):
     old_blob: str  # Empty where that side is not a regular file.
     new_blob: str
 
+    @property
+    def blobs(self) -> list[str]:
+        return [blob for blob in (self.old_blob, self.new_blob) if blob]
+
 
 class Commit(NamedTuple):
     id: str

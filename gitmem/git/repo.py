@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 import subprocess
+import sys
 import weakref
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import IO, cast
 
 from gitmem.errors import GitError, GitmemError
 from gitmem.programs import find_program
 
+Header = tuple[str, str, int]  # An object's id, type and size.
 MAX_BLOB_BYTES = 2_000_000
 _BATCH = 50  # Requests that surely fit in a pipe, so neither side blocks the other.
 # A hook inherits these from the git command that runs it; they would misdirect ours.
@@ -250,55 +252,70 @@ class Objects:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self._process: subprocess.Popen[bytes] | None = None
+        self._expected: set[str] = set()
+        self._ahead: Iterator[tuple[str, bytes | None]] = iter(())
 
     def read(self, name: str, limit: int = MAX_BLOB_BYTES) -> bytes | None:
         """The blob named by an id or `REV:PATH`; None if absent or larger than `limit`."""
-        found = self._look_up("contents", name)
-        if found is None or self._process is None:
-            return None
-        if found[2] > limit:
-            self._process.kill()  # Quicker than reading what git has begun to send.
-            self._process = None
-            return None
-        data = cast("IO[bytes]", self._process.stdout).read(found[2] + 1)[:-1]
-        return data if found[1] == "blob" else None
+        if name in self._expected and limit == MAX_BLOB_BYTES:
+            for oid, data in self._ahead:
+                self._expected.remove(oid)
+                if oid == name:
+                    # If it was absent, a partial clone may have fetched it since.
+                    return self.read(name) if data is None else data
+        return self._content(self._look_up("contents", name), limit)
 
-    def describe(self, name: str) -> tuple[str, str, int] | None:
-        """An object's id, type and size; None if absent."""
-        return self._look_up("info", name)
-
-    def _look_up(self, command: str, name: str) -> tuple[str, str, int] | None:
-        if not name or "\n" in name:
-            return None
-        header = self._ask([f"{command} {name}"]).readline()
-        if not header:
-            # Older git dies on a partial clone's missing blob when it may not fetch.
-            self._process = None
-            return None
-        oid, kind, size = ["", *header.decode(errors="replace").split()][-3:]
-        return (oid, kind, int(size)) if size.isdigit() else None
+    def expect(self, oids: Iterable[str]) -> None:
+        """These blobs will be read in this order, so another git unpacks them in the meantime."""
+        if len(wanted := list(dict.fromkeys(filter(None, oids)))) > _BATCH:
+            self._expected = set(wanted)
+            self._ahead = Objects(self._repo)._each(wanted, MAX_BLOB_BYTES)
 
     def read_many(self, oids: Iterable[str]) -> dict[str, bytes]:
         """Blobs by id, whatever their size. Absent ones are left out."""
-        wanted = list(oids)
-        found: dict[str, bytes] = {}
-        for start in range(0, len(wanted), _BATCH):
-            batch = wanted[start : start + _BATCH]
-            answers = self._ask([f"contents {oid}" for oid in batch])
-            for position, oid in enumerate(batch):
-                header = answers.readline().split()
-                if not header:
-                    self._process = None
-                    return found | self.read_many(wanted[start + position + 1 :])
-                if header[-1].isdigit():
-                    found[oid] = answers.read(int(header[-1]) + 1)[:-1]
-        return found
+        return {oid: data for oid, data in self._each(list(oids), sys.maxsize) if data is not None}
 
-    def _ask(self, requests: list[str]) -> IO[bytes]:
+    def describe(self, name: str) -> Header | None:
+        """None if it is absent."""
+        return self._look_up("info", name)
+
+    def _each(self, oids: list[str], limit: int) -> Iterator[tuple[str, bytes | None]]:
+        asked = 0
+        for at, oid in enumerate(oids):
+            if at == asked or self._process is None:
+                asked = at + _BATCH
+                self._ask("contents", oids[at:asked])
+            yield oid, self._content(self._header(), limit)
+
+    def _look_up(self, command: str, name: str) -> Header | None:
+        if not name or "\n" in name:
+            return None
+        self._ask(command, [name])
+        return self._header()
+
+    def _ask(self, command: str, names: list[str]) -> None:
         if self._process is None:
             self._process = self._repo.spawn("cat-file", "--batch-command")
+            self._answers = cast("IO[bytes]", self._process.stdout)
             weakref.finalize(self, self._process.communicate)
         pipe = cast("IO[bytes]", self._process.stdin)
-        pipe.write(os.fsencode("".join(f"{request}\n" for request in requests)))
+        pipe.write(os.fsencode("".join(f"{command} {name}\n" for name in names)))
         pipe.flush()
-        return cast("IO[bytes]", self._process.stdout)
+
+    def _header(self) -> Header | None:
+        if not (line := self._answers.readline()):
+            # Older git dies on a partial clone's missing blob when it may not fetch.
+            self._process = None
+        oid, kind, size = ["", "", "", *line.decode(errors="replace").split()][-3:]
+        return (oid, kind, int(size)) if size.isdigit() else None
+
+    def _content(self, header: Header | None, limit: int) -> bytes | None:
+        if header is None or self._process is None:
+            return None
+        _, kind, size = header
+        if size > limit:
+            self._process.kill()  # Quicker than reading what git has begun to send.
+            self._process = None
+            return None
+        data = self._answers.read(size + 1)[:-1]
+        return data if kind == "blob" else None

@@ -197,7 +197,7 @@ def _place(repo: Repo, index: FixIndex, head: str, deadline: float) -> list[Stor
         if time.monotonic() >= deadline:
             break
         if hunk.path != path:
-            path, text = hunk.path, Searchable(_text(repo, head, hunk.path))
+            path, text = hunk.path, _searchable(repo, f"{head}:{hunk.path}")
         if text.locate(FixHunk(*hunk.lines)) is None:
             lost.append(hunk)
         else:
@@ -210,21 +210,23 @@ def _find_moved(
     repo: Repo, head: str, lost: list[StoredHunk], paths: list[str] | None, deadline: float
 ) -> dict[int, str]:
     """For each hunk that one of these files has, with most of its context, that file."""
+    languages, was_in = {syntax_of(h.path) for h in lost}, {h.key: h.path for h in lost}
+    blobs = blobs_in(repo, head) if paths is None else {path: f"{head}:{path}" for path in paths}
+    blobs = {p: blob for p, blob in blobs.items() if syntax_of(p) in languages and is_code(p)}
     if paths is None:
-        blobs = blobs_in(repo, head)
         absent = obtain(repo, blobs.values(), network=False)
-        paths = [path for path, blob in blobs.items() if blob not in absent]
+        blobs = {path: blob for path, blob in blobs.items() if blob not in absent}
+        repo.objects.expect(blobs.values())
     hunks = {hunk.key: FixHunk(*hunk.lines) for hunk in lost}
     keys = {key: {*map(key_of, (*h.above, *h.added, *h.below))} - {b""} for key, h in hunks.items()}
     owners: dict[bytes, list[int]] = {}
     for key, lines in keys.items():
         for line in lines:
             owners.setdefault(line, []).append(key)
-    languages, was_in = {syntax_of(h.path) for h in lost}, {h.key: h.path for h in lost}
     best: dict[int, tuple[int, str, Searchable]] = {}  # The file with most of each hunk's lines.
-    for path in paths:
-        if time.monotonic() < deadline and syntax_of(path) in languages and is_code(path):
-            text = Searchable(_text(repo, head, path))
+    for path, blob in blobs.items():
+        if time.monotonic() < deadline:
+            text = _searchable(repo, blob)
             shared = Counter(key for line in owners.keys() & text.lines for key in owners[line])
             for key, number in shared.items():
                 to_beat = best[key][0] if key in best else max(1, len(keys[key]) / 2)
@@ -237,5 +239,5 @@ def _find_moved(
     }
 
 
-def _text(repo: Repo, commit: str, path: str) -> str:
-    return as_text(repo.objects.read(f"{commit}:{path}")) or ""
+def _searchable(repo: Repo, blob: str) -> Searchable:
+    return Searchable(as_text(repo.objects.read(blob)) or "")

@@ -9,6 +9,7 @@ import math
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -98,7 +99,7 @@ class History:
         return self._ids(f"position NOT NULL {_NEWEST_FIRST} LIMIT {int(limit)}")
 
     def everything(self) -> list[str]:
-        return list(walk(self.repo, self.head)) if self.head else []
+        return list(_all_under(self.repo, self.head, *self._boundary)) if self.head else []
 
     def contains(self, ids: Collection[str]) -> set[str]:
         """The given commits that are under the head, however old."""
@@ -174,16 +175,14 @@ class History:
         chosen = [(c, [change for change in c.changes if wanted(change.path)]) for c in commits]
         needs = {commit.id: changes for commit, changes in chosen}
         ready = self.at_hand(needs)
+        chosen = [(commit, changes) for commit, changes in chosen if commit.id in ready]
+        self.repo.objects.expect(blob for _, some in chosen for c in some for blob in c.blobs)
         for commit, changes in chosen:
-            if commit.id in ready:
-                yield commit, [diff for c in changes if (diff := read_diff(self.repo, c))]
+            yield commit, [diff for c in changes if (diff := read_diff(self.repo, c))]
 
     def at_hand(self, needs: dict[str, list[Change]]) -> set[str]:
         """Of these commits, those for which this clone has both sides of the given changes."""
-        blobs = {
-            key: {blob for change in changes for blob in (change.old_blob, change.new_blob) if blob}
-            for key, changes in needs.items()
-        }
+        blobs = {key: {blob for c in changes for blob in c.blobs} for key, changes in needs.items()}
         return self._obtain(blobs)
 
     def _obtain(self, objects: dict[str, set[str]]) -> set[str]:
@@ -307,6 +306,11 @@ class History:
         rows = ((commit.id,) for commit in found)
         self._database.run_each("INSERT OR IGNORE INTO places VALUES (?, 1, NULL)", rows)
         self._save(cursor._replace(searched_since=searched))
+
+
+@lru_cache(maxsize=1)  # The miner and the guard ask in turn.
+def _all_under(repo: Repo, head: str, *boundary: str) -> tuple[str, ...]:
+    return tuple(walk(repo, head))
 
 
 def _cursor(values: Any) -> _Cursor:

@@ -22,6 +22,7 @@ LABELS = {
     "记住|記住|切记|切記|踩坑|教训|教訓",
     "convention": "convention|约定|約定",
 }
+_LABEL_WORDS = "|".join(LABELS.values()).split("|")
 
 
 class Candidate(NamedTuple):
@@ -112,4 +113,4 @@ def listed(names: Iterable[str], joint: str = "and") -> str:
 
 def has_label(message: str) -> bool:
     lowered = message.lower()
-    return any(key in lowered for keys in LABELS.values() for key in keys.split("|"))
+    return any(map(lowered.__contains__, _LABEL_WORDS))

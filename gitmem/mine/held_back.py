@@ -29,6 +29,9 @@ def candidates(batch: Batch, changes: Sequence[CommitChange]) -> Iterator[Candid
     edited: dict[str, list[CommitChange]] = {}
     for commit, change in changes:
         edited.setdefault(commit.id, []).append((commit, change))
+    batch.tree.repo.objects.expect(
+        b for needs in edited.values() for _, c in needs for b in c.blobs
+    )
     return (Candidate(needs, partial(_merged, batch.tree, needs)) for needs in edited.values())
 
 
@@ -45,7 +48,7 @@ def _merged(tree: Tree, changes: Sequence[CommitChange]) -> list[Card]:
 def _cards(tree: Tree, commit: Commit, manifest: Change) -> Iterator[Card]:
     path, old, new = manifest.path, tree.text(manifest.old_blob), tree.text(manifest.new_blob)
     # Most changes were overtaken long ago, which shows without parsing either side.
-    added = {*re.split(r"[,[\n]", new)}.difference(re.split(r"[,[\n]", old))
+    added = _parts(new) - _parts(old)
     if not any(re.search(r"\d", part) and part.strip(" \t[]") in tree.read(path) for part in added):
         return
     before, after, now = (_declared(path, text) for text in (old, new, tree.read(path)))
@@ -64,6 +67,10 @@ def _cards(tree: Tree, commit: Commit, manifest: Change) -> Iterator[Card]:
         is_still = now.get(name) == after[name] and path not in tree.skipped and ":" not in path
         if is_still and (card := _card(path, tree.read(path).split("\n"), name, after[name])):
             yield credited(card._replace(why=_reason(commit, name)), commit)
+
+
+def _parts(manifest: str) -> set[str]:
+    return set(manifest.replace(",", "\n").replace("[", "\n").split("\n"))
 
 
 def _is_held(
