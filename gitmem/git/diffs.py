@@ -2,7 +2,6 @@
 
 import os
 import re
-from bisect import bisect
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from gitmem.git.log import Change
 from gitmem.git.repo import Repo, decode
 
 _MARGIN = 1000  # Characters of context that a diff is given, to choose among equal hunks.
+_STEP = 500
 _PLAIN = ("-p", "-U0", "--no-renames", "--no-prefix", "--no-textconv", "--ignore-submodules=all")
 
 
@@ -55,12 +55,10 @@ def diff_lines(old: str, new: str) -> tuple[Hunk, ...]:
     import pygit2
 
     # Most of a file is the same on both sides, and need not be split into lines.
-    sizes = range(1, min(len(old), len(new)) + 1)
-    same = bisect(sizes, False, key=lambda size: not new.startswith(old[:size]))
+    same = _same_length(old, new, lambda text, at: text[at : at + _STEP])
     start = old.rfind("\n", 0, max(same - _MARGIN, 0)) + 1
     skipped, old, new = old.count("\n", 0, start), old[start:], new[start:]
-    sizes = range(1, min(len(old), len(new)) + 1)
-    same = bisect(sizes, False, key=lambda size: not new.endswith(old[-size:]))
+    same = _same_length(old, new, lambda text, at: text[-at - _STEP : -at or None])
     if end := old.find("\n", len(old) - same + _MARGIN) + 1:
         old, new = old[:end], new[: len(new) - (len(old) - end)]
     old_lines, new_lines = old.split("\n"), new.split("\n")
@@ -74,6 +72,12 @@ def diff_lines(old: str, new: str) -> tuple[Hunk, ...]:
         )
         for hunk in patch.hunks
     )
+
+
+def _same_length(old: str, new: str, piece: Callable[[str, int], str]) -> int:
+    """How many characters, in whole pieces, two texts share."""
+    size = min(len(old), len(new))
+    return next((at for at in range(0, size, _STEP) if piece(old, at) != piece(new, at)), size)
 
 
 def last_change(repo: Repo, head: str, pattern: str, paths: Iterable[str]) -> str:

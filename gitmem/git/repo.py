@@ -7,6 +7,7 @@ import subprocess
 import sys
 import weakref
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import IO, cast
 
@@ -16,6 +17,7 @@ from gitmem.programs import find_program
 Header = tuple[str, str, int]  # An object's id, type and size.
 MAX_BLOB_BYTES = 2_000_000
 _BATCH = 50  # Requests that surely fit in a pipe, so neither side blocks the other.
+_PIPE_BYTES = 2**20
 # A hook inherits these from the git command that runs it; they would misdirect ours.
 _LOCATION_VARIABLES = (
     "GIT_COMMON_DIR",
@@ -298,6 +300,11 @@ class Objects:
             self._process = self._repo.spawn("cat-file", "--batch-command")
             self._answers = cast("IO[bytes]", self._process.stdout)
             weakref.finalize(self, self._process.communicate)
+            if sys.platform == "linux" and len(names) > 1:
+                import fcntl
+
+                with suppress(OSError):  # git can only get as far ahead as the pipe holds.
+                    fcntl.fcntl(self._answers, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         pipe = cast("IO[bytes]", self._process.stdin)
         pipe.write(os.fsencode("".join(f"{command} {name}\n" for name in names)))
         pipe.flush()
