@@ -14,6 +14,7 @@ from gitmem.git.repo import Repo
 WAIT_SECONDS = 120  # For another process's lock.
 HOOK_WAIT_SECONDS = 1
 _NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "READONLY", "NOMEM")
+_CUT_SHORT = "SQLITE_IOERR_SHORT_READ"  # The file ends inside a long value.
 _KEYS_PER_QUERY = 500
 
 Result = TypeVar("Result")
@@ -27,7 +28,7 @@ def is_damage(error: BaseException) -> bool:
     """Whether deleting the file would cure this error."""
     if isinstance(error, sqlite3.DatabaseError):
         name = getattr(error, "sqlite_errorname", "") or ""
-        return not any(word in name for word in _NOT_DAMAGE)
+        return name == _CUT_SHORT or not any(word in name for word in _NOT_DAMAGE)
     return isinstance(error, GarbledError)
 
 
