@@ -93,7 +93,7 @@ def _mine(
     if not project.status.head and since is None:
         return Synced()
     from gitmem.mine.run import mine, record_progress
-    from gitmem.ops.withdrawn import record_withdrawals, with_corrections
+    from gitmem.ops.withdrawn import mining_message, record_withdrawals, with_corrections
 
     # A draft of an earlier miner is told again only if this one finds it, however old its commit.
     is_thorough = project.network or project.index.state.mined is None
@@ -119,11 +119,8 @@ def _mine(
         near = {e.id: e for path in paths for e in project.index.covering(path.strip("/"))}
         told = [e for e in near.values() if e.live and e.is_renderable]
         cards = with_reversals(mined.cards, [e.card for e in told if e.is_unedited_draft])
-        added = add_derived(
-            project,
-            with_corrections(project, cards, told),
-            f"Mine the history of {project.status.head[:10]}",
-        )
+        cards = with_corrections(project, cards, told)
+        added = add_derived(project, cards, mining_message(project))
         new = added.new
         refused[:0] = [f"{card.commits[0][:10]}: {why.cause}" for card, why in added.refused]
     if mined.lapsed:

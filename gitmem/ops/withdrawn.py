@@ -8,7 +8,8 @@ from collections.abc import Collection, Sequence
 
 from gitmem.cards.card import Card
 from gitmem.cards.likeness import overlap, words_of
-from gitmem.git.log import search_log
+from gitmem.git.log import file_changes, reachable, reflog, search_log
+from gitmem.git.refs import read_refs
 from gitmem.git.trees import dropped_by_branches, dropped_here
 from gitmem.history.commits import WINDOW
 from gitmem.index.entry import Entry
@@ -20,9 +21,16 @@ from gitmem.index.provenance import (
     withdrawn_marks,
 )
 from gitmem.project import Project
+from gitmem.store.card_ref import card_id_of
 from gitmem.text import one_line
 
 _ALIKE = 0.5  # A correction shares this much of its wording with the lesson that it replaces.
+_MINED = "Mine the history of "
+
+
+def mining_message(project: Project) -> str:
+    """For the commit that stores mined cards. `_dropped_unlogged` reads the branch back."""
+    return f"{_MINED}{project.status.head[:10]} on {project.status.branch or 'HEAD'}"
 
 
 def with_corrections(project: Project, mined: Sequence[Card], near: Sequence[Entry]) -> list[Card]:
@@ -59,6 +67,7 @@ def record_withdrawals(project: Project, new: Collection[str], last_head: str) -
         return
     dropped = dropped_by_branches(repo)
     withdrawn = [entry.card for entry in left if dropped.issuperset(entry.card.commits)]
+    withdrawn += _dropped_unlogged(project, [entry.card for entry in left])
     if served := [entry.card for entry in left if entry.finding.verdict.is_true]:
         # Another branch may keep the commit, as a backup does, but this one has its code.
         dropped = dropped_here(repo, project.status.branch)
@@ -73,6 +82,28 @@ def record_withdrawals(project: Project, new: Collection[str], last_head: str) -
     if withdrawn:
         project.store.drafts.update(plan, "Record the lessons that a rewrite withdrew")
         project.update_index()
+
+
+def _dropped_unlogged(project: Project, cards: Sequence[Card]) -> list[Card]:
+    """The cards whose commits are in no branch or reflog, though the branch that had them remains.
+
+    `git filter-repo` leaves them so: it runs no hook, and empties the reflog.
+    """
+    repo, drafts = project.repo, project.store.drafts
+    branches = read_refs(repo, ["refs/heads"])
+    known = reachable(repo, [key for card in cards for key in card.commits], [*branches.values()])
+    known.update(step.commit for step in reflog(repo))
+    if not (lost := {card.id: card for card in cards if known.isdisjoint(card.commits)}):
+        return []
+    remaining = {ref.removeprefix("refs/heads/") for ref in branches}
+    remaining.add(project.status.branch or "HEAD")
+    last_mined_on = {
+        card_id_of(change.path): commit.subject.rpartition(" on ")[2]
+        for commit in reversed(file_changes(drafts.repo, drafts.ref, (), -1))
+        if commit.message.startswith(_MINED)
+        for change in commit.changes
+    }
+    return [card for key, card in lost.items() if last_mined_on.get(key) in remaining]
 
 
 def _corrects(new: Card, old: Card) -> bool:

@@ -55,6 +55,18 @@ def test_a_lesson_taken_out_stays_out_without_reflog_or_cache(project):
     assert project.texts() == []
 
 
+@pytest.mark.parametrize("start", ["status", "switch -qc fix/retries", "switch -q --detach"])
+@pytest.mark.parametrize(("script", "served"), [("/Gotcha/d", []), ("s/^Cap/Limit/", [OLD])])
+def test_a_rewrite_that_leaves_no_reflog_withdraws_only_what_it_took_out(
+    project, start, script, served
+):
+    project.git(*start.split()), teach(project)
+    reword(project, "soft", script)
+    lose_all_but_the_refs(project)
+    project.mem("sync")
+    assert project.texts() == served
+
+
 @pytest.mark.parametrize("then", ["status", "switch -qc later"])
 def test_a_lesson_taken_out_on_a_detached_head_is_withdrawn(project, then):
     project.git("switch", "-q", "--detach"), teach(project)
