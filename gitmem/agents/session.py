@@ -147,11 +147,13 @@ def _open_matches(project: Project) -> list[str]:
     from gitmem.checks.scan import scan
 
     result = scan(project, deadline=time.monotonic() + _SCAN_SECONDS)
+    if not result.finished:  # Nothing is kept, so each later start would wait in vain too.
+        start_detached(["hook", "finish", "scan"], project.repo.root, os.devnull)
     if not result.total:
         return []
     places = [lesson.matches[0] for lesson in result.lessons[:_IDS_NAMED]]
     named = safe(", ".join(f"{match.path}:{match.line}" for match in places), 400)
-    total = f"{'' if result.finished else 'at least '}{count(result.total, 'line')}"
+    total = count(result.total, "line")
     return [f"- Matching a past mistake: {total} ({named}). `git mem scan` lists them."]
 
 

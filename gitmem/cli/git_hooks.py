@@ -94,7 +94,7 @@ def _review_revert(project: Project) -> None:
     review_aloud(Change.committed(project, parent, [project.status.head]))
 
 
-def finish_sync(repo: Repo) -> None:
+def finish_sync(repo: Repo, *, then_scan: bool) -> None:
     """Do all that a hook had no time for, without the network. The rules come first."""
 
     def finish() -> None:
@@ -108,6 +108,12 @@ def finish_sync(repo: Repo) -> None:
         project.catches_up = True
         _say_new_cards(project, sync(project))
         update_rules(Project(repo))  # The work tree may have moved on while history was read.
+        if then_scan:
+            from gitmem.checks.scan import scan
+
+            project = Project(repo)
+            project.update_index()
+            scan(project)
 
     _in_background(repo, finish)
 

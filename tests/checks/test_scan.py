@@ -7,7 +7,7 @@ import pytest
 
 from gitmem.index.said import Kind, Said, SaidRecord
 from gitmem.project import Project
-from tests.sandbox import SECRET, card_file
+from tests.sandbox import SECRET, card_file, wait_for
 
 LESSON = "Pass `lock=True` to `open_store`, or concurrent writers lose rows."
 CHECK = {"match": r"open_store\(", "unless": "lock=True", "within": "call"}
@@ -32,6 +32,15 @@ def test_the_next_step_is_the_open_matches_and_then_their_card_s_review(stores):
     assert "Next: `git mem scan` lists 2 lines" in stores.mem().stderr
     stores.write({"src/a.py": None, "src/b.py": None}), stores.mem("sync")
     assert "Next: `git mem review`" in stores.mem().stderr
+
+
+def test_a_scan_too_slow_for_an_agent_s_start_is_ready_for_the_next(stores, slow_git):
+    stores.mem("sync")
+    assert "past mistake" not in stores.hook("SessionStart", slow_git("check-attr"))
+    wait_for(lambda: Project(stores.repo).index.state.scanned)
+    assert not SaidRecord(stores.repo).select(Kind.FOUND)
+    brief = stores.hook("SessionStart", session_id="two")
+    assert "past mistake: 2 lines (src/a.py:2)" in brief
 
 
 def test_scan_shows_the_lesson_its_fix_and_each_line_that_people_wrote(stores):

@@ -53,7 +53,7 @@ def run_hook(args: Namespace) -> None:
     git's events are pre-commit, post-commit, post-checkout, post-merge and post-rewrite. Claude
     Code's are SessionStart, SubagentStart, InstructionsLoaded, UserPromptSubmit, PreToolUse,
     PostToolUse, PostToolUseFailure, PreCompact and SessionEnd, each with its JSON on standard
-    input. Another agent's name goes before its own event. A git hook that runs out of time starts
+    input. Another agent's name goes before its own event. A hook that runs out of time starts
     `hook finish` in the background.
 
     Examples:
@@ -83,6 +83,6 @@ def _answer_git(event: str, arguments: list[str]) -> None:
     if event == "pre-commit":
         git_hooks.sync_before_commit(repo)
     elif event == "finish":
-        git_hooks.finish_sync(repo)
+        git_hooks.finish_sync(repo, then_scan="scan" in arguments)
     else:
         git_hooks.sync_after_git(repo, event, arguments)
