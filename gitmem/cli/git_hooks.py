@@ -16,7 +16,7 @@ from gitmem.ops.put_off import note_reviewed
 from gitmem.ops.rules import update_rules
 from gitmem.ops.sync import Synced, awaiting_fix, sync
 from gitmem.programs import start_detached
-from gitmem.project import Project
+from gitmem.project import Project, open_project
 from gitmem.render.rules import commits_rules
 from gitmem.team.automatic import first_time
 from gitmem.text import count
@@ -111,9 +111,7 @@ def finish_sync(repo: Repo, *, then_scan: bool) -> None:
         if then_scan:
             from gitmem.checks.scan import scan
 
-            project = Project(repo)
-            project.update_index()
-            scan(project)
+            scan(open_project(repo.root))
 
     _in_background(repo, finish)
 

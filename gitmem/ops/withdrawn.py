@@ -91,9 +91,11 @@ def _dropped_unlogged(project: Project, cards: Sequence[Card]) -> list[Card]:
     """
     repo, drafts = project.repo, project.store.drafts
     branches = read_refs(repo, ["refs/heads"])
-    known = reachable(repo, [key for card in cards for key in card.commits], [*branches.values()])
-    known.update(step.commit for step in reflog(repo))
-    if not (lost := {card.id: card for card in cards if known.isdisjoint(card.commits)}):
+    held = reachable(repo, [key for card in cards for key in card.commits], [*branches.values()])
+    if not (unheld := [card for card in cards if held.isdisjoint(card.commits)]):
+        return []
+    logged = {step.commit for step in reflog(repo)}
+    if not (lost := [card for card in unheld if logged.isdisjoint(card.commits)]):
         return []
     remaining = {ref.removeprefix("refs/heads/") for ref in branches}
     remaining.add(project.status.branch or "HEAD")
@@ -103,7 +105,7 @@ def _dropped_unlogged(project: Project, cards: Sequence[Card]) -> list[Card]:
         if commit.message.startswith(_MINED)
         for change in commit.changes
     }
-    return [card for key, card in lost.items() if last_mined_on.get(key) in remaining]
+    return [card for card in lost if last_mined_on.get(card.id) in remaining]
 
 
 def _corrects(new: Card, old: Card) -> bool:
